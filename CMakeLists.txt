@@ -1,0 +1,37 @@
+cmake_minimum_required(VERSION 3.21)
+project(cairn VERSION 0.1.0 LANGUAGES CXX)
+
+option(CAIRN_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(CAIRN_WARNINGS_AS_ERRORS "Treat compiler warnings as errors" OFF)
+option(CAIRN_PRECOMPILE_ONLY_DOUBLE "Leave float and complex to be compiled where they are used" OFF)
+
+if(PROJECT_IS_TOP_LEVEL)
+  if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+  endif()
+  set(CMAKE_CXX_EXTENSIONS OFF)
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+  set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+endif()
+
+set(MPI_CXX_SKIP_MPICXX ON)
+find_package(MPI REQUIRED COMPONENTS CXX)
+find_package(Kokkos REQUIRED)
+find_package(KokkosKernels REQUIRED)
+find_package(LAPACK REQUIRED)
+find_package(ZLIB REQUIRED)
+include(lib/cmake/debian_kokkos.cmake)
+
+function(cairn_warnings target)
+  target_compile_options(${target} PRIVATE -Wall -Wextra -Wshadow)
+  if(CAIRN_WARNINGS_AS_ERRORS)
+    target_compile_options(${target} PRIVATE -Werror)
+  endif()
+endfunction()
+
+add_subdirectory(lib)
+
+if(CAIRN_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(test)
+endif()

@@ -1,0 +1,202 @@
+#pragma once
+
+#include <Kokkos_Core.hpp>
+#include <cairn/core/array.hpp>
+#include <cairn/core/kokkos_compat.hpp>
+#include <cairn/core/memory_pool.hpp>
+#include <cairn/core/types.hpp>
+#include <vector>
+
+namespace cairn::detail {
+
+template <class MemorySpace>
+RawMemory raw_memory() {
+  return {[](const char* label, std::int64_t bytes) {
+            return MemorySpace().allocate(label, static_cast<std::size_t>(bytes));
+          },
+          [](const char* label, void* address, std::int64_t bytes) {
+            MemorySpace().deallocate(label, address, static_cast<std::size_t>(bytes));
+          },
+          &free_bytes<MemorySpace>, std::is_same_v<MemorySpace, Kokkos::HostSpace>};
+}
+
+/// An execution space instance with its accounted memory. Every allocation, copy and kernel of
+/// Cairn goes through one, so all are labelled and run in order on the caller's instance.
+template <class Device>
+class Executor {
+ public:
+  using Space = typename Device::execution_space;
+  using Memory = typename Device::memory_space;
+  using Range = Kokkos::RangePolicy<Space, Kokkos::IndexType<Offset>>;
+
+  Executor(const Space& space, const std::shared_ptr<MemoryAccount>& account)
+      : space_(space),
+        pool_(std::make_shared<MemoryPool>(raw_memory<Memory>(), account,
+                                           is_gpu<Device> ? device_slab_bytes : 0)),
+        pinned_(std::make_shared<MemoryPool>(
+            raw_memory<PinnedSpace>(), std::make_shared<MemoryAccount>(), pinned_slab_bytes)) {}
+
+  const Space& space() const { return space_; }
+  MemoryPool& pool() const { return *pool_; }
+  void fence() const { detail::fence(space_); }
+
+  template <class T>
+  Array<T> allocate(const char* label, Offset size) const {
+    return allocate_from<T>(*pool_, label, size);
+  }
+
+  /// Page-locked host memory, for staging. It lies outside the budget.
+  template <class T>
+  Array<T> allocate_pinned(const char* label, Offset size) const {
+    return allocate_from<T>(*pinned_, label, size);
+  }
+
+  template <class T>
+  Array<T> filled(const char* label, Offset size, T value) const {
+    auto array = allocate<T>(label, size);
+    fill(array.data(), size, value);
+    return array;
+  }
+
+  /// 0, 1, ..., size - 1.
+  Array<LocalIndex> sequence(const char* label, LocalIndex size) const {
+    auto array = allocate<LocalIndex>(label, size);
+    LocalIndex* data = array.data();
+    for_each(
+        "cairn::sequence", size, KOKKOS_LAMBDA(LocalIndex i) { data[i] = i; });
+    return array;
+  }
+
+  template <class T>
+  void fill(T* data, Offset size, T value) const {
+    for_each(
+        "cairn::fill", size, KOKKOS_LAMBDA(Offset i) { data[i] = value; });
+  }
+
+  /// Queues a copy; `To` and `From` are the memory spaces of its ends.
+  template <class To = Memory, class From = Memory, class T>
+  void copy(T* to, const T* from, Offset size) const {
+    copy_bytes<To, From>(to, from, static_cast<std::size_t>(size) * sizeof(T));
+  }
+
+  template <class T>
+  Array<T> upload(const char* label, const T* host, Offset size) const {
+    auto array = allocate<T>(label, size);
+    copy<Memory, Kokkos::HostSpace>(array.data(), host, size);
+    fence();
+    return array;
+  }
+
+  template <class T>
+  Array<T> upload(const char* label, const std::vector<T>& host) const {
+    return upload(label, host.data(), static_cast<Offset>(host.size()));
+  }
+
+  template <class T>
+  std::vector<T> download(const T* data, Offset size) const {
+    std::vector<T> host(static_cast<std::size_t>(size));
+    copy<Kokkos::HostSpace, Memory>(host.data(), data, size);
+    fence();
+    return host;
+  }
+
+  template <class T>
+  std::vector<T> download(const Array<T>& array) const {
+    return download(array.data(), array.size());
+  }
+
+  template <class T>
+  T read(const T* address) const {
+    return download(address, 1).front();
+  }
+
+  /// Runs body(i) for 0 <= i < size.
+  template <class Body>
+  void for_each(const char* label, Offset size, const Body& body) const {
+    if (size > 0) Kokkos::parallel_for(label, Range(space_, 0, size), body);
+  }
+
+  /// Runs body(i, total), which adds to total, and returns this rank's sum.
+  template <class T, class Body>
+  T sum(const char* label, Offset size, const Body& body) const {
+    T total{};
+    if (size > 0) Kokkos::parallel_reduce(label, Range(space_, 0, size), body, total);
+    return total;
+  }
+
+  /// Runs body(i, top), which raises top, and returns this rank's maximum, or zero if that is more.
+  template <class T, class Body>
+  T max(const char* label, Offset size, const Body& body) const {
+    T top{};
+    if (size > 0) Kokkos::parallel_reduce(label, Range(space_, 0, size), body, Kokkos::Max<T>(top));
+    return larger(top, T{});
+  }
+
+  /// Replaces `size` counts by their size + 1 running totals, and returns the last.
+  template <class T>
+  T counts_to_offsets(T* counts, Offset size) const {
+    T total = 0;
+    Kokkos::parallel_scan(
+        "cairn::counts_to_offsets", Range(space_, 0, size + 1),
+        KOKKOS_LAMBDA(Offset i, T & running, bool is_final) {
+          const T count = i < size ? counts[i] : 0;
+          if (is_final) counts[i] = running;
+          running += count;
+        },
+        total);
+    return total;
+  }
+
+ private:
+  // Large enough that a problem of 300,000 rows is set up within a few; small enough that the
+  // unused part is negligible on any GPU.
+  static constexpr std::int64_t device_slab_bytes = std::int64_t{32} << 20;
+  // Locking pages takes a millisecond a call, and a halo needs kilobytes.
+  static constexpr std::int64_t pinned_slab_bytes = std::int64_t{4} << 20;
+
+  template <class T>
+  static Array<T> allocate_from(MemoryPool& pool, const char* label, Offset size) {
+    if (size == 0) return {};
+    auto block = pool.allocate(label, size * static_cast<Offset>(sizeof(T)));
+    T* data = static_cast<T*>(block.get());
+    return {data, size, std::move(block)};
+  }
+
+  template <class To, class From>
+  void copy_bytes(void* to, const void* from, std::size_t bytes) const {
+    if (bytes == 0) return;
+    Kokkos::deep_copy(space_, Kokkos::View<char*, To>(static_cast<char*>(to), bytes),
+                      Kokkos::View<const char*, From>(static_cast<const char*>(from), bytes));
+  }
+
+  Space space_;
+  std::shared_ptr<MemoryPool> pool_;
+  std::shared_ptr<MemoryPool> pinned_;
+};
+
+/// Copies an array from the memory of one executor to that of another.
+template <class To, class From, class T>
+Array<T> transfer(const Executor<To>& to, const Executor<From>& from, const char* label,
+                  const Array<T>& array) {
+  auto result = to.template allocate<T>(label, array.size());
+  copy_between(to, from, result.data(), array.data(), array.size());
+  return result;
+}
+
+/// Copies between the memories of two executors, on the GPU's queue if there is one, and waits.
+template <class To, class From, class T>
+void copy_between(const Executor<To>& to, const Executor<From>& from, T* target, const T* source,
+                  Offset size) {
+  using ToMemory = typename To::memory_space;
+  using FromMemory = typename From::memory_space;
+  from.fence();
+  if constexpr (is_gpu<From>) {
+    from.template copy<ToMemory, FromMemory>(target, source, size);
+    from.fence();
+  } else {
+    to.template copy<ToMemory, FromMemory>(target, source, size);
+    to.fence();
+  }
+}
+
+}  // namespace cairn::detail

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cairn/core/memory_account.hpp>
+#include <cstdint>
+#include <list>
+#include <map>
+#include <memory>
+#include <optional>
+
+namespace cairn::detail {
+
+/// A Kokkos memory space with its type erased.
+struct RawMemory {
+  void* (*allocate)(const char* label, std::int64_t bytes);
+  void (*deallocate)(const char* label, void* address, std::int64_t bytes);
+  std::optional<std::int64_t> (*free_bytes)();
+  bool is_plain_host;
+};
+
+/// Hands out accounted memory of one space.
+///
+/// A call to a GPU driver costs as much as ten kernel launches, so small blocks are cut from
+/// slabs. Large ones come from the space and go straight back, so the pool never sits on memory.
+/// A freed block can be reused at once because all of a pool's users share one in-order queue.
+class MemoryPool : public std::enable_shared_from_this<MemoryPool> {
+ public:
+  /// With `slab_bytes` zero, every block is an allocation of its own.
+  MemoryPool(RawMemory raw, std::shared_ptr<MemoryAccount> account, std::int64_t slab_bytes)
+      : raw_(raw), account_(std::move(account)), slab_bytes_(slab_bytes) {}
+  MemoryPool(const MemoryPool&) = delete;
+  MemoryPool& operator=(const MemoryPool&) = delete;
+  ~MemoryPool();
+
+  /// Uninitialised memory that lives as long as the pointer. `label` must outlive it.
+  std::shared_ptr<void> allocate(const char* label, std::int64_t bytes);
+
+  /// The bytes that can still be allocated, under the budget and on the device.
+  std::int64_t room() const;
+
+  MemoryAccount& account() const { return *account_; }
+
+  /// Memory checkers see an overrun only if each block is an allocation of its own.
+  void disable_slabs() { slab_bytes_ = 0; }
+
+ private:
+  struct Slab {
+    char* base;
+    std::int64_t bytes;
+    std::map<std::int64_t, std::int64_t> gaps;  // start -> length
+    bool is_unused() const { return !gaps.empty() && gaps.begin()->second == bytes; }
+  };
+
+  std::shared_ptr<void> allocate_alone(const char* label, std::int64_t bytes);
+  std::shared_ptr<void> cut_from_slab(std::int64_t bytes);
+  void return_to_slab(std::list<Slab>::iterator slab, std::int64_t start, std::int64_t bytes);
+
+  RawMemory raw_;
+  std::shared_ptr<MemoryAccount> account_;
+  std::int64_t slab_bytes_;
+  std::list<Slab> slabs_;
+};
+
+}  // namespace cairn::detail

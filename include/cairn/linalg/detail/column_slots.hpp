@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cairn/core/executor.hpp>
+
+namespace cairn::detail {
+
+/// Runs body(row, slots) for each row on a CPU. `slots` has `columns` integers; it is
+/// private to the thread, starts as -1 and is kept from row to row.
+///
+/// `work` is the job's size in entries: threads are left out rather than let the slots outgrow it.
+template <class Device, class Body>
+void for_each_row_with_slots(const Executor<Device>& executor, const char* label, LocalIndex rows,
+                             Offset columns, double work, const Body& body) {
+  const double affordable = 2 * work / static_cast<double>(larger<Offset>(columns, 1));
+  const auto threads = static_cast<Offset>(
+      larger(1.0, smaller(affordable, static_cast<double>(executor.space().concurrency()))));
+  const auto all_slots =
+      executor.template allocate<LocalIndex>("cairn::column_slots", threads * columns);
+  executor.for_each(label, threads, [&](Offset thread) {
+    LocalIndex* slots = all_slots.data() + thread * columns;
+    std::fill_n(slots, columns, -1);
+    const auto last = static_cast<LocalIndex>(rows * (thread + 1) / threads);
+    for (auto row = static_cast<LocalIndex>(rows * thread / threads); row < last; ++row) {
+      body(row, slots);
+    }
+  });
+  executor.fence();
+}
+
+}  // namespace cairn::detail

@@ -1,0 +1,156 @@
+#pragma once
+
+#include <cairn/core/executor.hpp>
+#include <cairn/core/lanes.hpp>
+
+namespace cairn::detail {
+
+/// The size of the dense block that each entry of a matrix stands for.
+struct BlockShape {
+  int rows = 1;
+  int columns = 1;
+  KOKKOS_INLINE_FUNCTION constexpr int size() const { return rows * columns; }
+};
+
+/// The first position in an ascending list whose key is not below `key`, or the last position.
+KOKKOS_INLINE_FUNCTION int position_of(const LocalIndex* keys, int length, LocalIndex key) {
+  int first = 0;
+  while (length > 1) {
+    const int half = length / 2;
+    if (keys[first + half - 1] < key) first += half;
+    length -= half;
+  }
+  return first;
+}
+
+struct GraphRow {
+  const LocalIndex* columns;
+  Offset begin;
+  int length;
+};
+
+/// What a kernel sees of a Graph.
+struct GraphRef {
+  const Offset* offsets = nullptr;
+  const LocalIndex* columns = nullptr;
+
+  KOKKOS_FORCEINLINE_FUNCTION GraphRow row(LocalIndex i) const {
+    if (offsets == nullptr) return {nullptr, 0, 0};
+    const Offset begin = offsets[i];
+    return {columns + begin, begin, static_cast<int>(offsets[i + 1] - begin)};
+  }
+};
+
+/// The pattern of a local matrix. Columns ascend within a row. With no entries it has no offsets
+/// either, so the ghost block of a rank with no neighbours costs nothing.
+struct Graph {
+  LocalIndex row_count = 0;
+  LocalIndex column_count = 0;
+  Array<Offset> offsets;
+  Array<LocalIndex> columns;
+
+  Offset entries() const { return columns.size(); }
+  double mean_length() const {
+    return static_cast<double>(entries()) / larger<LocalIndex>(row_count, 1);
+  }
+  GraphRef graph_ref() const { return {offsets.data(), columns.data()}; }
+};
+
+/// Makes a graph, its columns still to be written, from row lengths in an array of rows + 1.
+template <class Device>
+Graph graph_from_lengths(const Executor<Device>& executor, const Array<Offset>& lengths,
+                         LocalIndex column_count) {
+  const auto rows = static_cast<LocalIndex>(lengths.size() - 1);
+  const Offset entries = executor.counts_to_offsets(lengths.data(), rows);
+  if (entries == 0) return {rows, column_count, {}, {}};
+  return {rows, column_count, lengths,
+          executor.template allocate<LocalIndex>("cairn::columns", entries)};
+}
+
+template <class Device>
+Array<Offset> allocate_offsets(const Executor<Device>& executor, LocalIndex rows) {
+  return executor.template allocate<Offset>("cairn::offsets", Offset{rows} + 1);
+}
+
+template <class Scalar>
+struct CsrRow : GraphRow {
+  Scalar* values;
+  int block_columns;
+
+  /// Element (r, c) of the row's k-th block.
+  KOKKOS_FORCEINLINE_FUNCTION Scalar& value(int k, int r, int c) const {
+    return values[(r * length + k) * block_columns + c];
+  }
+};
+
+/// What a kernel sees of a Csr.
+template <class Scalar>
+struct CsrRef {
+  GraphRef graph;
+  Scalar* values = nullptr;
+  BlockShape shape;
+
+  KOKKOS_FORCEINLINE_FUNCTION CsrRow<Scalar> row(LocalIndex i) const { return row(i, shape); }
+
+  /// For a kernel that knows the shape at compile time.
+  KOKKOS_FORCEINLINE_FUNCTION CsrRow<Scalar> row(LocalIndex i, BlockShape known) const {
+    const GraphRow pattern = graph.row(i);
+    return {pattern, values + pattern.begin * known.size(), known.columns};
+  }
+};
+
+/// A local matrix of dense blocks.
+///
+/// A block row's values lie as its scalar rows would in a scalar CSR matrix. The block form and
+/// the scalar form of a matrix therefore share one array of values and differ only in the graph.
+template <class Scalar>
+struct Csr : Graph {
+  BlockShape shape;
+  Array<Scalar> values;
+
+  CsrRef<Scalar> ref() const { return {graph_ref(), values.data(), shape}; }
+  std::int64_t bytes() const { return offsets.bytes() + columns.bytes() + values.bytes(); }
+};
+
+/// Gives a graph uninitialised values.
+template <class Scalar, class Device>
+Csr<Scalar> with_values(const Executor<Device>& executor, const Graph& graph, BlockShape shape) {
+  return {graph, shape,
+          executor.template allocate<Scalar>("cairn::values", graph.entries() * shape.size())};
+}
+
+template <class To, class From>
+Graph transfer(const Executor<To>& to, const Executor<From>& from, const Graph& graph) {
+  return {graph.row_count, graph.column_count, transfer(to, from, "cairn::offsets", graph.offsets),
+          transfer(to, from, "cairn::columns", graph.columns)};
+}
+
+template <class To, class From, class Scalar>
+Csr<Scalar> transfer(const Executor<To>& to, const Executor<From>& from,
+                     const Csr<Scalar>& matrix) {
+  return {transfer(to, from, static_cast<const Graph&>(matrix)), matrix.shape,
+          transfer(to, from, "cairn::values", matrix.values)};
+}
+
+/// The ascending list of the rows that hold an entry.
+template <class Device>
+Array<LocalIndex> nonempty_rows(const Executor<Device>& executor, const Graph& graph) {
+  if (graph.entries() == 0) return {};
+  const GraphRef rows = graph.graph_ref();
+  const auto slots =
+      executor.template allocate<LocalIndex>("cairn::row_slots", Offset{graph.row_count} + 1);
+  LocalIndex* slot = slots.data();
+  executor.for_each(
+      "cairn::mark_nonempty_rows", graph.row_count,
+      KOKKOS_LAMBDA(LocalIndex i) { slot[i] = rows.row(i).length > 0 ? 1 : 0; });
+  const auto result = executor.template allocate<LocalIndex>(
+      "cairn::nonempty_rows", executor.counts_to_offsets(slot, graph.row_count));
+  LocalIndex* list = result.data();
+  executor.for_each(
+      "cairn::list_nonempty_rows", graph.row_count, KOKKOS_LAMBDA(LocalIndex i) {
+        if (slot[i + 1] > slot[i]) list[slot[i]] = i;
+      });
+  return result;
+}
+
+}  // namespace cairn::detail

@@ -1,0 +1,121 @@
+#pragma once
+
+#include <cairn/core/scalar.hpp>
+#include <cairn/linalg/detail/split_matrix.hpp>
+#include <cairn/linalg/detail/transpose_graph.hpp>
+#include <cairn/parallel/halo_exchange.hpp>
+#include <optional>
+
+namespace cairn::detail {
+
+/// y_i = base_i + sign (A x)_i for the listed rows, or for all if `rows` is empty. A null `base`
+/// stands for zero.
+template <class Scalar, class Device>
+void add_product(const Executor<Device>& executor, const Csr<Scalar>& matrix,
+                 const Array<LocalIndex>& rows, Real<Scalar> sign, const Scalar* x,
+                 const Scalar* base, Scalar* y) {
+  const CsrRef<Scalar> a = matrix.ref();
+  const LocalIndex* listed = rows.data();
+  const Offset count = rows.empty() ? matrix.row_count : rows.size();
+  for_each_row(
+      executor, "cairn::matrix_vector", count, shape_for(count, matrix.entries()),
+      KOKKOS_LAMBDA(const Lanes<Device>& lanes, LocalIndex index) {
+        const LocalIndex i = listed != nullptr ? listed[index] : index;
+        const auto row = a.row(i, BlockShape{});
+        const auto sum = lanes.template sum<Scalar>(
+            row.length, [&](int k) { return row.values[k] * x[row.columns[k]]; });
+        lanes.once([&] { y[i] = base != nullptr ? base[i] + sign * sum : sign * sum; });
+      });
+}
+
+/// The pattern of a transpose, with the place of each entry among the original's values. A^T x
+/// then needs no atomics, so it is reproducible, and it follows changes to the values.
+struct TransposedIndex {
+  Graph graph;
+  Array<Offset> places;
+};
+
+template <class Device>
+TransposedIndex index_transpose(const Executor<Device>& executor, const Graph& original) {
+  const TransposedIndex result{
+      transpose_graph(executor, original),
+      executor.template allocate<Offset>("cairn::transposed_places", original.entries())};
+  const GraphRef source = original.graph_ref();
+  const GraphRef transposed = result.graph.graph_ref();
+  Offset* places = result.places.data();
+  for_each_row(
+      executor, "cairn::index_transpose", original.column_count,
+      shape_for(original.column_count, original.entries()),
+      KOKKOS_LAMBDA(const Lanes<Device>& lanes, LocalIndex j) {
+        const GraphRow column = transposed.row(j);
+        lanes.for_each(column.length, [&](int k) {
+          const GraphRow row = source.row(column.columns[k]);
+          places[column.begin + k] = row.begin + position_of(row.columns, row.length, j);
+        });
+      });
+  return result;
+}
+
+template <class Scalar, class Device>
+void transposed_product(const Executor<Device>& executor, const TransposedIndex& index,
+                        const Scalar* values, const Scalar* x, Scalar* y) {
+  const GraphRef transposed = index.graph.graph_ref();
+  const Offset* places = index.places.data();
+  for_each_row(
+      executor, "cairn::transposed_matrix_vector", index.graph.row_count,
+      shape_for(index.graph.row_count, index.graph.entries()),
+      KOKKOS_LAMBDA(const Lanes<Device>& lanes, LocalIndex j) {
+        const GraphRow column = transposed.row(j);
+        const auto sum = lanes.template sum<Scalar>(column.length, [&](int k) {
+          return values[places[column.begin + k]] * x[column.columns[k]];
+        });
+        lanes.once([&] { y[j] = sum; });
+      });
+}
+
+/// Multiplies vectors by a scalar SplitMatrix, with the halo exchange behind the local product.
+template <class Scalar, class Device>
+class MatrixVector {
+ public:
+  explicit MatrixVector(const SplitMatrix<Scalar>& matrix)
+      : matrix_(matrix),
+        halo_(matrix.context(), *matrix.halo),
+        boundary_rows_(nonempty_rows(executor(), matrix.ghost)) {}
+
+  const SplitMatrix<Scalar>& matrix() const { return matrix_; }
+
+  /// Collective. y = base + sign A x.
+  void add(Real<Scalar> sign, const Scalar* x, const Scalar* base, Scalar* y) {
+    halo_.start(x);
+    add_product(executor(), matrix_.owned, {}, sign, x, base, y);
+    const Scalar* ghosts = halo_.finish();
+    if (!boundary_rows_.empty()) {
+      add_product(executor(), matrix_.ghost, boundary_rows_, sign, ghosts, y, y);
+    }
+  }
+
+  /// Collective. y = A^T x. The first call indexes the transpose.
+  void transposed(const Scalar* x, Scalar* y) {
+    if (!transposed_) {
+      transposed_ = matrix_.comm().collectively([&] {
+        return std::pair{index_transpose(executor(), matrix_.owned),
+                         index_transpose(executor(), matrix_.ghost)};
+      });
+    }
+    transposed_product(executor(), transposed_->second, matrix_.ghost.values.data(), x,
+                       halo_.ghosts());
+    halo_.start_return();
+    transposed_product(executor(), transposed_->first, matrix_.owned.values.data(), x, y);
+    halo_.finish_adding(y);
+  }
+
+ private:
+  const Executor<Device>& executor() const { return matrix_.context().template executor<Device>(); }
+
+  SplitMatrix<Scalar> matrix_;
+  HaloExchange<Scalar, Device> halo_;
+  Array<LocalIndex> boundary_rows_;
+  std::optional<std::pair<TransposedIndex, TransposedIndex>> transposed_;
+};
+
+}  // namespace cairn::detail

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cairn/linalg/detail/column_slots.hpp>
+#include <cairn/linalg/detail/pattern_size.hpp>
+#include <cairn/linalg/detail/sort_keys.hpp>
+
+namespace cairn::detail {
+
+/// The distinct columns of one row, on a CPU. A column's slot holds the last row that it was seen
+/// in. Nothing branches on that, as a CPU cannot predict it.
+template <bool Lists>
+struct SeenColumns {
+  LocalIndex row;
+  LocalIndex* __restrict__ last_row;
+  LocalIndex* __restrict__ list;  // has room for one more than the row holds
+  mutable int count = 0;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(LocalIndex column) const {
+    if constexpr (Lists) list[count] = column;
+    count += last_row[column] != row ? 1 : 0;
+    last_row[column] = row;
+  }
+};
+
+/// Counts into `offsets` if `columns` is null, and otherwise fills.
+template <class Device, class Source>
+void find_columns_on_cpu(const Executor<Device>& executor, const Source& source,
+                         const PatternSize& size, Offset* offsets, LocalIndex* columns) {
+  const double work = size.rows * larger(size.parallel_work, size.expected_length);
+  const auto count = [&](LocalIndex row, LocalIndex* slots) {
+    const SeenColumns<false> seen{row, slots, nullptr, source.known_length(row)};
+    if (seen.count < 0) {
+      seen.count = 0;
+      source(Lanes<Device>{}, row, seen);
+    }
+    offsets[row] = seen.count;
+  };
+  const auto fill = [&](LocalIndex row, LocalIndex* slots) {
+    if (offsets[row + 1] == offsets[row]) return;
+    const SeenColumns<true> seen{row, slots, slots + size.columns};
+    source(Lanes<Device>{}, row, seen);
+    sort_in_place(seen.list, seen.count);
+    std::copy_n(seen.list, seen.count, columns + offsets[row]);
+  };
+  if (columns == nullptr) {
+    for_each_row_with_slots(executor, "cairn::count_columns", size.rows, size.columns, work, count);
+    return;
+  }
+  const auto longest = executor.template max<Offset>(
+      "cairn::longest_row", size.rows,
+      [&](Offset row, Offset& top) { top = larger(top, offsets[row + 1] - offsets[row]); });
+  for_each_row_with_slots(executor, "cairn::fill_columns", size.rows, size.columns + longest + 1,
+                          work, fill);
+}
+
+}  // namespace cairn::detail

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cairn/linalg/detail/csr.hpp>
+#include <cairn/parallel/halo_plan.hpp>
+#include <cairn/parallel/layout.hpp>
+#include <memory>
+
+namespace cairn::detail {
+
+/// A row's owned and ghost entries as one list. Ghost columns are numbered after the owned ones.
+template <class Scalar>
+struct SplitRow {
+  CsrRow<Scalar> owned;
+  CsrRow<Scalar> ghost;
+  LocalIndex owned_columns;
+
+  KOKKOS_FORCEINLINE_FUNCTION int length() const { return owned.length + ghost.length; }
+  /// Where the row starts in an array that has one item for each entry of the matrix.
+  KOKKOS_FORCEINLINE_FUNCTION Offset begin() const { return owned.begin + ghost.begin; }
+
+  KOKKOS_FORCEINLINE_FUNCTION LocalIndex column(int k) const {
+    return k < owned.length ? owned.columns[k] : owned_columns + ghost.columns[k - owned.length];
+  }
+  KOKKOS_FORCEINLINE_FUNCTION Scalar& value(int k, int r = 0, int c = 0) const {
+    return k < owned.length ? owned.value(k, r, c) : ghost.value(k - owned.length, r, c);
+  }
+};
+
+/// What a kernel sees of a SplitMatrix.
+template <class Scalar>
+struct SplitRef {
+  CsrRef<Scalar> owned;
+  CsrRef<Scalar> ghost;
+  LocalIndex owned_columns;
+
+  KOKKOS_FORCEINLINE_FUNCTION SplitRow<Scalar> row(LocalIndex i) const {
+    return row(i, owned.shape);
+  }
+  KOKKOS_FORCEINLINE_FUNCTION SplitRow<Scalar> row(LocalIndex i, BlockShape known) const {
+    return {owned.row(i, known), ghost.row(i, known), owned_columns};
+  }
+};
+
+/// A rank's rows of a distributed block matrix, split by who owns the column. The layouts and the
+/// halo count blocks.
+template <class Scalar>
+struct SplitMatrix {
+  Layout rows;
+  Layout columns;
+  Csr<Scalar> owned;
+  Csr<Scalar> ghost;
+  std::shared_ptr<const HaloPlan> halo;
+
+  const Context& context() const { return rows.context(); }
+  const Communicator& comm() const { return rows.comm(); }
+  BlockShape shape() const { return owned.shape; }
+  LocalIndex row_count() const { return rows.local_size(); }
+  /// Owned and ghost columns together.
+  LocalIndex column_count() const { return columns.local_size() + halo->ghost_count(); }
+  Offset entries() const { return owned.entries() + ghost.entries(); }
+  RowShape row_shape(double per_lane = 4) const {
+    return shape_for(row_count(), entries(), per_lane);
+  }
+  SplitRef<Scalar> ref() const { return {owned.ref(), ghost.ref(), columns.local_size()}; }
+};
+
+}  // namespace cairn::detail

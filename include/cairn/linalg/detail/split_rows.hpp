@@ -1,0 +1,144 @@
+#pragma once
+
+#include <cairn/linalg/detail/merge_entries.hpp>
+#include <cairn/linalg/detail/split_matrix.hpp>
+#include <cairn/linalg/span.hpp>
+
+namespace cairn::detail {
+
+/// A rank's rows as the caller gives them: CSR with global columns, in any order, with repeats.
+template <class Scalar>
+struct GivenRows {
+  IndexSpan offsets;
+  IndexSpan columns;
+  Span<Scalar> values;
+};
+
+template <class Scalar>
+struct OwnedAndGhost {
+  Csr<Scalar> owned;
+  Csr<Scalar> ghost;
+  std::vector<GlobalIndex> ghosts;
+};
+
+/// Throws if an offset or a column is out of range, and names the first such row.
+template <class Device>
+void check_rows(const Executor<Device>& executor, const Layout& row_layout, GlobalIndex width,
+                IndexSpan::Ref offsets, IndexSpan::Ref columns, Offset entries) {
+  const Offset rows = row_layout.local_size();
+  // The code of a fault is larger for an earlier row, and odd if it lies in the offsets.
+  const auto fault = executor.template max<Offset>(
+      "cairn::check_rows", rows, KOKKOS_LAMBDA(Offset i, Offset & worst) {
+        const Offset begin = offsets[i];
+        const Offset end = offsets[i + 1];
+        if (begin < 0 || end < begin || end > entries || (i == 0 && begin != 0) ||
+            (i == rows - 1 && end != entries)) {
+          worst = larger(worst, 2 * (rows - i) + 1);
+          return;
+        }
+        for (Offset e = begin; e < end; ++e) {
+          if (columns[e] < 0 || columns[e] >= width) worst = larger(worst, 2 * (rows - i));
+        }
+      });
+  if (fault == 0) return;
+  const GlobalIndex row = row_layout.begin() + rows - fault / 2;
+  if (fault % 2 == 0) throw Error(text("row ", row, " has a column outside 0 to ", width - 1));
+  throw Error(text("the offsets are wrong at row ", row, ": they must rise from 0 to ", entries,
+                   ", the number of this rank's entries"));
+}
+
+/// Splits rows that lie in the executor's memory. Does not communicate.
+template <class Scalar, class Device>
+OwnedAndGhost<Scalar> split_by_owner(const Executor<Device>& executor, const Layout& row_layout,
+                                     const Layout& column_layout, const GivenRows<Scalar>& given) {
+  const LocalIndex rows = row_layout.local_size();
+  const IndexSpan::Ref offsets = given.offsets.ref();
+  const IndexSpan::Ref columns = given.columns.ref();
+  const Scalar* values = given.values.data();
+  check_rows(executor, row_layout, column_layout.global_size(), offsets, columns,
+             given.columns.size());
+
+  const GlobalIndex first = column_layout.begin();
+  const GlobalIndex last = column_layout.end();
+  const auto owned_lengths = allocate_offsets(executor, rows);
+  const auto ghost_lengths = allocate_offsets(executor, rows);
+  Offset* owned_offsets = owned_lengths.data();
+  Offset* ghost_offsets = ghost_lengths.data();
+  executor.for_each(
+      "cairn::split::count", rows, KOKKOS_LAMBDA(LocalIndex i) {
+        Offset owned = 0;
+        for (Offset e = offsets[i]; e < offsets[i + 1]; ++e) {
+          owned += first <= columns[e] && columns[e] < last ? 1 : 0;
+        }
+        owned_offsets[i] = owned;
+        ghost_offsets[i] = offsets[i + 1] - offsets[i] - owned;
+      });
+  const auto owned = with_values<Scalar>(
+      executor, graph_from_lengths(executor, owned_lengths, column_layout.local_size()), {});
+  auto ghost = with_values<Scalar>(executor, graph_from_lengths(executor, ghost_lengths, 0), {});
+  const auto global_columns =
+      executor.template allocate<GlobalIndex>("cairn::ghost_columns", ghost.entries());
+
+  LocalIndex* owned_columns = owned.columns.data();
+  Scalar* owned_values = owned.values.data();
+  GlobalIndex* ghost_columns = global_columns.data();
+  Scalar* ghost_values = ghost.values.data();
+  executor.for_each(
+      "cairn::split::fill", rows, KOKKOS_LAMBDA(LocalIndex i) {
+        Offset next_owned = owned_offsets[i];
+        Offset next_ghost = ghost_offsets[i];
+        for (Offset e = offsets[i]; e < offsets[i + 1]; ++e) {
+          const GlobalIndex column = columns[e];
+          if (first <= column && column < last) {
+            owned_columns[next_owned] = static_cast<LocalIndex>(column - first);
+            owned_values[next_owned++] = values[e];
+          } else {
+            ghost_columns[next_ghost] = column;
+            ghost_values[next_ghost++] = values[e];
+          }
+        }
+      });
+
+  const auto each_ghost_entry = executor.download(global_columns);
+  auto ghosts = each_ghost_entry;
+  sort_unique(ghosts);
+  ghost.columns = executor.upload("cairn::columns", positions_in(ghosts, each_ghost_entry));
+  ghost.column_count = static_cast<LocalIndex>(ghosts.size());
+  return {sorted(executor, owned), sorted(executor, ghost), std::move(ghosts)};
+}
+
+/// Collective. Makes a matrix on the device from rows in host or device memory.
+template <class Device, class Scalar>
+SplitMatrix<Scalar> split_rows(const Layout& rows, const Layout& columns,
+                               const GivenRows<Scalar>& given) {
+  const Offset row_count = larger<Offset>(given.offsets.size() - 1, 0);
+  if (row_count != rows.local_size()) {
+    throw Error(text("rank ", rows.comm().rank(), " owns ", rows.local_size(),
+                     " rows but gave offsets for ", row_count));
+  }
+  if (given.columns.size() != given.values.size() || (row_count == 0 && given.values.size() > 0)) {
+    throw Error(text("rank ", rows.comm().rank(), " gave ", given.columns.size(), " columns and ",
+                     given.values.size(), " values for ", row_count, " rows"));
+  }
+  const bool is_on_host = given.values.is_on_host();
+  if (given.offsets.is_on_host() != is_on_host || given.columns.is_on_host() != is_on_host) {
+    throw Error("offsets, columns and values must be all on the host or all on the device");
+  }
+  if (!is_on_host && !is_gpu<Device>) throw Error("a matrix on the host needs arrays on the host");
+
+  const auto& executor = rows.context().executor<Device>();
+  OwnedAndGhost<Scalar> parts;
+  if (is_on_host && is_gpu<Device>) {
+    // Split first, so that the device never holds the 64-bit columns beside the matrix.
+    const auto& host = rows.context().host_executor();
+    parts = split_by_owner(host, rows, columns, given);
+    parts.owned = transfer(executor, host, parts.owned);
+    parts.ghost = transfer(executor, host, parts.ghost);
+  } else {
+    parts = split_by_owner(executor, rows, columns, given);
+  }
+  return {rows, columns, parts.owned, parts.ghost,
+          std::make_shared<HaloPlan>(columns, std::move(parts.ghosts))};
+}
+
+}  // namespace cairn::detail

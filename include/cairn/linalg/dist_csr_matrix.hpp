@@ -1,0 +1,248 @@
+#pragma once
+
+#include <cairn/linalg/detail/diagonal.hpp>
+#include <cairn/linalg/detail/host_rows.hpp>
+#include <cairn/linalg/detail/kernels_matrix.hpp>
+#include <cairn/linalg/detail/matrix_vector.hpp>
+#include <cairn/linalg/detail/split_rows.hpp>
+#include <cairn/linalg/operator.hpp>
+#include <optional>
+#include <vector>
+
+namespace cairn {
+
+/// A sparse matrix whose rows are shared among ranks. A rank keeps its rows as two blocks: the
+/// columns that it owns, and the ghost columns that other ranks own.
+///
+/// It is a handle: a copy refers to the same matrix, and a Solver keeps its matrix alive.
+template <class Scalar, class Device = DefaultDevice>
+class DistCsrMatrix : public Operator<Scalar, Device> {
+ public:
+  using Vector = DistVector<Scalar, Device>;
+  using LocalMatrix = detail::KernelsMatrix<Scalar, Device>;
+
+  /// Collective. A square matrix from this rank's rows in CSR form, with global columns. The
+  /// arrays are copied. Columns may come in any order, and repeats are summed.
+  DistCsrMatrix(const Context& context, const IndexSpan& offsets, const IndexSpan& columns,
+                Span<Scalar> values)
+      : DistCsrMatrix(Layout(context, detail::larger<Offset>(offsets.size() - 1, 0)),
+                      {offsets, columns, values}) {}
+
+  /// Collective. The same for a matrix of any shape.
+  DistCsrMatrix(const Layout& row_layout, const Layout& column_layout, const IndexSpan& offsets,
+                const IndexSpan& columns, Span<Scalar> values);
+
+  /// Collective. Adopts the two blocks, without a copy if their rows are sorted. Column j of
+  /// `ghost` is global column ghost_columns[j]; these ascend.
+  DistCsrMatrix(const Layout& row_layout, const Layout& column_layout, const LocalMatrix& owned,
+                const LocalMatrix& ghost, const std::vector<GlobalIndex>& ghost_columns);
+
+  /// Collective. From Cairn's internal form, with 1 x 1 blocks.
+  explicit DistCsrMatrix(const detail::SplitMatrix<Scalar>& matrix);
+
+  const Layout& row_layout() const override { return split().rows; }
+  const Layout& column_layout() const override { return split().columns; }
+
+  /// The stored entries of this rank, and of all ranks.
+  Offset local_entries() const { return split().entries(); }
+  Offset global_entries() const { return state_->global_entries; }
+
+  /// This rank's blocks, with sorted rows. They share the matrix's memory and are valid while it
+  /// lives. Their values may be changed; their patterns may not.
+  LocalMatrix owned_block() const;
+  LocalMatrix ghost_block() const;
+  const std::vector<GlobalIndex>& ghost_columns() const { return split().halo->ghosts; }
+
+  /// A copy of this rank's rows, with ascending columns.
+  HostRows<Scalar> to_host() const;
+
+  void apply(const Vector& x, Vector& y) const override;
+  void residual(const Vector& b, const Vector& x, Vector& r) const override;
+
+  /// Collective. y = A^T x, with no conjugation. The first call indexes the transpose, which takes
+  /// 12 bytes an entry.
+  void apply_transpose(const Vector& x, Vector& y) const;
+
+  /// Writes the diagonal of a square matrix, with zero where no entry is stored.
+  void get_diagonal(Vector& diagonal) const;
+
+  /// The number of unknowns at each node, which are consecutive. The same on every rank.
+  void set_block_size(int block_size);
+  int block_size() const { return state_->block_size; }
+
+  /// Collective. The positions of this rank's nodes, interleaved. If the block size equals
+  /// `dimensions`, GAMG takes the rigid-body modes as the near-null space.
+  void set_coordinates(int dimensions, Span<double> coordinates);
+  int dimensions() const { return state_->dimensions; }
+  const std::optional<DistVector<double, Device>>& coordinates() const {
+    return state_->coordinates;
+  }
+
+  /// Vectors that A nearly annihilates, which GAMG's coarse levels then represent exactly. They
+  /// take precedence over coordinates.
+  void set_near_null_space(const std::vector<Vector>& modes);
+  const std::vector<Vector>& near_null_space() const { return state_->near_null_space; }
+
+  /// Vectors that A annihilates. A Solver returns x orthogonal to them.
+  void set_null_space(const std::vector<Vector>& modes);
+  const std::vector<Vector>& null_space() const { return state_->null_space; }
+
+  const detail::SplitMatrix<Scalar>& split() const { return state_->product.matrix(); }
+
+ private:
+  struct State {
+    explicit State(const detail::SplitMatrix<Scalar>& matrix)
+        : product(matrix), global_entries(matrix.comm().sum(matrix.entries())) {}
+
+    detail::MatrixVector<Scalar, Device> product;
+    Offset global_entries;
+    int block_size = 1;
+    int dimensions = 0;
+    std::optional<DistVector<double, Device>> coordinates;
+    std::vector<Vector> near_null_space;
+    std::vector<Vector> null_space;
+  };
+
+  DistCsrMatrix(const Layout& layout, const detail::GivenRows<Scalar>& rows)
+      : DistCsrMatrix(layout, layout, rows.offsets, rows.columns, rows.values) {}
+
+  const detail::Executor<Device>& executor() const {
+    return this->context().template executor<Device>();
+  }
+
+  static void check_operands(const Vector& x, const Layout& x_layout, const Vector& y,
+                             const Layout& y_layout);
+
+  std::shared_ptr<State> state_;
+};
+
+template <class Scalar, class Device>
+DistCsrMatrix<Scalar, Device>::DistCsrMatrix(const detail::SplitMatrix<Scalar>& matrix)
+    : state_(matrix.comm().collectively([&] { return std::make_shared<State>(matrix); })) {}
+
+template <class Scalar, class Device>
+DistCsrMatrix<Scalar, Device>::DistCsrMatrix(const Layout& row_layout, const Layout& column_layout,
+                                             const IndexSpan& offsets, const IndexSpan& columns,
+                                             Span<Scalar> values)
+    : DistCsrMatrix(row_layout.comm().collectively([&] {
+        return detail::split_rows<Device, Scalar>(row_layout, column_layout,
+                                                  {offsets, columns, values});
+      })) {}
+
+template <class Scalar, class Device>
+DistCsrMatrix<Scalar, Device>::DistCsrMatrix(const Layout& row_layout, const Layout& column_layout,
+                                             const LocalMatrix& owned, const LocalMatrix& ghost,
+                                             const std::vector<GlobalIndex>& ghost_columns)
+    : DistCsrMatrix(row_layout.comm().collectively([&] {
+        GlobalIndex previous = -1;
+        for (const GlobalIndex column : ghost_columns) {
+          if (column <= previous || column >= column_layout.global_size() ||
+              column_layout.owns(column)) {
+            throw Error(detail::text("ghost column ", column, " is out of order, out of range or ",
+                                     "owned by rank ", row_layout.comm().rank(), " itself"));
+          }
+          previous = column;
+        }
+        const auto ghost_count = static_cast<LocalIndex>(ghost_columns.size());
+        return detail::SplitMatrix<Scalar>{
+            row_layout, column_layout,
+            detail::adopt_block<Scalar, Device>(row_layout, column_layout.local_size(), owned),
+            detail::adopt_block<Scalar, Device>(row_layout, ghost_count, ghost),
+            std::make_shared<detail::HaloPlan>(column_layout, ghost_columns)};
+      })) {}
+
+template <class Scalar, class Device>
+auto DistCsrMatrix<Scalar, Device>::owned_block() const -> LocalMatrix {
+  return detail::as_kernels_matrix(executor(), split().owned);
+}
+
+template <class Scalar, class Device>
+auto DistCsrMatrix<Scalar, Device>::ghost_block() const -> LocalMatrix {
+  return detail::as_kernels_matrix(executor(), split().ghost);
+}
+
+template <class Scalar, class Device>
+HostRows<Scalar> DistCsrMatrix<Scalar, Device>::to_host() const {
+  return detail::rows_on_host<Device>(split());
+}
+
+template <class Scalar, class Device>
+void DistCsrMatrix<Scalar, Device>::check_operands(const Vector& x, const Layout& x_layout,
+                                                   const Vector& y, const Layout& y_layout) {
+  x_layout.require_same(x.layout(), "the matrix", "x");
+  y_layout.require_same(y.layout(), "the matrix", "the result");
+  if (x.is_same_as(y)) throw Error("a product cannot overwrite its own input vector");
+}
+
+template <class Scalar, class Device>
+void DistCsrMatrix<Scalar, Device>::apply(const Vector& x, Vector& y) const {
+  check_operands(x, column_layout(), y, row_layout());
+  state_->product.add(1, x.data(), nullptr, y.data());
+}
+
+template <class Scalar, class Device>
+void DistCsrMatrix<Scalar, Device>::residual(const Vector& b, const Vector& x, Vector& r) const {
+  check_operands(x, column_layout(), r, row_layout());
+  row_layout().require_same(b.layout(), "the matrix", "b");
+  state_->product.add(-1, x.data(), b.data(), r.data());
+}
+
+template <class Scalar, class Device>
+void DistCsrMatrix<Scalar, Device>::apply_transpose(const Vector& x, Vector& y) const {
+  check_operands(x, row_layout(), y, column_layout());
+  state_->product.transposed(x.data(), y.data());
+}
+
+template <class Scalar, class Device>
+void DistCsrMatrix<Scalar, Device>::get_diagonal(Vector& diagonal) const {
+  row_layout().require_same(column_layout(), "the matrix's rows", "its columns");
+  row_layout().require_same(diagonal.layout(), "the matrix", "the diagonal");
+  detail::extract_diagonal(executor(), split().owned, diagonal.data());
+}
+
+template <class Scalar, class Device>
+void DistCsrMatrix<Scalar, Device>::set_block_size(int block_size) {
+  row_layout().in_blocks(block_size);
+  if (block_size == state_->block_size) return;
+  if (state_->coordinates) throw Error("set the block size before the coordinates");
+  state_->block_size = block_size;
+}
+
+template <class Scalar, class Device>
+void DistCsrMatrix<Scalar, Device>::set_coordinates(int dimensions, Span<double> coordinates) {
+  const Layout nodes = row_layout().in_blocks(block_size());
+  state_->coordinates = nodes.comm().collectively([&] {
+    if (dimensions < 1 || dimensions > 3) {
+      throw Error(detail::text("coordinates must have 1, 2 or 3 dimensions, not ", dimensions));
+    }
+    if (coordinates.size() != Offset{nodes.local_size()} * dimensions) {
+      throw Error(detail::text("rank ", nodes.comm().rank(), " gave ", coordinates.size(),
+                               " coordinates for ", nodes.local_size(), " nodes in ", dimensions,
+                               " dimensions (the block size is ", block_size(), ")"));
+    }
+    return DistVector<double, Device>(nodes.times(dimensions), coordinates);
+  });
+  state_->dimensions = dimensions;
+}
+
+template <class Scalar, class Device>
+void DistCsrMatrix<Scalar, Device>::set_near_null_space(const std::vector<Vector>& modes) {
+  for (const auto& mode : modes) {
+    column_layout().require_same(mode.layout(), "the matrix", "a near-null vector");
+  }
+  state_->near_null_space = modes;
+}
+
+template <class Scalar, class Device>
+void DistCsrMatrix<Scalar, Device>::set_null_space(const std::vector<Vector>& modes) {
+  for (const auto& mode : modes) {
+    column_layout().require_same(mode.layout(), "the matrix", "a null vector");
+  }
+  state_->null_space = modes;
+}
+
+#define CAIRN_DECLARE(Scalar) extern template class DistCsrMatrix<Scalar>;
+CAIRN_FOR_EACH_SCALAR(CAIRN_DECLARE)
+#undef CAIRN_DECLARE
+
+}  // namespace cairn

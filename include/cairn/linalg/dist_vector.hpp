@@ -1,0 +1,202 @@
+#pragma once
+
+#include <Kokkos_Core.hpp>
+#include <cairn/core/scalar.hpp>
+#include <cairn/linalg/detail/norm.hpp>
+#include <cairn/linalg/span.hpp>
+#include <cairn/parallel/layout.hpp>
+#include <vector>
+
+namespace cairn {
+
+/// A vector whose entries are shared among ranks by a Layout.
+///
+/// Like a Kokkos::View it is a handle: a copy refers to the same entries, and clone() makes new
+/// ones. Operations are queued on the context's execution space instance.
+template <class Scalar, class Device = DefaultDevice>
+class DistVector {
+ public:
+  using View = Kokkos::View<Scalar*, Device>;
+
+  /// Collective. All zeros.
+  explicit DistVector(const Layout& layout);
+
+  /// Collective. A copy of this rank's entries, from host or device memory.
+  DistVector(const Layout& layout, Span<Scalar> values);
+
+  /// Collective. Wraps the caller's View without a copy.
+  DistVector(const Layout& layout, const View& values);
+
+  /// Uninitialised and quick to make, for use inside solvers. Its view() does not keep it alive.
+  static DistVector workspace(const Layout& layout, const char* label);
+
+  const Layout& layout() const { return layout_; }
+  LocalIndex local_size() const { return layout_.local_size(); }
+  GlobalIndex global_size() const { return layout_.global_size(); }
+
+  /// This rank's entries.
+  const View& view() const { return view_; }
+  Scalar* data() const { return view_.data(); }
+  std::vector<Scalar> to_host() const { return executor().download(data(), local_size()); }
+
+  /// Collective. Points this handle at another View, without a copy.
+  void wrap(const View& values) { *this = DistVector(layout_, values); }
+
+  /// Collective.
+  DistVector clone() const;
+
+  /// Whether the two are copies of one handle. All ranks give the same answer, even empty ones.
+  bool is_same_as(const DistVector& other) const {
+    return !accounted_.owner_before(other.accounted_) && !other.accounted_.owner_before(accounted_);
+  }
+
+  void fill(Scalar value) { executor().fill(data(), local_size(), value); }
+  void copy_from(const DistVector& x);
+  /// this = alpha this.
+  void scale(Scalar alpha) { axpby(alpha, *this, 0); }
+  /// this += alpha x.
+  void axpy(Scalar alpha, const DistVector& x) { axpby(alpha, x, 1); }
+  /// this = alpha x + beta this. With beta zero, the old entries are not read.
+  void axpby(Scalar alpha, const DistVector& x, Scalar beta);
+
+  /// Collective. The sum of conj(this_i) x_i.
+  Scalar dot(const DistVector& x) const;
+  /// Collective. The 2-norm.
+  double norm() const;
+
+  const detail::Executor<Device>& executor() const {
+    return layout_.context().template executor<Device>();
+  }
+
+ private:
+  DistVector(Layout layout, View view, std::shared_ptr<void> accounted)
+      : layout_(std::move(layout)), view_(std::move(view)), accounted_(std::move(accounted)) {}
+
+  void allocate();
+  void require_local_size(Offset size) const;
+  std::int64_t bytes() const { return Offset{local_size()} * Offset{sizeof(Scalar)}; }
+
+  Layout layout_;
+  View view_;
+  std::shared_ptr<void> accounted_;
+};
+
+namespace detail {
+
+/// Collective. Sums each of `count` numbers over the ranks.
+template <class T>
+void sum_over_ranks(const Communicator& comm, T* values, int count) {
+  static_assert(std::is_same_v<Real<T>, double>);
+  comm.sum_each(reinterpret_cast<double*>(values), is_complex<T> ? 2 * count : count);
+}
+
+}  // namespace detail
+
+template <class Scalar, class Device>
+DistVector<Scalar, Device>::DistVector(const Layout& layout) : layout_(layout) {
+  layout.comm().collectively([&] { allocate(); });
+  fill(0);
+}
+
+template <class Scalar, class Device>
+DistVector<Scalar, Device>::DistVector(const Layout& layout, Span<Scalar> values)
+    : layout_(layout) {
+  using Memory = typename Device::memory_space;
+  layout.comm().collectively([&] {
+    require_local_size(values.size());
+    allocate();
+    if (values.is_on_host()) {
+      executor().template copy<Memory, Kokkos::HostSpace>(data(), values.data(), local_size());
+    } else {
+      using Source = std::conditional_t<detail::is_gpu<Device>, Device, DefaultDevice>;
+      executor().template copy<Memory, typename Source::memory_space>(data(), values.data(),
+                                                                      local_size());
+    }
+    executor().fence();
+  });
+}
+
+template <class Scalar, class Device>
+DistVector<Scalar, Device>::DistVector(const Layout& layout, const View& values)
+    : layout_(layout), view_(values) {
+  layout.comm().collectively([&] {
+    require_local_size(static_cast<Offset>(values.size()));
+    accounted_ = layout.context().memory().charge("cairn::vector", bytes());
+  });
+}
+
+template <class Scalar, class Device>
+DistVector<Scalar, Device> DistVector<Scalar, Device>::workspace(const Layout& layout,
+                                                                 const char* label) {
+  const auto entries = std::make_shared<detail::Array<Scalar>>(
+      layout.context().executor<Device>().template allocate<Scalar>(label, layout.local_size()));
+  return {layout, View(entries->data(), static_cast<std::size_t>(entries->size())), entries};
+}
+
+template <class Scalar, class Device>
+void DistVector<Scalar, Device>::allocate() {
+  const auto make_view = [&] {
+    view_ = View(Kokkos::view_alloc(Kokkos::WithoutInitializing, std::string("cairn::vector")),
+                 static_cast<std::size_t>(local_size()));
+    return nullptr;
+  };
+  accounted_ = layout_.context().memory().allocate("cairn::vector", bytes(), make_view,
+                                                   [&] { return executor().pool().room(); });
+}
+
+template <class Scalar, class Device>
+void DistVector<Scalar, Device>::require_local_size(Offset size) const {
+  if (size == local_size()) return;
+  throw Error(detail::text("rank ", layout_.comm().rank(), " owns ", local_size(),
+                           " entries of the vector but gave ", size));
+}
+
+template <class Scalar, class Device>
+DistVector<Scalar, Device> DistVector<Scalar, Device>::clone() const {
+  return {layout_, Span<Scalar>(view_)};
+}
+
+template <class Scalar, class Device>
+void DistVector<Scalar, Device>::copy_from(const DistVector& x) {
+  layout_.require_same(x.layout_, "the vector", "x");
+  if (x.data() != data()) executor().copy(data(), x.data(), local_size());
+}
+
+template <class Scalar, class Device>
+void DistVector<Scalar, Device>::axpby(Scalar alpha, const DistVector& x, Scalar beta) {
+  layout_.require_same(x.layout_, "the vector", "x");
+  const Scalar* from = x.data();
+  Scalar* to = data();
+  const bool overwrites = beta == Scalar{};
+  executor().for_each(
+      "cairn::axpby", local_size(), KOKKOS_LAMBDA(LocalIndex i) {
+        to[i] = overwrites ? alpha * from[i] : alpha * from[i] + beta * to[i];
+      });
+}
+
+template <class Scalar, class Device>
+Scalar DistVector<Scalar, Device>::dot(const DistVector& x) const {
+  using Wide = detail::Wide<Scalar>;
+  layout_.require_same(x.layout_, "the vector", "x");
+  const Scalar* left = data();
+  const Scalar* right = x.data();
+  auto total = executor().template sum<Wide>(
+      "cairn::dot", local_size(), KOKKOS_LAMBDA(LocalIndex i, Wide & sum) {
+        sum += detail::conjugate(Wide(left[i])) * Wide(right[i]);
+      });
+  detail::sum_over_ranks(layout_.comm(), &total, 1);
+  return static_cast<Scalar>(total);
+}
+
+template <class Scalar, class Device>
+double DistVector<Scalar, Device>::norm() const {
+  const Scalar* entries = data();
+  return detail::norm_of<Device>(
+      layout_, KOKKOS_LAMBDA(LocalIndex i) { return entries[i]; });
+}
+
+#define CAIRN_DECLARE(Scalar) extern template class DistVector<Scalar>;
+CAIRN_FOR_EACH_SCALAR(CAIRN_DECLARE)
+#undef CAIRN_DECLARE
+
+}  // namespace cairn

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cairn/linalg/dist_vector.hpp>
+
+namespace cairn {
+
+/// A linear map: a matrix, a matrix-free operator, a preconditioner or a solver.
+template <class Scalar, class Device = DefaultDevice>
+class Operator {
+ public:
+  using Vector = DistVector<Scalar, Device>;
+
+  virtual ~Operator() = default;
+
+  /// The layout of y in y = A x.
+  virtual const Layout& row_layout() const = 0;
+  /// The layout of x in y = A x.
+  virtual const Layout& column_layout() const { return row_layout(); }
+
+  /// Collective. y = A x, whatever y held. x and y are different vectors.
+  virtual void apply(const Vector& x, Vector& y) const = 0;
+
+  /// Collective. apply(), then x.dot(y). An operator that can do both in one pass overrides it.
+  virtual Scalar apply_and_dot(const Vector& x, Vector& y) const {
+    apply(x, y);
+    return x.dot(y);
+  }
+
+  /// Collective. r = b - A x.
+  virtual void residual(const Vector& b, const Vector& x, Vector& r) const {
+    apply(x, r);
+    r.axpby(1, b, -1);
+  }
+
+  const Context& context() const { return row_layout().context(); }
+
+ protected:
+  Operator() = default;
+  Operator(const Operator&) = default;
+  Operator& operator=(const Operator&) = default;
+};
+
+}  // namespace cairn

@@ -1,0 +1,126 @@
+#pragma once
+
+#include <cairn/core/context.hpp>
+#include <cairn/parallel/halo_plan.hpp>
+#include <vector>
+
+namespace cairn::detail {
+
+/// Moves `width` values of type T for each index of a HaloPlan, staged through the host.
+///
+/// It owns its buffers, so an exchange allocates nothing. All exchanges are collective.
+template <class T, class Device>
+class HaloExchange {
+ public:
+  HaloExchange(const Context& context, const HaloPlan& plan, int width = 1)
+      : context_(context), readers_(plan.readers), width_(width) {
+    const auto& executor = context.executor<Device>();
+    shared_indices_ = executor.upload("cairn::halo::shared_indices", plan.shared);
+    shared_ = make_side(plan.readers, plan.shared_count());
+    ghost_ = make_side(plan.owners, plan.ghost_count());
+    requests_.reserve(plan.readers.size() + plan.owners.size());
+  }
+
+  HaloExchange(const HaloExchange&) = delete;
+  HaloExchange& operator=(const HaloExchange&) = delete;
+
+  // A queued copy may still be reading the staging buffers.
+  ~HaloExchange() {
+    if (!ghost_.values.empty() || !shared_.values.empty()) executor().fence();
+  }
+
+  /// The ghosts' values, in the plan's order.
+  T* ghosts() const { return ghost_.values.data(); }
+
+  /// Starts sending the owners' values. Work queued before finish() overlaps with the messages.
+  void start(const T* owned) {
+    T* packed = shared_.values.data();
+    const LocalIndex* indices = shared_indices_.data();
+    const int width = width_;
+    executor().for_each(
+        "cairn::halo::pack", shared_.values.size(), KOKKOS_LAMBDA(Offset i) {
+          packed[i] = owned[Offset{indices[i / width]} * width + i % width];
+        });
+    send(shared_, ghost_);
+  }
+
+  const T* finish() {
+    receive(ghost_);
+    return ghosts();
+  }
+
+  /// For an array with the ghosts' values behind those of the `owned_count` owned indices.
+  void update_ghosts(T* values, LocalIndex owned_count) {
+    start(values);
+    executor().copy(values + Offset{owned_count} * width_, finish(), ghost_.values.size());
+  }
+
+  /// The reverse: starts sending ghosts() to their owners.
+  void start_return() { send(ghost_, shared_); }
+
+  /// Adds what came back to `owned`, one neighbour after another so that the sum has a fixed order.
+  void finish_adding(T* owned) {
+    receive(shared_);
+    const int width = width_;
+    for (const auto& reader : readers_) {
+      const T* values = shared_.values.data() + Offset{reader.first} * width;
+      const LocalIndex* indices = shared_indices_.data() + reader.first;
+      executor().for_each(
+          "cairn::halo::add", Offset{reader.count} * width, KOKKOS_LAMBDA(Offset i) {
+            owned[Offset{indices[i / width]} * width + i % width] += values[i];
+          });
+    }
+  }
+
+ private:
+  using Memory = typename Device::memory_space;
+
+  struct Side {
+    Array<T> values;
+    Array<T> staged;  // what MPI sees: `values` itself on a CPU
+    std::vector<Communicator::Message> messages;
+  };
+
+  const Executor<Device>& executor() const { return context_.template executor<Device>(); }
+
+  Side make_side(const std::vector<HaloPlan::Neighbour>& neighbours, Offset count) const {
+    Side side;
+    side.values = executor().template allocate<T>("cairn::halo::values", count * width_);
+    side.staged = is_gpu<Device> ? executor().template allocate_pinned<T>("cairn::halo::staged",
+                                                                          count * width_)
+                                 : side.values;
+    for (const auto& neighbour : neighbours) {
+      const auto part =
+          side.staged.slice(Offset{neighbour.first} * width_, Offset{neighbour.count} * width_);
+      side.messages.push_back({neighbour.rank, part.data(), part.bytes()});
+    }
+    return side;
+  }
+
+  void send(const Side& from, const Side& to) {
+    if constexpr (is_gpu<Device>) {
+      executor().template copy<PinnedSpace, Memory>(from.staged.data(), from.values.data(),
+                                                    from.values.size());
+    }
+    if (!from.messages.empty() || !to.messages.empty()) executor().fence();
+    context_.comm().start(from.messages, to.messages, requests_);
+  }
+
+  void receive(const Side& side) {
+    Communicator::wait(requests_);
+    if constexpr (is_gpu<Device>) {
+      executor().template copy<Memory, PinnedSpace>(side.values.data(), side.staged.data(),
+                                                    side.values.size());
+    }
+  }
+
+  Context context_;
+  std::vector<HaloPlan::Neighbour> readers_;
+  int width_;
+  Array<LocalIndex> shared_indices_;
+  Side shared_;
+  Side ghost_;
+  std::vector<MPI_Request> requests_;
+};
+
+}  // namespace cairn::detail

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cairn/parallel/layout.hpp>
+#include <vector>
+
+namespace cairn::detail {
+
+/// Who needs whose entries: this rank's ghosts, and the owned entries that are ghosts elsewhere.
+struct HaloPlan {
+  /// A neighbouring rank and its stretch of `ghosts` or of `shared`.
+  struct Neighbour {
+    int rank;
+    LocalIndex first;
+    LocalIndex count;
+  };
+
+  /// Collective. `ghost_indices` ascend, and this rank owns none of them.
+  HaloPlan(const Layout& layout, std::vector<GlobalIndex> ghost_indices);
+
+  /// The plan for the indices inside each of `blocks`' indices. Does not communicate.
+  HaloPlan(const HaloPlan& blocks, int block_size);
+
+  LocalIndex ghost_count() const { return static_cast<LocalIndex>(ghosts.size()); }
+  LocalIndex shared_count() const { return static_cast<LocalIndex>(shared.size()); }
+
+  std::vector<GlobalIndex> ghosts;
+  std::vector<Neighbour> owners;
+  std::vector<LocalIndex> shared;
+  std::vector<Neighbour> readers;
+};
+
+/// Sorts `indices` and removes repeats.
+void sort_unique(std::vector<GlobalIndex>& indices);
+
+/// The position of each of `indices` in the ascending list `all`.
+std::vector<LocalIndex> positions_in(const std::vector<GlobalIndex>& all,
+                                     const std::vector<GlobalIndex>& indices);
+
+}  // namespace cairn::detail

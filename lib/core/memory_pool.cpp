@@ -1,0 +1,100 @@
+#include <algorithm>
+#include <cairn/core/memory_pool.hpp>
+#include <cairn/core/types.hpp>
+
+#if defined(__linux__)
+#include <sys/mman.h>
+#endif
+
+namespace cairn::detail {
+namespace {
+
+constexpr const char* slab_label = "cairn::slab";
+constexpr std::int64_t alignment = 256;
+// A block may take this share of a slab at most, which bounds the space lost between blocks.
+constexpr std::int64_t blocks_per_slab = 4;
+// The driver rounds each allocation up, and needs some memory of its own to launch kernels.
+constexpr std::int64_t driver_margin = std::int64_t{32} << 20;
+
+// First touch of small pages costs more than most of the kernels that fill them.
+void prefer_huge_pages([[maybe_unused]] void* address, [[maybe_unused]] std::int64_t bytes) {
+#if defined(__linux__)
+  constexpr std::size_t huge_page = std::size_t{2} << 20;
+  auto length = static_cast<std::size_t>(bytes);
+  if (std::align(huge_page, huge_page, address, length) != nullptr) {
+    madvise(address, length - length % huge_page, MADV_HUGEPAGE);
+  }
+#endif
+}
+
+}  // namespace
+
+MemoryPool::~MemoryPool() {
+  for (const auto& slab : slabs_) raw_.deallocate(slab_label, slab.base, slab.bytes);
+}
+
+std::shared_ptr<void> MemoryPool::allocate(const char* label, std::int64_t bytes) {
+  const auto take = [&] {
+    return bytes * blocks_per_slab <= slab_bytes_
+               ? cut_from_slab(divide_up(bytes, alignment) * alignment)
+               : allocate_alone(label, bytes);
+  };
+  return account_->allocate(label, bytes, take, [&] { return room(); });
+}
+
+std::int64_t MemoryPool::room() const {
+  const std::int64_t in_budget = account_->budget() - account_->held_bytes();
+  const auto on_device = raw_.free_bytes();
+  return std::max<std::int64_t>(
+      0, on_device ? std::min(in_budget, *on_device - driver_margin) : in_budget);
+}
+
+std::shared_ptr<void> MemoryPool::allocate_alone(const char* label, std::int64_t bytes) {
+  void* address = raw_.allocate(label, bytes);
+  if (raw_.is_plain_host) prefer_huge_pages(address, bytes);
+  return {address,
+          [release = raw_.deallocate, label, bytes](void* block) { release(label, block, bytes); }};
+}
+
+std::shared_ptr<void> MemoryPool::cut_from_slab(std::int64_t bytes) {
+  for (auto slab = slabs_.begin();; ++slab) {
+    if (slab == slabs_.end()) {
+      auto* base = static_cast<char*>(raw_.allocate(slab_label, slab_bytes_));
+      slab = slabs_.insert(slab, Slab{base, slab_bytes_, {{0, slab_bytes_}}});
+    }
+    const auto gap = std::find_if(slab->gaps.begin(), slab->gaps.end(),
+                                  [&](const auto& entry) { return entry.second >= bytes; });
+    if (gap == slab->gaps.end()) continue;
+    const std::int64_t start = gap->first;
+    if (gap->second > bytes) slab->gaps.emplace(start + bytes, gap->second - bytes);
+    slab->gaps.erase(gap);
+    return {slab->base + start, [pool = shared_from_this(), slab, start, bytes](void*) {
+              pool->return_to_slab(slab, start, bytes);
+            }};
+  }
+}
+
+void MemoryPool::return_to_slab(std::list<Slab>::iterator slab, std::int64_t start,
+                                std::int64_t bytes) {
+  auto& gaps = slab->gaps;
+  auto gap = gaps.emplace(start, bytes).first;
+  if (const auto next = gaps.find(start + bytes); next != gaps.end()) {
+    gap->second += next->second;
+    gaps.erase(next);
+  }
+  if (gap != gaps.begin()) {
+    if (const auto before = std::prev(gap); before->first + before->second == start) {
+      before->second += gap->second;
+      gaps.erase(gap);
+    }
+  }
+  // One unused slab stays, so that a block made and freed in a loop does not reach the driver.
+  const auto unused =
+      std::count_if(slabs_.begin(), slabs_.end(), [](const Slab& s) { return s.is_unused(); });
+  if (slab->is_unused() && unused > 1) {
+    raw_.deallocate(slab_label, slab->base, slab->bytes);
+    slabs_.erase(slab);
+  }
+}
+
+}  // namespace cairn::detail

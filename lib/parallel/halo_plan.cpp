@@ -1,0 +1,71 @@
+#include <algorithm>
+#include <cairn/parallel/halo_plan.hpp>
+
+namespace cairn::detail {
+namespace {
+
+template <class Index>
+std::vector<Index> indices_inside(const std::vector<Index>& blocks, int block_size) {
+  std::vector<Index> indices;
+  indices.reserve(blocks.size() * static_cast<std::size_t>(block_size));
+  for (const Index block : blocks) {
+    for (int i = 0; i < block_size; ++i) indices.push_back(block * block_size + i);
+  }
+  return indices;
+}
+
+}  // namespace
+
+HaloPlan::HaloPlan(const Layout& layout, std::vector<GlobalIndex> ghost_indices)
+    : ghosts(std::move(ghost_indices)) {
+  Communicator::Mail<LocalIndex> requests;
+  for (auto first = ghosts.begin(); first != ghosts.end();) {
+    const int owner = layout.owner(*first);
+    const auto last = std::lower_bound(first, ghosts.end(), layout.end(owner));
+    owners.push_back({owner, static_cast<LocalIndex>(first - ghosts.begin()),
+                      static_cast<LocalIndex>(last - first)});
+    auto& request = requests[owner];
+    for (; first != last; ++first) {
+      request.push_back(static_cast<LocalIndex>(*first - layout.begin(owner)));
+    }
+  }
+  for (const auto& [reader, indices] : layout.comm().exchange(requests)) {
+    readers.push_back({reader, shared_count(), static_cast<LocalIndex>(indices.size())});
+    shared.insert(shared.end(), indices.begin(), indices.end());
+  }
+  const auto is_foreign = [&](LocalIndex i) { return i < 0 || i >= layout.local_size(); };
+  if (std::any_of(shared.begin(), shared.end(), is_foreign)) {
+    throw Error("MPI delivered a request for an index that the rank does not own");
+  }
+}
+
+HaloPlan::HaloPlan(const HaloPlan& blocks, int block_size)
+    : ghosts(indices_inside(blocks.ghosts, block_size)),
+      owners(blocks.owners),
+      shared(indices_inside(blocks.shared, block_size)),
+      readers(blocks.readers) {
+  for (auto* neighbours : {&owners, &readers}) {
+    for (auto& neighbour : *neighbours) {
+      neighbour.first *= block_size;
+      neighbour.count *= block_size;
+    }
+  }
+}
+
+void sort_unique(std::vector<GlobalIndex>& indices) {
+  std::sort(indices.begin(), indices.end());
+  indices.erase(std::unique(indices.begin(), indices.end()), indices.end());
+}
+
+std::vector<LocalIndex> positions_in(const std::vector<GlobalIndex>& all,
+                                     const std::vector<GlobalIndex>& indices) {
+  std::vector<LocalIndex> positions;
+  positions.reserve(indices.size());
+  for (const auto index : indices) {
+    const auto found = std::lower_bound(all.begin(), all.end(), index);
+    positions.push_back(static_cast<LocalIndex>(found - all.begin()));
+  }
+  return positions;
+}
+
+}  // namespace cairn::detail
