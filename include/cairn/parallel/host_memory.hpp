@@ -1,0 +1,12 @@
+#pragma once
+
+#include <cairn/core/communicator.hpp>
+#include <string>
+
+namespace cairn::detail {
+
+/// Collective. Throws OutOfMemory if the ranks of one machine together need more `bytes` than it
+/// has. Linux grants such allocations and kills the process later, so they must not be tried.
+void require_host_memory(const Communicator& comm, double bytes, const std::string& purpose);
+
+}  // namespace cairn::detail
