@@ -1,17 +1,50 @@
 find_package(Catch2 REQUIRED)
 
+# What lets any test start 4 ranks on 2 cores, as root too, under MPICH or Open MPI 4 or 5.
+add_library(cairn-yield MODULE support/yield_when_idle.cpp)
+target_link_libraries(cairn-yield PRIVATE ${CMAKE_DL_LIBS})
+if(CMAKE_CXX_FLAGS MATCHES -fsanitize)  # mpiexec loads it too
+  target_compile_options(cairn-yield PRIVATE -fno-sanitize=all)
+  target_link_options(cairn-yield PRIVATE -fno-sanitize=all)
+endif()
+set(mpi_environment
+    OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
+    PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
+    OMP_NUM_THREADS=2 OMP_PROC_BIND=false OMP_WAIT_POLICY=passive)
+set(CAIRN_TEST_ENVIRONMENT ${mpi_environment} LD_PRELOAD=$<TARGET_FILE:cairn-yield>)
+set(CAIRN_TEST_ENVIRONMENT ${CAIRN_TEST_ENVIRONMENT} PARENT_SCOPE)
+
 # One program, so that the library is linked once; each folder's tests carry its name as a tag.
-set(folders core parallel linalg product krylov precond gamg solver io gallery)
-list(TRANSFORM folders APPEND /*.cpp OUTPUT_VARIABLE patterns)
-file(GLOB sources CONFIGURE_DEPENDS support/*.cpp ${patterns})
+file(GLOB sources CONFIGURE_DEPENDS */*.cpp)
+list(FILTER sources EXCLUDE REGEX "/(package/[^/]*|support/yield_when_idle.cpp)$")
 add_executable(cairn-tests ${sources})
+add_dependencies(cairn-tests cairn-yield)
 target_include_directories(cairn-tests PRIVATE .)
-target_link_libraries(cairn-tests PRIVATE cairn::cairn Catch2::Catch2 ${CMAKE_DL_LIBS})
-set_target_properties(cairn-tests PROPERTIES ENABLE_EXPORTS ON)
-cairn_warnings(cairn-tests)
+target_link_libraries(cairn-tests PRIVATE cairn::cairn Catch2::Catch2)
+if(NOT cairn_compiles_for_gpu)
+  # The tests take longer to compile than to run.
+  target_compile_options(cairn-tests PRIVATE $<$<CONFIG:Release>:-O1>)
+  target_precompile_headers(cairn-tests PRIVATE
+    support/catch.hpp <Kokkos_Core.hpp> <KokkosSparse_CrsMatrix.hpp> <mpi.h> <random>)
+  set_source_files_properties(support/main.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+endif()
 
 foreach(ranks 1 2 3 4)
   add_test(NAME ranks_${ranks}
            COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} ${MPIEXEC_PREFLAGS}
-                   $<TARGET_FILE:cairn-tests>)
+                   $<TARGET_FILE:cairn-tests>
+           WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(ranks_${ranks} PROPERTIES
+    ENVIRONMENT "${CAIRN_TEST_ENVIRONMENT}" LABELS unit PROCESSORS ${ranks} TIMEOUT 900)
+endforeach()
+
+# Each scripts/NAME.sh is the test NAME. It starts in the checkout, and exits with 77 to be skipped.
+set(script_environment ${CAIRN_TEST_ENVIRONMENT}
+    CAIRN_BUILD=${PROJECT_BINARY_DIR} MPIEXEC=${MPIEXEC_EXECUTABLE})
+file(GLOB scripts CONFIGURE_DEPENDS scripts/*.sh)
+foreach(script IN LISTS scripts)
+  get_filename_component(name ${script} NAME_WE)
+  add_test(NAME ${name} COMMAND bash ${script} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(${name} PROPERTIES
+    ENVIRONMENT "${script_environment}" LABELS script SKIP_RETURN_CODE 77 TIMEOUT 900)
 endforeach()

@@ -1,0 +1,27 @@
+# Settings for everything that Cairn compiles. None of them reaches a project that uses it.
+
+set(CMAKE_CXX_EXTENSIONS OFF)
+add_compile_options(-Wall -Wextra -Wshadow)
+if(CAIRN_WARNINGS_AS_ERRORS)
+  add_compile_options(-Werror)
+endif()
+
+if(Kokkos_ENABLE_CUDA OR Kokkos_ENABLE_HIP OR Kokkos_ENABLE_SYCL)
+  set(cairn_compiles_for_gpu ON)
+endif()
+
+# Installed programs find a shared Cairn wherever the prefix is moved, and its dependencies where
+# they are now.
+file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+list(APPEND CMAKE_INSTALL_RPATH $ORIGIN/${bin_to_lib})
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+
+# Under CUDA, Kokkos puts its own launcher before any compiler but nvcc_wrapper, and a second
+# launcher would hide the compiler from it.
+if(CAIRN_USE_CCACHE AND (NOT Kokkos_ENABLE_CUDA OR CMAKE_CXX_COMPILER MATCHES nvcc_wrapper))
+  find_program(CAIRN_CCACHE ccache)
+  if(CAIRN_CCACHE)
+    # With a base directory, copies of the source share objects, as the package tests need.
+    set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} ${CAIRN_CCACHE})
+  endif()
+endif()
