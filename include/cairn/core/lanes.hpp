@@ -15,6 +15,12 @@ class Lanes {
  public:
   KOKKOS_INLINE_FUNCTION static constexpr int count() { return 1; }
 
+  /// A CPU has no scratch memory.
+  template <class T>
+  KOKKOS_INLINE_FUNCTION T* scratch() const {
+    return nullptr;
+  }
+
   /// Runs body(k) for 0 <= k < size. What it wrote is then visible to all lanes.
   template <class Body>
   KOKKOS_FORCEINLINE_FUNCTION void for_each(int size, const Body& body) const {

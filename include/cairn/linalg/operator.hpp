@@ -8,6 +8,8 @@ namespace cairn {
 template <class Scalar, class Device = DefaultDevice>
 class Operator {
  public:
+  using value_type = Scalar;
+  using device_type = Device;
   using Vector = DistVector<Scalar, Device>;
 
   virtual ~Operator() = default;

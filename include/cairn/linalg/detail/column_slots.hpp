@@ -4,10 +4,17 @@
 
 namespace cairn::detail {
 
+/// A slot for each column is the fastest way to merge rows on a CPU, unless the matrix is far wider
+/// than the job is large. `work` is the job's size in entries.
+inline bool can_afford_slots(Offset columns, double work) {
+  constexpr double always_affordable = 1024;
+  return static_cast<double>(columns) <= 16 * work + always_affordable;
+}
+
 /// Runs body(row, slots) for each row on a CPU. `slots` has `columns` integers; it is
 /// private to the thread, starts as -1 and is kept from row to row.
 ///
-/// `work` is the job's size in entries: threads are left out rather than let the slots outgrow it.
+/// Threads are left out rather than let the slots outgrow the job.
 template <class Device, class Body>
 void for_each_row_with_slots(const Executor<Device>& executor, const char* label, LocalIndex rows,
                              Offset columns, double work, const Body& body) {

@@ -56,15 +56,34 @@ struct Graph {
   GraphRef graph_ref() const { return {offsets.data(), columns.data()}; }
 };
 
+/// The offsets of a graph whose columns are not yet allocated.
+struct CountedGraph {
+  LocalIndex row_count = 0;
+  LocalIndex column_count = 0;
+  Array<Offset> offsets;
+  Offset entries = 0;
+};
+
+/// Turns row lengths, in an array of rows + 1, into offsets.
+template <class Device>
+CountedGraph count_graph(const Executor<Device>& executor, const Array<Offset>& lengths,
+                         LocalIndex column_count) {
+  const auto rows = static_cast<LocalIndex>(lengths.size() - 1);
+  return {rows, column_count, lengths, executor.counts_to_offsets(lengths.data(), rows)};
+}
+
+template <class Device>
+Graph allocate_graph(const Executor<Device>& executor, const CountedGraph& counted) {
+  if (counted.entries == 0) return {counted.row_count, counted.column_count, {}, {}};
+  return {counted.row_count, counted.column_count, counted.offsets,
+          executor.template allocate<LocalIndex>("cairn::columns", counted.entries)};
+}
+
 /// Makes a graph, its columns still to be written, from row lengths in an array of rows + 1.
 template <class Device>
 Graph graph_from_lengths(const Executor<Device>& executor, const Array<Offset>& lengths,
                          LocalIndex column_count) {
-  const auto rows = static_cast<LocalIndex>(lengths.size() - 1);
-  const Offset entries = executor.counts_to_offsets(lengths.data(), rows);
-  if (entries == 0) return {rows, column_count, {}, {}};
-  return {rows, column_count, lengths,
-          executor.template allocate<LocalIndex>("cairn::columns", entries)};
+  return allocate_graph(executor, count_graph(executor, lengths, column_count));
 }
 
 template <class Device>
@@ -107,6 +126,8 @@ template <class Scalar>
 struct Csr : Graph {
   BlockShape shape;
   Array<Scalar> values;
+  /// Whether it lies in the host executor's memory, to leave room on the device.
+  bool is_parked = false;
 
   CsrRef<Scalar> ref() const { return {graph_ref(), values.data(), shape}; }
   std::int64_t bytes() const { return offsets.bytes() + columns.bytes() + values.bytes(); }

@@ -12,6 +12,8 @@ struct PatternSize {
   double parallel_work;
   /// The mean number of distinct columns in a row.
   double expected_length;
+
+  double work() const { return rows * larger(parallel_work, expected_length); }
 };
 
 }  // namespace cairn::detail

@@ -7,20 +7,27 @@
 //   void operator()(lanes, row, insert)    calls insert(column), from any lane and with repeats
 
 #include <cairn/linalg/detail/csr.hpp>
-#include <cairn/linalg/detail/row_pattern_cpu.hpp>
-#include <cairn/linalg/detail/row_pattern_gpu.hpp>
+#include <cairn/linalg/detail/row_pattern_by_hashing.hpp>
+#include <cairn/linalg/detail/row_pattern_by_slots.hpp>
 
 namespace cairn::detail {
+
+template <class Device, class Source>
+void find_columns(const Executor<Device>& executor, const Source& source, const PatternSize& size,
+                  Offset* offsets, LocalIndex* columns) {
+  if constexpr (!is_gpu<Device>) {
+    if (can_afford_slots(size.columns, size.work())) {
+      return find_columns_by_slots(executor, source, size, offsets, columns);
+    }
+  }
+  find_columns_by_hashing(executor, source, size, offsets, columns);
+}
 
 /// Writes the number of distinct columns of each row to `lengths`.
 template <class Device, class Source>
 void count_columns(const Executor<Device>& executor, const Source& source, const PatternSize& size,
                    Offset* lengths) {
-  if constexpr (is_gpu<Device>) {
-    find_columns_on_gpu(executor, source, size, lengths, nullptr);
-  } else {
-    find_columns_on_cpu(executor, source, size, lengths, nullptr);
-  }
+  find_columns(executor, source, size, lengths, nullptr);
 }
 
 /// Writes each row's columns, given the offsets made from count_columns(). A row whose offsets
@@ -28,12 +35,7 @@ void count_columns(const Executor<Device>& executor, const Source& source, const
 template <class Device, class Source>
 void fill_columns(const Executor<Device>& executor, const Source& source, const PatternSize& size,
                   Offset* offsets, LocalIndex* columns) {
-  if (columns == nullptr) return;
-  if constexpr (is_gpu<Device>) {
-    find_columns_on_gpu(executor, source, size, offsets, columns);
-  } else {
-    find_columns_on_cpu(executor, source, size, offsets, columns);
-  }
+  if (columns != nullptr) find_columns(executor, source, size, offsets, columns);
 }
 
 template <class Device, class Source>

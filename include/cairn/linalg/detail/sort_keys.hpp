@@ -20,10 +20,10 @@ inline void sort_in_place(LocalIndex* keys, int length) {
   }
 }
 
-/// Writes the distinct `keys` to `sorted` in ascending order, with the lanes of a GPU.
-template <class Device>
-KOKKOS_INLINE_FUNCTION void sort_keys(const Lanes<Device, true>& lanes, const LocalIndex* keys,
-                                      int length, LocalIndex* sorted) {
+/// Writes the distinct `keys` to `sorted` in ascending order, with a row's lanes.
+template <class RowLanes>
+KOKKOS_INLINE_FUNCTION void sort_keys(const RowLanes& lanes, const LocalIndex* keys, int length,
+                                      LocalIndex* sorted) {
   // Counting smaller keys needs no synchronisation, which outweighs its square cost up to here.
   constexpr int longest_for_counting = 1024;
   if (length <= longest_for_counting) {

@@ -24,9 +24,9 @@ struct SeenColumns {
 
 /// Counts into `offsets` if `columns` is null, and otherwise fills.
 template <class Device, class Source>
-void find_columns_on_cpu(const Executor<Device>& executor, const Source& source,
-                         const PatternSize& size, Offset* offsets, LocalIndex* columns) {
-  const double work = size.rows * larger(size.parallel_work, size.expected_length);
+void find_columns_by_slots(const Executor<Device>& executor, const Source& source,
+                           const PatternSize& size, Offset* offsets, LocalIndex* columns) {
+  const double work = size.work();
   const auto count = [&](LocalIndex row, LocalIndex* slots) {
     const SeenColumns<false> seen{row, slots, nullptr, source.known_length(row)};
     if (seen.count < 0) {

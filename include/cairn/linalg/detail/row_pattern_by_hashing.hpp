@@ -97,8 +97,8 @@ struct PatternRound {
 /// Rows start with small sets in scratch memory. Those that overflow are tried again with larger
 /// ones, and in the end with sets in main memory, a bounded number of rows at a time.
 template <class Device, class Source>
-void find_columns_on_gpu(const Executor<Device>& executor, const Source& source,
-                         const PatternSize& size, Offset* offsets, LocalIndex* columns) {
+void find_columns_by_hashing(const Executor<Device>& executor, const Source& source,
+                             const PatternSize& size, Offset* offsets, LocalIndex* columns) {
   constexpr int growth = 4;
   constexpr double headroom = 1.4;  // over the mean length, so that few rows need a second round
   constexpr Offset scratch_per_lane = 96;  // bytes: more would leave a GPU short of threads
@@ -126,12 +126,12 @@ void find_columns_on_gpu(const Executor<Device>& executor, const Source& source,
     const Offset room = pending.empty() ? larger(count / 4, smaller(count, few_rows)) : count;
     const auto deferred = executor.template allocate<LocalIndex>("cairn::deferred_rows", room + 1);
     executor.fill(deferred.data(), 1, 0);
-    if (set_bytes(shape.lanes) <= team_scratch_bytes) {
+    if (is_gpu<Device> && set_bytes(shape.lanes) <= team_scratch_bytes) {
       shape.scratch_bytes = static_cast<int>(set_bytes(shape.lanes));
       for_each_row(executor, label, count, shape,
-                   PatternRound<Device, Source, true>{source, offsets, columns, pending.data(),
-                                                      deferred.data(), room, nullptr,
-                                                      static_cast<int>(limit)});
+                   PatternRound<Device, Source, is_gpu<Device>>{
+                       source, offsets, columns, pending.data(), deferred.data(), room, nullptr,
+                       static_cast<int>(limit)});
     } else {
       if (pending.empty()) pending = executor.sequence("cairn::deferred_rows", size.rows);
       const Offset at_once =

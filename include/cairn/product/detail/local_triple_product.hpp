@@ -1,0 +1,165 @@
+#pragma once
+
+#include <cairn/product/detail/split_product.hpp>
+#include <optional>
+
+namespace cairn::detail {
+
+/// Flags for the rows that some other rows refer to, and the selection that reads them.
+struct NeededRows {
+  RowSelection selection;
+  Array<char> flags;
+};
+
+/// The columns that occur in rows [first, first + count) of a graph.
+template <class Device>
+NeededRows columns_of_rows(const Executor<Device>& executor, const Graph& graph, LocalIndex first,
+                           LocalIndex count) {
+  const GraphRef rows = graph.graph_ref();
+  const LocalIndex width = graph.column_count;
+  const auto end = executor.template max<LocalIndex>(
+      "cairn::batch::last_row", count, KOKKOS_LAMBDA(LocalIndex i, LocalIndex & top) {
+        const GraphRow row = rows.row(first + i);
+        if (row.length > 0) top = larger(top, row.columns[row.length - 1] + 1);
+      });
+  if (end == 0) return {};
+  const LocalIndex begin =
+      width - executor.template max<LocalIndex>(
+                  "cairn::batch::first_row", count, KOKKOS_LAMBDA(LocalIndex i, LocalIndex & top) {
+                    const GraphRow row = rows.row(first + i);
+                    if (row.length > 0) top = larger(top, width - row.columns[0]);
+                  });
+  const auto flags = executor.template filled<char>("cairn::batch::rows", end - begin, 0);
+  char* wanted = flags.data();
+  for_each_row(
+      executor, "cairn::batch::mark_rows", count, shape_for(graph.row_count, graph.entries()),
+      KOKKOS_LAMBDA(const Lanes<Device>& lanes, LocalIndex i) {
+        const GraphRow row = rows.row(first + i);
+        lanes.for_each(row.length, [&](int k) { wanted[row.columns[k] - begin] = 1; });
+      });
+  return {{begin, end - begin, wanted}, flags};
+}
+
+/// A rank's rows of R A P, given the rows of P and of A P that it needs from other ranks.
+///
+/// It works through batches of coarse rows, forming for each only the rows of A P that the batch
+/// refers to. One sweep counts the result, which is then allocated once; a second fills it. Each
+/// batch is as large as the memory allows. If one holds all rows, both sweeps share its A P.
+template <class Scalar, class Device>
+class LocalTripleProduct {
+ public:
+  /// Rather than use more than `most_batches`, it throws OutOfMemory.
+  LocalTripleProduct(const Executor<Device>& executor, Blocks<Scalar> r, Blocks<Scalar> a,
+                     RightFactor<Scalar> p, Blocks<Scalar> fetched_ap, LocalIndex most_batches)
+      : executor_(executor),
+        r_(std::move(r)),
+        a_(std::move(a)),
+        p_(std::move(p)),
+        fetched_ap_(std::move(fetched_ap)),
+        rows_(r_.owned.row_count),
+        batch_rows_(rows_),
+        fewest_batch_rows_(larger(rows_ / most_batches, 1)) {}
+
+  BlockShape shape() const { return {r_.owned.shape.rows, p_.local.owned.shape.columns}; }
+  bool used_batches() const { return batch_rows_ < rows_; }
+
+  CountedBlocks count() {
+    const bool has_ghosts = p_.local.ghost.column_count > 0;
+    const auto owned = allocate_offsets(executor_, rows_);
+    const auto ghost = has_ghosts ? allocate_offsets(executor_, rows_) : Array<Offset>{};
+    sweep(false, [&](const Product& batch, LocalIndex first) {
+      batch.owned.count(owned.data() + first);
+      if (has_ghosts) batch.ghost.count(ghost.data() + first);
+    });
+    return {count_graph(executor_, owned, p_.local.owned.column_count),
+            has_ghosts ? count_graph(executor_, ghost, p_.local.ghost.column_count)
+                       : CountedGraph{rows_, 0, {}, 0}};
+  }
+
+  Blocks<Scalar> fill(const CountedBlocks& counted) {
+    if (bytes_for<Scalar>(counted, shape()) > executor_.pool().room()) whole_ap_.reset();
+    const Blocks<Scalar> result{
+        with_values<Scalar>(executor_, allocate_graph(executor_, counted[0]), shape()),
+        with_values<Scalar>(executor_, allocate_graph(executor_, counted[1]), shape())};
+    sweep(true, [&](const Product& batch, LocalIndex first) {
+      batch.owned.fill_pattern(result.owned, first);
+      batch.ghost.fill_pattern(result.ghost, first);
+      batch.owned.fill_values(result.owned, first);
+      batch.ghost.fill_values(result.ghost, first);
+    });
+    return result;
+  }
+
+  /// New values on the pattern of an earlier result.
+  void refill(const Blocks<Scalar>& result) {
+    sweep(true, [&](const Product& batch, LocalIndex first) {
+      batch.owned.fill_values(result.owned, first, true);
+      batch.ghost.fill_values(result.ghost, first, true);
+    });
+  }
+
+ private:
+  using Product = SplitProduct<Scalar, Device>;
+
+  template <class Use>
+  void sweep(bool needs_values, const Use& use) {
+    for (LocalIndex first = 0; first < rows_;) {
+      const LocalIndex count = smaller(batch_rows_, rows_ - first);
+      double share_that_fits = 0.5;
+      try {
+        run_batch(first, count, needs_values, use, share_that_fits);
+        first += count;
+      } catch (const OutOfMemory&) {
+        whole_ap_.reset();
+        if (count <= fewest_batch_rows_) throw;
+        batch_rows_ = larger(fewest_batch_rows_, static_cast<LocalIndex>(count * share_that_fits));
+      }
+    }
+  }
+
+  // Refuses, before allocating it, an A P that does not fit, and then says how much of it would.
+  template <class Use>
+  void run_batch(LocalIndex first, LocalIndex count, bool needs_values, const Use& use,
+                 double& share_that_fits) {
+    const bool is_whole = count == rows_;
+    const NeededRows needed = is_whole ? NeededRows{{0, a_.owned.row_count}, {}}
+                                       : columns_of_rows(executor_, r_.owned, first, count);
+    const Product a_times_p(executor_, a_, p_, needed.selection);
+    const auto require = [&](std::int64_t bytes) {
+      const std::int64_t room = executor_.pool().room();
+      if (bytes <= room) return;
+      // Batches overlap, and differ in size: aim well under the room.
+      share_that_fits = 0.6 * static_cast<double>(room) / static_cast<double>(bytes);
+      executor_.pool().account().refuse("a batch of A P", bytes, room);
+    };
+
+    Blocks<Scalar> ap;
+    if (whole_ap_) {
+      ap = *std::exchange(whole_ap_, std::nullopt);
+    } else {
+      const CountedBlocks counted = a_times_p.counted();
+      require(bytes_for<Scalar>(counted, a_times_p.shape(), needs_values));
+      ap = a_times_p.pattern(counted);
+    }
+    if (needs_values) {
+      require((ap.owned.entries() + ap.ghost.entries()) * a_times_p.shape().size() *
+              Offset{sizeof(Scalar)});
+      ap = a_times_p.values(ap);
+    }
+    const RightFactor<Scalar> right{ap, fetched_ap_};
+    use(Product(executor_, r_, right, {first, count}, needed.selection.first), first);
+    if (is_whole && !needs_values) whole_ap_ = ap;
+  }
+
+  const Executor<Device>& executor_;
+  Blocks<Scalar> r_;
+  Blocks<Scalar> a_;
+  RightFactor<Scalar> p_;
+  Blocks<Scalar> fetched_ap_;
+  LocalIndex rows_;
+  LocalIndex batch_rows_;
+  LocalIndex fewest_batch_rows_;
+  std::optional<Blocks<Scalar>> whole_ap_;
+};
+
+}  // namespace cairn::detail

@@ -1,0 +1,205 @@
+#pragma once
+
+#include <cairn/product/detail/boundary_rows.hpp>
+#include <cairn/product/detail/local_transpose.hpp>
+#include <cairn/product/detail/local_triple_product.hpp>
+
+namespace cairn::detail {
+
+/// Distributed products of block matrices, for one policy.
+///
+/// Each call is collective, and belongs inside Communicator::collectively(). It first exchanges the
+/// rows on rank boundaries; what remains is local, so each rank chooses its own path. Operands may
+/// be parked on the host, and a result that was computed there is left parked.
+template <class Scalar, class Device>
+class Products {
+ public:
+  using Matrix = SplitMatrix<Scalar>;
+
+  Products(const Context& context, ProductPolicy policy)
+      : context_(context), placement_(context, policy) {}
+
+  /// A result is refused, on the host too, if it exceeds the device's room plus the bytes that the
+  /// caller promises here to free before it brings the result back.
+  void add_spare_bytes(std::int64_t bytes) { spare_bytes_ += bytes; }
+
+  Matrix transpose(const Matrix& a, bool conjugates);
+
+  /// With `old`, the result takes its pattern and its memory.
+  Matrix multiply(const Matrix& a, const Matrix& b, const Matrix* old = nullptr);
+  Matrix triple_product(const Matrix& r, const Matrix& a, const Matrix& p,
+                        const Matrix* old = nullptr);
+
+  /// The costliest path that any rank has taken.
+  ProductPath agreed_path() const {
+    return static_cast<ProductPath>(
+        context_.comm().max(static_cast<std::int64_t>(placement_.path())));
+  }
+
+ private:
+  using Ghosts = std::vector<GlobalIndex>;
+
+  HostRows<Scalar> fetch_rows(const Matrix& matrix, const HaloPlan& plan);
+  void require_room(const CountedBlocks& counted, BlockShape shape) const;
+  Matrix assemble(const Layout& rows, const Layout& columns, const Blocks<Scalar>& blocks,
+                  Ghosts ghosts) const;
+  static void use_old_ghosts(Ghosts& ghosts, const Matrix* old);
+
+  /// Runs refill(blocks) on the old result's blocks at `place`, and brings the values home.
+  template <class Place, class Refill>
+  Blocks<Scalar> refilled(const Place& place, const Matrix& old, const Refill& refill) const {
+    const Blocks<Scalar> blocks = bring(place, blocks_of(old));
+    refill(blocks);
+    for (const auto& [to, from] : {std::pair{old.owned.values, blocks.owned.values},
+                                   std::pair{old.ghost.values, blocks.ghost.values}}) {
+      if (to.data() == from.data()) continue;
+      copy_between(context_.executor<Device>(), place.executor(), to.data(), from.data(),
+                   to.size());
+    }
+    return blocks_of(old);
+  }
+
+  Context context_;
+  Placement<Scalar, Device> placement_;
+  std::int64_t spare_bytes_ = 0;
+};
+
+template <class Scalar, class Device>
+SplitMatrix<Scalar> Products<Scalar, Device>::transpose(const Matrix& a, bool conjugates) {
+  const BlockShape shape{a.shape().columns, a.shape().rows};
+  HostRows<Scalar> for_owners;
+  const Blocks<Scalar> local = placement_.run([&](const auto& place) {
+    const auto& executor = place.executor();
+    const auto foreign = transfer(context_.host_executor(), executor,
+                                  transpose_block(executor, place.bring(a.ghost), conjugates));
+    for_owners = join_blocks(foreign, Csr<Scalar>{}, a.rows.begin(), {});
+    return made_at(place,
+                   Blocks<Scalar>{transpose_block(executor, place.bring(a.owned), conjugates), {}});
+  });
+  const auto pieces = exchange_rows(a.comm(), for_owners, shape.size(), a.rows.global_size(),
+                                    a.halo->owners, a.halo->readers);
+  Ghosts ghosts;
+  add_ghosts(ghosts, a.rows, pieces.columns);
+  Csr<Scalar> ghost{{a.columns.local_size(), 0, {}, {}}, shape, {}};
+  if (!ghosts.empty()) {
+    const auto rows = collect_pieces(pieces, a.halo->shared, a.columns.local_size(), shape.size());
+    ghost = pick_ghost(a.rows, rows, shape, ghosts);
+  }
+  return assemble(a.columns, a.rows, {local.owned, ghost}, std::move(ghosts));
+}
+
+template <class Scalar, class Device>
+SplitMatrix<Scalar> Products<Scalar, Device>::multiply(const Matrix& a, const Matrix& b,
+                                                       const Matrix* old) {
+  const auto fetched = fetch_rows(b, *a.halo);
+  Ghosts ghosts = b.halo->ghosts;
+  add_ghosts(ghosts, b.columns, fetched.columns);
+  use_old_ghosts(ghosts, old);
+
+  const Blocks<Scalar> blocks = placement_.run([&](const auto& place) {
+    const auto left = bring(place, blocks_of(a));
+    const auto right = right_factor(place, b, fetched, ghosts);
+    const SplitProduct product(place.executor(), left, right, {0, a.row_count()});
+    if (old != nullptr) {
+      return refilled(place, *old, [&](const Blocks<Scalar>& result) {
+        product.owned.fill_values(result.owned, 0, true);
+        product.ghost.fill_values(result.ghost, 0, true);
+      });
+    }
+    const CountedBlocks counted = product.counted();
+    require_room(counted, product.shape());
+    return made_at(place, product.values(product.pattern(counted)));
+  });
+  return old != nullptr ? *old : assemble(a.rows, b.columns, blocks, std::move(ghosts));
+}
+
+template <class Scalar, class Device>
+SplitMatrix<Scalar> Products<Scalar, Device>::triple_product(const Matrix& r, const Matrix& a,
+                                                             const Matrix& p, const Matrix* old) {
+  const auto fetched_p = fetch_rows(p, *a.halo);
+  Ghosts ghosts = p.halo->ghosts;
+  add_ghosts(ghosts, p.columns, fetched_p.columns);
+
+  HostRows<Scalar> shared_ap;
+  if (!r.halo->shared.empty()) {
+    shared_ap = placement_.run([&](const auto& place) {
+      return product_rows(place.executor(), bring(place, blocks_of(a)),
+                          right_factor(place, p, fetched_p, ghosts), r.halo->shared, p.columns,
+                          ghosts);
+    });
+  }
+  const BlockShape ap_shape{a.shape().rows, p.shape().columns};
+  const auto fetched_ap = exchange_rows(a.comm(), shared_ap, ap_shape.size(),
+                                        p.columns.global_size(), r.halo->readers, r.halo->owners);
+  add_ghosts(ghosts, p.columns, fetched_ap.columns);
+  use_old_ghosts(ghosts, old);
+
+  // Past this many batches their overlap and their launches cost more than the host does.
+  constexpr LocalIndex most_useful_batches = 64;
+  const LocalIndex most_batches = placement_.policy() == ProductPolicy::automatic
+                                      ? most_useful_batches
+                                      : std::numeric_limits<LocalIndex>::max();
+  const Blocks<Scalar> blocks = placement_.run([&](const auto& place) {
+    LocalTripleProduct product(
+        place.executor(), bring(place, blocks_of(r)), bring(place, blocks_of(a)),
+        right_factor(place, p, fetched_p, ghosts),
+        unpack_rows(place, fetched_ap, ap_shape, p.columns, ghosts), most_batches);
+    Blocks<Scalar> result;
+    if (old != nullptr) {
+      result = refilled(place, *old, [&](const Blocks<Scalar>& kept) { product.refill(kept); });
+    } else {
+      const CountedBlocks counted = product.count();
+      if (place.is_host) require_room(counted, product.shape());
+      result = made_at(place, product.fill(counted));
+    }
+    if (product.used_batches()) placement_.note_batches();
+    return result;
+  });
+  return old != nullptr ? *old : assemble(r.rows, p.columns, blocks, std::move(ghosts));
+}
+
+template <class Scalar, class Device>
+HostRows<Scalar> Products<Scalar, Device>::fetch_rows(const Matrix& matrix, const HaloPlan& plan) {
+  HostRows<Scalar> shared;
+  if (!plan.shared.empty()) {
+    shared = placement_.run([&](const auto& place) {
+      return pack_rows(place.executor(), bring(place, blocks_of(matrix)), plan.shared,
+                       matrix.columns, matrix.halo->ghosts);
+    });
+  }
+  return exchange_rows(matrix.comm(), shared, matrix.shape().size(), matrix.columns.global_size(),
+                       plan.readers, plan.owners);
+}
+
+template <class Scalar, class Device>
+void Products<Scalar, Device>::require_room(const CountedBlocks& counted, BlockShape shape) const {
+  const std::int64_t bytes = bytes_for<Scalar>(counted, shape);
+  const std::int64_t room = context_.executor<Device>().pool().room();
+  if (bytes - spare_bytes_ <= room) return;
+  context_.memory().refuse(
+      text("a product of ", counted[0].entries + counted[1].entries, " entries"), bytes, room);
+}
+
+template <class Scalar, class Device>
+SplitMatrix<Scalar> Products<Scalar, Device>::assemble(const Layout& rows, const Layout& columns,
+                                                       const Blocks<Scalar>& blocks,
+                                                       Ghosts ghosts) const {
+  return {rows, columns, blocks.owned, blocks.ghost,
+          std::make_shared<HaloPlan>(columns, std::move(ghosts))};
+}
+
+template <class Scalar, class Device>
+void Products<Scalar, Device>::use_old_ghosts(Ghosts& ghosts, const Matrix* old) {
+  if (old == nullptr) return;
+  const Ghosts& kept = old->halo->ghosts;
+  if (!std::includes(kept.begin(), kept.end(), ghosts.begin(), ghosts.end())) {
+    throw Error(outside_old_pattern);
+  }
+  ghosts = kept;
+}
+
+#define CAIRN_DECLARE(Scalar) extern template class Products<Scalar, DefaultDevice>;
+CAIRN_FOR_EACH_SCALAR(CAIRN_DECLARE)
+#undef CAIRN_DECLARE
+
+}  // namespace cairn::detail
