@@ -20,7 +20,7 @@ list(FILTER sources EXCLUDE REGEX "/(package/[^/]*|support/yield_when_idle.cpp)$
 add_executable(cairn-tests ${sources})
 add_dependencies(cairn-tests cairn-yield)
 target_include_directories(cairn-tests PRIVATE .)
-target_link_libraries(cairn-tests PRIVATE cairn::cairn Catch2::Catch2)
+target_link_libraries(cairn-tests PRIVATE cairn::cairn Catch2::Catch2 ZLIB::ZLIB)
 if(NOT cairn_compiles_for_gpu)
   # The tests take longer to compile than to run.
   target_compile_options(cairn-tests PRIVATE $<$<CONFIG:Release>:-O1>)
