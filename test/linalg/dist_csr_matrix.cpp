@@ -1,16 +1,11 @@
+#include <cairn/linalg/from_crs_matrix.hpp>
 #include <support/catch.hpp>
+#include <support/device.hpp>
 #include <support/reference.hpp>
 #include <support/world.hpp>
 
 namespace cairn::test {
 namespace {
-
-template <class T>
-Kokkos::View<T*> on_device(const std::vector<T>& values) {
-  Kokkos::View<T*> view("test::values", values.size());
-  Kokkos::deep_copy(view, Kokkos::View<const T*, Kokkos::HostSpace>(values.data(), values.size()));
-  return view;
-}
 
 // The same matrix with each row reversed and each entry given as two halves.
 template <class Scalar>
@@ -73,6 +68,21 @@ TEST_CASE("unsorted and repeated entries are merged, from host or device arrays"
                                           on_device(given.columns), on_device(given.values));
   CHECK(difference(from_host, reference) == 0);
   CHECK(difference(from_device, reference) == 0);
+}
+
+TEST_CASE("a matrix is made from one CrsMatrix with global columns", "[linalg]") {
+  const auto context = world();
+  std::mt19937 random(4);
+  const auto reference = random_matrix(50, 50, 7, random);
+  const auto layout = random_layout(context, 50, random);
+  const auto given = scrambled(reference.local_rows(layout));
+  const std::vector<std::size_t> offsets(given.offsets.begin(), given.offsets.end());
+  const std::vector<int> columns(given.columns.begin(), given.columns.end());
+  const KokkosSparse::CrsMatrix<double, int, DefaultDevice, void, std::size_t> rows(
+      "test::rows", layout.local_size(), 50, columns.size(), on_device(given.values),
+      on_device(offsets), on_device(columns));
+  CHECK(difference(from_crs_matrix(context, rows), reference) == 0);
+  CHECK(difference(from_crs_matrix(layout, Layout::even(context, 50), rows), reference) == 0);
 }
 
 TEST_CASE("blocks are adopted without a copy", "[linalg]") {

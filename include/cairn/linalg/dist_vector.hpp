@@ -27,6 +27,11 @@ class DistVector {
   /// Collective. Wraps the caller's View without a copy.
   DistVector(const Layout& layout, const View& values);
 
+  /// Collective. Wraps a View of another type too, unless it is const, strided or in other memory.
+  template <class Data, class... Properties, class Given = Kokkos::View<Data, Properties...>>
+  DistVector(const Layout& layout, const Kokkos::View<Data, Properties...>& values)
+      : DistVector(layout, std::conditional_t<can_wrap<Given>, View, Span<Scalar>>(values)) {}
+
   /// Uninitialised and quick to make, for use inside solvers. Its view() does not keep it alive.
   static DistVector workspace(const Layout& layout, const char* label);
 
@@ -69,6 +74,12 @@ class DistVector {
   }
 
  private:
+  template <class Given>
+  static constexpr bool can_wrap =
+      std::is_same_v<typename Given::data_type, Scalar*>&&
+          std::is_same_v<typename Given::memory_space, typename Device::memory_space> &&
+      !std::is_same_v<typename Given::array_layout, Kokkos::LayoutStride>;
+
   DistVector(Layout layout, View view, std::shared_ptr<void> accounted)
       : layout_(std::move(layout)), view_(std::move(view)), accounted_(std::move(accounted)) {}
 

@@ -3,7 +3,6 @@
 #include <Kokkos_Core.hpp>
 #include <cairn/core/error.hpp>
 #include <cairn/core/types.hpp>
-#include <functional>
 #include <type_traits>
 
 namespace cairn {
@@ -36,6 +35,8 @@ class Span {
   bool is_on_host() const { return is_on_host_; }
 
  private:
+  friend class IndexSpan;
+
   const T* data_;
   Offset size_;
   bool is_on_host_ = true;
@@ -66,21 +67,21 @@ class IndexSpan {
 
   template <class Integer>
   explicit IndexSpan(const Span<Integer>& span)
-      : size_(span.size()), is_on_host_(span.is_on_host()), ref_([span] {
-          return Ref{reinterpret_cast<const char*>(span.data()), sizeof(Integer) == 8};
-        }) {
+      : start_(reinterpret_cast<const char*>(span.data_), static_cast<std::size_t>(span.size_)),
+        is_wide_(sizeof(Integer) == 8) {
+    start_.is_on_host_ = span.is_on_host_;
+    start_.is_contiguous_ = span.is_contiguous_;
     static_assert(std::is_integral_v<Integer> && (sizeof(Integer) == 4 || sizeof(Integer) == 8),
                   "indices must be 32-bit or 64-bit integers");
   }
 
-  Ref ref() const { return ref_(); }
-  Offset size() const { return size_; }
-  bool is_on_host() const { return is_on_host_; }
+  Ref ref() const { return {start_.data(), is_wide_}; }
+  Offset size() const { return start_.size(); }
+  bool is_on_host() const { return start_.is_on_host(); }
 
  private:
-  Offset size_;
-  bool is_on_host_;
-  std::function<Ref()> ref_;
+  Span<char> start_;  // its size counts integers
+  bool is_wide_;
 };
 
 }  // namespace cairn

@@ -13,7 +13,8 @@ struct BlockShape {
 };
 
 /// The first position in an ascending list whose key is not below `key`, or the last position.
-KOKKOS_INLINE_FUNCTION int position_of(const LocalIndex* keys, int length, LocalIndex key) {
+template <class Key, class Wanted>
+KOKKOS_INLINE_FUNCTION int position_of(const Key* keys, int length, Wanted key) {
   int first = 0;
   while (length > 1) {
     const int half = length / 2;

@@ -1,0 +1,87 @@
+#pragma once
+
+#include <cairn/linalg/detail/given_array.hpp>
+#include <cairn/linalg/detail/group_by_key.hpp>
+#include <cairn/parallel/halo_plan.hpp>
+
+namespace cairn::detail {
+
+/// Which of the caller's values are summed into each target. The targets are this rank's entries
+/// and then the halo's ghosts, which are sent to their owners.
+struct CooPlan {
+  Offset given;
+  LocalIndex owned_targets;
+  Array<LocalIndex> starts;   // of each target's stretch of `sources`, and their end
+  Array<LocalIndex> sources;  // positions among the caller's values, ascending for each target
+  HaloPlan halo;
+};
+
+/// From the target of each of the caller's values, which is negative for one to be ignored.
+template <class Device>
+CooPlan plan_from_targets(const Executor<Device>& executor, const Array<LocalIndex>& targets,
+                          LocalIndex owned_targets, HaloPlan halo) {
+  const LocalIndex count = owned_targets + halo.ghost_count();
+  const Graph groups = group_by_key(executor, targets, count);
+  const auto starts =
+      executor.template allocate<LocalIndex>("cairn::coo::starts", Offset{count} + 1);
+  const Offset* wide = groups.offsets.data();
+  LocalIndex* narrow = starts.data();
+  executor.for_each(
+      "cairn::coo::narrow", starts.size(), KOKKOS_LAMBDA(Offset t) {
+        narrow[t] = wide != nullptr ? static_cast<LocalIndex>(wide[t]) : 0;
+      });
+  return {targets.size(), owned_targets, starts, groups.columns, std::move(halo)};
+}
+
+/// Numbers global indices as a rank does: those that it owns, and then its ascending ghosts.
+struct LocalNumbering {
+  GlobalIndex first;
+  LocalIndex owned;
+  const GlobalIndex* ghosts = nullptr;
+  LocalIndex ghost_count = 0;
+
+  KOKKOS_INLINE_FUNCTION bool owns(GlobalIndex i) const { return first <= i && i < first + owned; }
+  KOKKOS_INLINE_FUNCTION LocalIndex operator()(GlobalIndex i) const {
+    return owns(i) ? static_cast<LocalIndex>(i - first)
+                   : owned + position_of(ghosts, ghost_count, i);
+  }
+
+  LocalNumbering with_ghosts(const Array<GlobalIndex>& list) const {
+    require_local_count(owned + list.size(), "owned and ghost indices");
+    return {first, owned, list.data(), static_cast<LocalIndex>(list.size())};
+  }
+};
+
+/// Collective. The plan for a vector.
+template <class Device>
+CooPlan plan_vector(const Layout& layout, const IndexSpan& indices) {
+  const auto& executor = layout.context().executor<Device>();
+  const Offset count = indices.size();
+  require_local_count(count, "COO values");
+  const GivenIndices<Side::device, Device> on_device(layout.context(), indices);
+  const IndexSpan::Ref index = on_device.ref();
+  const auto index_at = KOKKOS_LAMBDA(Offset e) { return index[e]; };
+
+  const GlobalIndex size = layout.global_size();
+  const auto is_outside = KOKKOS_LAMBDA(Offset e) { return index[e] >= size; };
+  if (const Offset e = first_where(executor, count, is_outside); e < count) {
+    refuse_index(layout, GivenIndices<Side::host, Device>(layout.context(), indices).ref()[e]);
+  }
+
+  const LocalNumbering owned{layout.begin(), layout.local_size()};
+  const auto is_ghost = KOKKOS_LAMBDA(Offset e) { return index[e] >= 0 && !owned.owns(index[e]); };
+  HaloPlan halo(layout, distinct_where<GlobalIndex>(executor, count, is_ghost, index_at));
+  const auto ghosts = executor.upload("cairn::coo::ghosts", halo.ghosts);
+  const LocalNumbering number = owned.with_ghosts(ghosts);
+
+  const auto targets = executor.template allocate<LocalIndex>("cairn::coo::targets", count);
+  LocalIndex* target = targets.data();
+  executor.for_each(
+      "cairn::coo::number", count,
+      KOKKOS_LAMBDA(Offset e) { target[e] = index[e] < 0 ? -1 : number(index[e]); });
+  auto plan = plan_from_targets(executor, targets, layout.local_size(), std::move(halo));
+  executor.fence();  // the indices were only borrowed
+  return plan;
+}
+
+}  // namespace cairn::detail
