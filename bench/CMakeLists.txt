@@ -30,3 +30,5 @@ function(add_benchmark name)
   target_link_libraries(bench-${name} PRIVATE cairn::cairn ${given_PEERS})
 endfunction()
 
+
+add_benchmark(files files.cpp)

@@ -16,7 +16,8 @@ constexpr std::int64_t blocks_per_slab = 4;
 // The driver rounds each allocation up, and needs some memory of its own to launch kernels.
 constexpr std::int64_t driver_margin = std::int64_t{32} << 20;
 
-// First touch of small pages costs more than most of the kernels that fill them.
+}  // namespace
+
 void prefer_huge_pages([[maybe_unused]] void* address, [[maybe_unused]] std::int64_t bytes) {
 #if defined(__linux__)
   constexpr std::size_t huge_page = std::size_t{2} << 20;
@@ -26,8 +27,6 @@ void prefer_huge_pages([[maybe_unused]] void* address, [[maybe_unused]] std::int
   }
 #endif
 }
-
-}  // namespace
 
 MemoryPool::~MemoryPool() {
   for (const auto& slab : slabs_) raw_.deallocate(slab_label, slab.base, slab.bytes);

@@ -93,7 +93,11 @@ inline void parse_sizes(TextScanner& scanner, std::int64_t most_bytes, MatrixMar
 inline MatrixMarketHeader parse_matrix_market_header(InputFile& file) {
   constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
   constexpr auto mark_bytes = static_cast<std::int64_t>(byte_order_mark.size());
-  TextScanner scanner(file, file.view(0, mark_bytes) == byte_order_mark ? mark_bytes : 0, 0);
+  const auto start = file.view(0, InputFile::view_bytes);
+  if (start.find('\n') == std::string_view::npos && start.find('\r') != std::string_view::npos) {
+    throw Error(text(file.path(), ":1: lines must end in LF or CR LF, not in CR alone"));
+  }
+  TextScanner scanner(file, start.substr(0, mark_bytes) == byte_order_mark ? mark_bytes : 0, 0);
   MatrixMarketHeader header;
   parse_banner(scanner, header);
   parse_sizes(scanner, file.most_bytes(), header);

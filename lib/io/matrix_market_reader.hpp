@@ -50,8 +50,8 @@ class MatrixMarketReader : public Reader {
   // The length of gzipped text is not known ahead. Every rank inflates all of it, so stripes need
   // only be long enough to outweigh the messages of a round.
   static constexpr std::int64_t gzipped_stripe_bytes = std::int64_t{1} << 20;
-  // Entries are kept in pieces, so that none is moved as more come.
-  static constexpr Offset batch_entries = Offset{1} << 15;
+  // Entries are kept in pieces, so that none is moved as more come. A piece spans many huge pages.
+  static constexpr Offset batch_entries = Offset{1} << 20;
 
   enum Triangles : int { neither = 0, lower = 1, upper = 2, both = lower | upper };
 
@@ -119,8 +119,10 @@ class MatrixMarketReader : public Reader {
                      header_.lines, " announces");
       }
       if (tally.entries % batch_entries == 0) {
-        stripe.batches.emplace_back().entries.reserve(
-            static_cast<std::size_t>(std::min(batch_entries, room - tally.entries)));
+        const Offset capacity = std::min({batch_entries, room - tally.entries, last - first});
+        auto& entries = stripe.batches.emplace_back().entries;
+        entries.reserve(static_cast<std::size_t>(capacity));
+        prefer_huge_pages(entries.data(), capacity * Offset{sizeof(Entry)});
       }
       parse_entry(scanner, stripe.batches.back(), tally.triangles);
       ++tally.entries;
@@ -129,7 +131,7 @@ class MatrixMarketReader : public Reader {
   }
 
   void parse_entry(TextScanner& scanner, Batch& batch, int& triangles) const {
-    Entry entry{0, 0, 1};
+    Entry& entry = batch.entries.emplace_back();
     if (!header_.is_dense) {
       if (is_turned_) {
         parse_index(scanner, "a row index", 1);
@@ -140,7 +142,7 @@ class MatrixMarketReader : public Reader {
           entry.column = parse_index(scanner, "a column index", header_.columns);
       }
     }
-    if (!header_.is_pattern) entry.real = parse_value(scanner, "a value");
+    entry.real = header_.is_pattern ? 1 : parse_value(scanner, "a value");
     if (header_.is_complex) batch.imaginary.push_back(parse_value(scanner, "an imaginary part"));
     scanner.require_end();
     if (header_.symmetry.mirrors && entry.row != entry.column) {
@@ -150,7 +152,6 @@ class MatrixMarketReader : public Reader {
                      "diagonal; keep one triangle, or write 'general' in the banner");
       }
     }
-    batch.entries.push_back(entry);
   }
 
   static GlobalIndex parse_index(TextScanner& scanner, const char* what, GlobalIndex size) {

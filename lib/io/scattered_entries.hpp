@@ -79,11 +79,16 @@ class ScatteredEntries {
   void send_away(Batch& batch, Communicator::Mail<Entry>& entries,
                  Communicator::Mail<double>& imaginary) const {
     const int own_rank = layout_.comm().rank();
-    const auto owner = [&, first = layout_.begin(), last = layout_.end()](GlobalIndex row) {
-      return first <= row && row < last ? own_rank : layout_.owner(row);
+    const auto is_own = [first = layout_.begin(), last = layout_.end()](GlobalIndex row) {
+      return first <= row && row < last;
     };
-    std::size_t kept = 0;
-    for (std::size_t e = 0; e < batch.entries.size(); ++e) {
+    const auto owner = [&](GlobalIndex row) { return is_own(row) ? own_rank : layout_.owner(row); };
+    const auto leaves = [&](const Entry& entry) {
+      return !is_own(entry.row) || (symmetry_.mirrors && !is_own(entry.column));
+    };
+    auto kept = static_cast<std::size_t>(
+        std::find_if(batch.entries.begin(), batch.entries.end(), leaves) - batch.entries.begin());
+    for (std::size_t e = kept; e < batch.entries.size(); ++e) {
       const Entry entry = batch.entries[e];
       const auto give_to = [&](int rank) {
         if (rank == own_rank) {
@@ -98,10 +103,10 @@ class ScatteredEntries {
       give_to(row_owner);
       if (symmetry_.mirrors && owner(entry.column) != row_owner) give_to(owner(entry.column));
     }
-    if (kept == batch.entries.size()) return;
     batch.entries.resize(kept);
-    batch.entries.shrink_to_fit();
     batch.imaginary.resize(is_complex_ ? kept : 0);
+    if (kept >= batch.entries.capacity() / 8 * 7) return;  // too little to be worth a copy
+    batch.entries.shrink_to_fit();
     batch.imaginary.shrink_to_fit();
   }
 

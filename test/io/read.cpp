@@ -112,6 +112,7 @@ TEST_CASE("A bad Matrix Market file is refused with its line", "[io]") {
        {"3 3 1\n1 1 1\n", ":1: expected a %%MatrixMarket banner"},
        {matrix_market("coordinate float general\n"), ":1: expected one of real, complex"},
        {matrix_market("array pattern general\n1 1\n"), ":1: an array cannot be a pattern"},
+       {matrix_market("array real general\r1 1\r1\r"), ":1: lines must end in LF or CR LF"},
        {general + "% only a comment\n", ":2: the file ends before"},
        {general + "3 -3 0\n", ":2: a size is negative"},
        {general + "3 3\n", ":2: expected the number of entries"},

@@ -17,6 +17,10 @@ struct RawMemory {
   bool is_plain_host;
 };
 
+/// Advice for fresh host memory: first touch of small pages costs more than most of the kernels
+/// that fill them.
+void prefer_huge_pages(void* address, std::int64_t bytes);
+
 /// Hands out accounted memory of one space.
 ///
 /// A call to a GPU driver costs as much as ten kernel launches, so small blocks are cut from
