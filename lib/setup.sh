@@ -42,7 +42,7 @@ has_own_kokkos() {
 }
 
 install_dependencies() {
-  local packages=(g++ cmake ninja-build ccache git liblapack-dev zlib1g-dev catch2)
+  local packages=(g++ cmake ninja-build ccache git liblapack-dev zlib1g-dev catch2 nlohmann-json3-dev)
   case ${MPICXX:-mpicxx.mpich} in
     *.mpich) packages+=(libmpich-dev mpich) ;;
     *.openmpi) packages+=(libopenmpi-dev openmpi-bin) ;;

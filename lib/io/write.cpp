@@ -2,6 +2,7 @@
 #include <array>
 #include <cairn/io/detail/files.hpp>
 #include <cairn/io/detail/output_file.hpp>
+#include <cairn/io/io.hpp>
 #include <charconv>
 
 #include "petsc_format.hpp"
@@ -169,3 +170,11 @@ void write_matrix(const std::string& path, const MatrixToWrite& matrix) {
 }
 
 }  // namespace cairn::detail::io
+
+void cairn::io::write_text(const Context& context, const std::string& path, std::string_view text) {
+  context.comm().collectively([&] {
+    detail::io::SharedOutput output(context.comm(), path);
+    output.write_once(text);
+    output.commit();
+  });
+}

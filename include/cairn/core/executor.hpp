@@ -3,6 +3,7 @@
 #include <Kokkos_Core.hpp>
 #include <cairn/core/array.hpp>
 #include <cairn/core/kokkos_compat.hpp>
+#include <cairn/core/lambda.hpp>
 #include <cairn/core/memory_pool.hpp>
 #include <cairn/core/types.hpp>
 #include <vector>
@@ -19,6 +20,19 @@ RawMemory raw_memory() {
           },
           &free_bytes<MemorySpace>, std::is_same_v<MemorySpace, Kokkos::HostSpace>};
 }
+
+template <class T>
+struct RunningTotals {
+  using value_type = T;
+  T* counts;
+  Offset size;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(Offset i, T& running, bool is_final) const {
+    const T count = i < size ? counts[i] : 0;
+    if (is_final) counts[i] = running;
+    running += count;
+  }
+};
 
 /// An execution space instance with its accounted memory. Every allocation, copy and kernel of
 /// Cairn goes through one, so all are labelled and run in order on the caller's instance.
@@ -63,14 +77,14 @@ class Executor {
     auto array = allocate<LocalIndex>(label, size);
     LocalIndex* data = array.data();
     for_each(
-        "cairn::sequence", size, KOKKOS_LAMBDA(LocalIndex i) { data[i] = i; });
+        "cairn::sequence", size, CAIRN_LAMBDA(LocalIndex i) { data[i] = i; });
     return array;
   }
 
   template <class T>
   void fill(T* data, Offset size, T value) const {
     for_each(
-        "cairn::fill", size, KOKKOS_LAMBDA(Offset i) { data[i] = value; });
+        "cairn::fill", size, CAIRN_LAMBDA(Offset i) { data[i] = value; });
   }
 
   /// Queues a copy; `To` and `From` are the memory spaces of its ends.
@@ -113,14 +127,15 @@ class Executor {
   /// Runs body(i) for 0 <= i < size.
   template <class Body>
   void for_each(const char* label, Offset size, const Body& body) const {
-    if (size > 0) Kokkos::parallel_for(label, Range(space_, 0, size), body);
+    if (size > 0) Kokkos::parallel_for(label, Range(space_, 0, size), Kernel<Body, Offset>{body});
   }
 
   /// Runs body(i, total), which adds to total, and returns this rank's sum.
   template <class T, class Body>
   T sum(const char* label, Offset size, const Body& body) const {
     T total{};
-    if (size > 0) Kokkos::parallel_reduce(label, Range(space_, 0, size), body, total);
+    if (size > 0)
+      Kokkos::parallel_reduce(label, Range(space_, 0, size), Kernel<Body, Offset, T&>{body}, total);
     return total;
   }
 
@@ -128,7 +143,9 @@ class Executor {
   template <class T, class Body>
   T max(const char* label, Offset size, const Body& body) const {
     T top{};
-    if (size > 0) Kokkos::parallel_reduce(label, Range(space_, 0, size), body, Kokkos::Max<T>(top));
+    if (size > 0)
+      Kokkos::parallel_reduce(label, Range(space_, 0, size), Kernel<Body, Offset, T&>{body},
+                              Kokkos::Max<T>(top));
     return larger(top, T{});
   }
 
@@ -136,14 +153,8 @@ class Executor {
   template <class T>
   T counts_to_offsets(T* counts, Offset size) const {
     T total = 0;
-    Kokkos::parallel_scan(
-        "cairn::counts_to_offsets", Range(space_, 0, size + 1),
-        KOKKOS_LAMBDA(Offset i, T & running, bool is_final) {
-          const T count = i < size ? counts[i] : 0;
-          if (is_final) counts[i] = running;
-          running += count;
-        },
-        total);
+    Kokkos::parallel_scan("cairn::counts_to_offsets", Range(space_, 0, size + 1),
+                          RunningTotals<T>{counts, size}, total);
     return total;
   }
 

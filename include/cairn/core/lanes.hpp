@@ -135,6 +135,7 @@ struct RowShape {
 
 /// Every back end's warp or wavefront is a multiple of this.
 inline constexpr int max_lanes = 32;
+inline constexpr int threads_per_team = 256;
 /// Scratch memory that a team can have on any GPU.
 inline constexpr int team_scratch_bytes = 40 * 1024;
 
@@ -152,7 +153,7 @@ template <class Device, class Body>
 struct RowsOnCpu {
   Body body;
   KOKKOS_FORCEINLINE_FUNCTION void operator()(Offset row) const {
-    body(Lanes<Device>{}, static_cast<LocalIndex>(row));
+    call(body, Lanes<Device>{}, static_cast<LocalIndex>(row));
   }
 };
 
@@ -170,7 +171,36 @@ struct RowsOnGpu {
       scratch += member.team_rank() * shape.scratch_bytes;
     }
     const Offset row = Offset{member.league_rank()} * member.team_size() + member.team_rank();
-    if (row < rows) body(Lanes<Device>(member, shape.lanes, scratch), static_cast<LocalIndex>(row));
+    if (row < rows)
+      call(body, Lanes<Device>(member, shape.lanes, scratch), static_cast<LocalIndex>(row));
+  }
+};
+
+template <class Device, class T, class Body>
+struct RowSumOnCpu {
+  Body body;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(Offset row, T& total) const {
+    total += call(body, Lanes<Device, false>{}, static_cast<LocalIndex>(row));
+  }
+};
+
+template <class Device, class T, class Body>
+struct RowSumOnGpu {
+  Body body;
+  Offset rows;
+  int lane_count;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(const typename Lanes<Device>::Member& member,
+                                              T& total) const {
+    const Lanes<Device> lanes(member, lane_count, nullptr);
+    const Offset stride = Offset{member.league_size()} * member.team_size();
+    T sum{};
+    for (Offset row = Offset{member.league_rank()} * member.team_size() + member.team_rank();
+         row < rows; row += stride) {
+      sum += call(body, lanes, static_cast<LocalIndex>(row));
+    }
+    lanes.once([&] { total += sum; });
   }
 };
 
@@ -180,7 +210,7 @@ void for_each_row(const Executor<Device>& executor, const char* label, Offset ro
                   const Body& body) {
   if constexpr (is_gpu<Device>) {
     if (rows == 0) return;
-    constexpr int threads_per_team = 256;
+
     int team = threads_per_team / shape.lanes;
     while (team > 1 && team * shape.scratch_bytes > team_scratch_bytes) team /= 2;
     Kokkos::TeamPolicy<typename Device::execution_space> policy(
@@ -192,6 +222,28 @@ void for_each_row(const Executor<Device>& executor, const char* label, Offset ro
     Kokkos::parallel_for(label, policy, RowsOnGpu<Device, Body>{body, rows, shape});
   } else {
     executor.for_each(label, rows, RowsOnCpu<Device, Body>{body});
+  }
+}
+
+/// The sum of body(lanes, row) on this rank. Only the value on the lane that runs once() counts.
+template <class T, class Device, class Body>
+T sum_over_rows(const Executor<Device>& executor, const char* label, Offset rows, RowShape shape,
+                const Body& body) {
+  if constexpr (is_gpu<Device>) {
+    // Enough teams to even out the load, and few enough that adding their sums takes no time.
+    constexpr Offset most_teams = 4096;
+    const int team = threads_per_team / shape.lanes;
+    const Kokkos::TeamPolicy<typename Device::execution_space> policy(
+        executor.space(), static_cast<int>(smaller(most_teams, divide_up(rows, team))), team,
+        shape.lanes);
+    T total{};
+    if (rows > 0) {
+      Kokkos::parallel_reduce(label, policy, RowSumOnGpu<Device, T, Body>{body, rows, shape.lanes},
+                              total);
+    }
+    return total;
+  } else {
+    return executor.template sum<T>(label, rows, RowSumOnCpu<Device, T, Body>{body});
   }
 }
 

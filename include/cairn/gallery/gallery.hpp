@@ -83,7 +83,7 @@ DistVector<Scalar, Device> suite_vector(const Layout& layout) {
   Scalar* entries = vector.data();
   const GlobalIndex first = layout.begin();
   vector.executor().for_each(
-      "cairn::gallery::vector", layout.local_size(), KOKKOS_LAMBDA(LocalIndex i) {
+      "cairn::gallery::vector", layout.local_size(), CAIRN_LAMBDA(LocalIndex i) {
         entries[i] = static_cast<Real<Scalar>>(detail::gallery::uniform(first + i, 0));
       });
   return vector;

@@ -125,6 +125,9 @@ void read_coordinates(DistCsrMatrix<Scalar, Device>& matrix, const std::string& 
   });
 }
 
+/// Writes rank 0's text. After a failure, a file that was already there is unchanged.
+void write_text(const Context& context, const std::string& path, std::string_view text);
+
 /// Writes at full precision: Matrix Market if `path` ends in .mtx, else PETSc binary. After a
 /// failure, a file that was already there is unchanged.
 template <class Scalar, class Device>

@@ -10,7 +10,7 @@ namespace detail {
 template <class Device, class Scalar>
 void require_stored_diagonals(const SplitMatrix<Scalar>& matrix, const Scalar* is_fixed) {
   const GraphRef owned = matrix.owned.graph_ref();
-  const auto lacks_diagonal = KOKKOS_LAMBDA(Offset i) {
+  const auto lacks_diagonal = CAIRN_LAMBDA(Offset i) {
     if (is_fixed[i] == Scalar{}) return false;
     const GraphRow row = owned.row(static_cast<LocalIndex>(i));
     return row.length == 0 || row.columns[position_of(row.columns, row.length, i)] != i;
@@ -28,7 +28,7 @@ void replace_fixed_rows(const SplitMatrix<Scalar>& matrix, const Scalar* is_fixe
   const SplitRef<Scalar> a = matrix.ref();
   for_each_row(
       matrix.context().template executor<Device>(), "cairn::dirichlet::rows", matrix.row_count(),
-      matrix.row_shape(), KOKKOS_LAMBDA(const Lanes<Device>& lanes, LocalIndex i) {
+      matrix.row_shape(), CAIRN_LAMBDA(const Lanes<Device>& lanes, LocalIndex i) {
         if (is_fixed[i] == Scalar{}) return;
         const auto row = a.row(i, BlockShape{});
         lanes.for_each(row.length(),
@@ -45,7 +45,7 @@ void eliminate_fixed_columns(const Executor<Device>& executor, const Csr<Scalar>
   for_each_row(
       executor, "cairn::dirichlet::columns", block.entries() > 0 ? block.row_count : 0,
       shape_for(block.row_count, block.entries()),
-      KOKKOS_LAMBDA(const Lanes<Device>& lanes, LocalIndex i) {
+      CAIRN_LAMBDA(const Lanes<Device>& lanes, LocalIndex i) {
         const auto row = a.row(i, BlockShape{});
         const auto moved = lanes.template accumulate<Scalar>(row.length, [&](int k, Scalar& sum) {
           if (is_fixed[row.columns[k]] == Scalar{}) return;

@@ -180,7 +180,7 @@ void DistVector<Scalar, Device>::axpby(Scalar alpha, const DistVector& x, Scalar
   Scalar* to = data();
   const bool overwrites = beta == Scalar{};
   executor().for_each(
-      "cairn::axpby", local_size(), KOKKOS_LAMBDA(LocalIndex i) {
+      "cairn::axpby", local_size(), CAIRN_LAMBDA(LocalIndex i) {
         to[i] = overwrites ? alpha * from[i] : alpha * from[i] + beta * to[i];
       });
 }
@@ -192,7 +192,7 @@ Scalar DistVector<Scalar, Device>::dot(const DistVector& x) const {
   const Scalar* left = data();
   const Scalar* right = x.data();
   auto total = executor().template sum<Wide>(
-      "cairn::dot", local_size(), KOKKOS_LAMBDA(LocalIndex i, Wide & sum) {
+      "cairn::dot", local_size(), CAIRN_LAMBDA(LocalIndex i, Wide & sum) {
         sum += detail::conjugate(Wide(left[i])) * Wide(right[i]);
       });
   detail::sum_over_ranks(layout_.comm(), &total, 1);
@@ -202,8 +202,8 @@ Scalar DistVector<Scalar, Device>::dot(const DistVector& x) const {
 template <class Scalar, class Device>
 double DistVector<Scalar, Device>::norm() const {
   const Scalar* entries = data();
-  return detail::norm_of<Device>(
-      layout_, KOKKOS_LAMBDA(LocalIndex i) { return entries[i]; });
+  return detail::norm_of<detail::Wide<Scalar>, Device>(
+      layout_, CAIRN_LAMBDA(LocalIndex i) { return entries[i]; });
 }
 
 #define CAIRN_DECLARE(Scalar) extern template class DistVector<Scalar>;

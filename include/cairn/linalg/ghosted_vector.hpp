@@ -87,7 +87,7 @@ void GhostedVector<Scalar, Device>::update_ghosts() {
   Scalar* ghost = state_->local.data() + vector().local_size();
   vector().executor().for_each(
       "cairn::ghosts::update", state_->places.size(),
-      KOKKOS_LAMBDA(Offset k) { ghost[k] = arrived[place[k]]; });
+      CAIRN_LAMBDA(Offset k) { ghost[k] = arrived[place[k]]; });
 }
 
 template <class Scalar, class Device>
@@ -97,7 +97,7 @@ void GhostedVector<Scalar, Device>::add_ghosts_to_owners() {
   const Scalar* ghost = state_->local.data() + vector().local_size();
   vector().executor().for_each(
       "cairn::ghosts::pack", state_->places.size(),
-      KOKKOS_LAMBDA(Offset k) { outgoing[place[k]] = ghost[k]; });
+      CAIRN_LAMBDA(Offset k) { outgoing[place[k]] = ghost[k]; });
   state_->halo->start_return();
   state_->halo->finish_adding(vector().data());
 }

@@ -15,13 +15,13 @@ void drain_values(const Executor<Device>& executor, Offset size, Scalar* values,
                   Scalar* vector) {
   if (is_set == nullptr) {
     return executor.for_each(
-        "cairn::builder::add", size, KOKKOS_LAMBDA(Offset i) {
+        "cairn::builder::add", size, CAIRN_LAMBDA(Offset i) {
           vector[i] += values[i];
           values[i] = Scalar{};
         });
   }
   executor.for_each(
-      "cairn::builder::insert", size, KOKKOS_LAMBDA(Offset i) {
+      "cairn::builder::insert", size, CAIRN_LAMBDA(Offset i) {
         if (is_set[i] != 0) vector[i] = values[i];
         values[i] = Scalar{};
         is_set[i] = 0;

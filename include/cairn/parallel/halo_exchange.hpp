@@ -38,7 +38,7 @@ class HaloExchange {
     const LocalIndex* indices = shared_indices_.data();
     const int width = width_;
     executor().for_each(
-        "cairn::halo::pack", shared_.values.size(), KOKKOS_LAMBDA(Offset i) {
+        "cairn::halo::pack", shared_.values.size(), CAIRN_LAMBDA(Offset i) {
           packed[i] = owned[Offset{indices[i / width]} * width + i % width];
         });
     send(shared_, ghost_);
@@ -66,7 +66,7 @@ class HaloExchange {
       const T* values = shared_.values.data() + Offset{reader.first} * width;
       const LocalIndex* indices = shared_indices_.data() + reader.first;
       executor().for_each(
-          "cairn::halo::add", Offset{reader.count} * width, KOKKOS_LAMBDA(Offset i) {
+          "cairn::halo::add", Offset{reader.count} * width, CAIRN_LAMBDA(Offset i) {
             owned[Offset{indices[i / width]} * width + i % width] += values[i];
           });
     }

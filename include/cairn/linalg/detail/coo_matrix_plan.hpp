@@ -73,7 +73,7 @@ SplitPattern place_entries(const Executor<Device>& executor, Coordinates entry,
   LocalIndex* target = targets.data();  // holds the row until the pattern is known
   LocalIndex* column = columns.data();
   executor.for_each(
-      "cairn::coo::number", count, KOKKOS_LAMBDA(Offset e) {
+      "cairn::coo::number", count, CAIRN_LAMBDA(Offset e) {
         const Coordinate at = entry(e);
         const bool is_here = row_number.owns(at.row) && !at.is_ignored();
         target[e] = is_here ? row_number(at.row) : -1;
@@ -88,7 +88,7 @@ SplitPattern place_entries(const Executor<Device>& executor, Coordinates entry,
   const GraphRef ghost = pattern.ghost.graph_ref();
   const Offset owned_entries = pattern.owned.entries();
   executor.for_each(
-      "cairn::coo::place", count, KOKKOS_LAMBDA(Offset e) {
+      "cairn::coo::place", count, CAIRN_LAMBDA(Offset e) {
         if (target[e] < 0) return;
         const bool is_owned = column[e] < column_number.owned;
         const GraphRow row = is_owned ? owned.row(target[e]) : ghost.row(target[e]);
@@ -104,13 +104,13 @@ template <class Device>
 void check_coordinates(const Layout& rows, const Layout& columns, Coordinates entry) {
   const auto& executor = rows.context().executor<Device>();
   const Coordinate size{rows.global_size(), columns.global_size()};
-  const auto is_outside = KOKKOS_LAMBDA(Offset e) {
+  const auto is_outside = CAIRN_LAMBDA(Offset e) {
     const Coordinate at = entry(e);
     return !at.is_ignored() && (at.row >= size.row || at.column >= size.column);
   };
   const Offset first = first_where(executor, entry.given, is_outside);
   if (first == entry.given) return;
-  const auto is_first = KOKKOS_LAMBDA(Offset e) { return e == first; };
+  const auto is_first = CAIRN_LAMBDA(Offset e) { return e == first; };
   const Coordinate at = distinct_where<Coordinate>(executor, first + 1, is_first, entry).front();
   refuse_entry(rows, columns, at.row, at.column);
 }
@@ -129,7 +129,7 @@ CooMatrixPlan plan_matrix(const Layout& rows, const Layout& columns, const Index
   check_coordinates<Device>(rows, columns, own);
 
   const LocalNumbering row_number{rows.begin(), rows.local_size()};
-  const auto is_sent = KOKKOS_LAMBDA(Offset e) {
+  const auto is_sent = CAIRN_LAMBDA(Offset e) {
     return !own(e).is_ignored() && !row_number.owns(own(e).row);
   };
   const auto outgoing = distinct_where<Coordinate>(executor, given, is_sent, own);
@@ -140,11 +140,11 @@ CooMatrixPlan plan_matrix(const Layout& rows, const Layout& columns, const Index
   require_local_count(count, "COO values, with those that it receives");
 
   const LocalNumbering owned_columns{columns.begin(), columns.local_size()};
-  const auto has_ghost_column = KOKKOS_LAMBDA(Offset e) {
+  const auto has_ghost_column = CAIRN_LAMBDA(Offset e) {
     const Coordinate at = entry(e);
     return row_number.owns(at.row) && !at.is_ignored() && !owned_columns.owns(at.column);
   };
-  const auto column_of = KOKKOS_LAMBDA(Offset e) { return entry(e).column; };
+  const auto column_of = CAIRN_LAMBDA(Offset e) { return entry(e).column; };
   auto ghost_columns = distinct_where<GlobalIndex>(executor, count, has_ghost_column, column_of);
   const auto ghosts = executor.upload("cairn::coo::ghosts", ghost_columns);
 
@@ -159,8 +159,8 @@ CooMatrixPlan plan_matrix(const Layout& rows, const Layout& columns, const Index
   const LocalIndex list_size = sent.halo.ghost_count();
   LocalIndex* target = targets.data();
   executor.for_each(
-      "cairn::coo::place_outgoing", outgoing.empty() ? 0 : given, KOKKOS_LAMBDA(Offset e) {
-        if (is_sent(e)) target[e] = entries + position_of(list, list_size, own(e));
+      "cairn::coo::place_outgoing", outgoing.empty() ? 0 : given, CAIRN_LAMBDA(Offset e) {
+        if (call(is_sent, e)) target[e] = entries + position_of(list, list_size, own(e));
       });
   auto plan = plan_from_targets(executor, targets.slice(0, given), entries, std::move(sent.halo));
   executor.fence();  // the indices were only borrowed

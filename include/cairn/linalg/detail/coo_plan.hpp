@@ -27,7 +27,7 @@ CooPlan plan_from_targets(const Executor<Device>& executor, const Array<LocalInd
   const Offset* wide = groups.offsets.data();
   LocalIndex* narrow = starts.data();
   executor.for_each(
-      "cairn::coo::narrow", starts.size(), KOKKOS_LAMBDA(Offset t) {
+      "cairn::coo::narrow", starts.size(), CAIRN_LAMBDA(Offset t) {
         narrow[t] = wide != nullptr ? static_cast<LocalIndex>(wide[t]) : 0;
       });
   return {targets.size(), owned_targets, starts, groups.columns, std::move(halo)};
@@ -60,16 +60,16 @@ CooPlan plan_vector(const Layout& layout, const IndexSpan& indices) {
   require_local_count(count, "COO values");
   const GivenIndices<Side::device, Device> on_device(layout.context(), indices);
   const IndexSpan::Ref index = on_device.ref();
-  const auto index_at = KOKKOS_LAMBDA(Offset e) { return index[e]; };
+  const auto index_at = CAIRN_LAMBDA(Offset e) { return index[e]; };
 
   const GlobalIndex size = layout.global_size();
-  const auto is_outside = KOKKOS_LAMBDA(Offset e) { return index[e] >= size; };
+  const auto is_outside = CAIRN_LAMBDA(Offset e) { return index[e] >= size; };
   if (const Offset e = first_where(executor, count, is_outside); e < count) {
     refuse_index(layout, GivenIndices<Side::host, Device>(layout.context(), indices).ref()[e]);
   }
 
   const LocalNumbering owned{layout.begin(), layout.local_size()};
-  const auto is_ghost = KOKKOS_LAMBDA(Offset e) { return index[e] >= 0 && !owned.owns(index[e]); };
+  const auto is_ghost = CAIRN_LAMBDA(Offset e) { return index[e] >= 0 && !owned.owns(index[e]); };
   HaloPlan halo(layout, distinct_where<GlobalIndex>(executor, count, is_ghost, index_at));
   const auto ghosts = executor.upload("cairn::coo::ghosts", halo.ghosts);
   const LocalNumbering number = owned.with_ghosts(ghosts);
@@ -78,7 +78,7 @@ CooPlan plan_vector(const Layout& layout, const IndexSpan& indices) {
   LocalIndex* target = targets.data();
   executor.for_each(
       "cairn::coo::number", count,
-      KOKKOS_LAMBDA(Offset e) { target[e] = index[e] < 0 ? -1 : number(index[e]); });
+      CAIRN_LAMBDA(Offset e) { target[e] = index[e] < 0 ? -1 : number(index[e]); });
   auto plan = plan_from_targets(executor, targets, layout.local_size(), std::move(halo));
   executor.fence();  // the indices were only borrowed
   return plan;

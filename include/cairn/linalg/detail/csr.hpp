@@ -12,6 +12,16 @@ struct BlockShape {
   KOKKOS_INLINE_FUNCTION constexpr int size() const { return rows * columns; }
 };
 
+/// Calls work(known), where known.value is `size` as a constant if it is a common block size, so
+/// that loops over a block unroll, and otherwise zero.
+template <class Work>
+void with_block_size(int size, const Work& work) {
+  if (size == 1) return work(std::integral_constant<int, 1>{});
+  if (size == 3) return work(std::integral_constant<int, 3>{});
+  if (size == 6) return work(std::integral_constant<int, 6>{});
+  work(std::integral_constant<int, 0>{});
+}
+
 /// The first position in an ascending list whose key is not below `key`, or the last position.
 template <class Key, class Wanted>
 KOKKOS_INLINE_FUNCTION int position_of(const Key* keys, int length, Wanted key) {
@@ -164,12 +174,12 @@ Array<LocalIndex> nonempty_rows(const Executor<Device>& executor, const Graph& g
   LocalIndex* slot = slots.data();
   executor.for_each(
       "cairn::mark_nonempty_rows", graph.row_count,
-      KOKKOS_LAMBDA(LocalIndex i) { slot[i] = rows.row(i).length > 0 ? 1 : 0; });
+      CAIRN_LAMBDA(LocalIndex i) { slot[i] = rows.row(i).length > 0 ? 1 : 0; });
   const auto result = executor.template allocate<LocalIndex>(
       "cairn::nonempty_rows", executor.counts_to_offsets(slot, graph.row_count));
   LocalIndex* list = result.data();
   executor.for_each(
-      "cairn::list_nonempty_rows", graph.row_count, KOKKOS_LAMBDA(LocalIndex i) {
+      "cairn::list_nonempty_rows", graph.row_count, CAIRN_LAMBDA(LocalIndex i) {
         if (slot[i + 1] > slot[i]) list[slot[i]] = i;
       });
   return result;

@@ -11,7 +11,7 @@ void extract_diagonal(const Executor<Device>& executor, const Csr<Scalar>& owned
   const CsrRef<Scalar> a = owned.ref();
   const int block = owned.shape.rows;
   executor.for_each(
-      "cairn::diagonal", owned.row_count, KOKKOS_LAMBDA(LocalIndex i) {
+      "cairn::diagonal", owned.row_count, CAIRN_LAMBDA(LocalIndex i) {
         const auto row = a.row(i);
         const int k = position_of(row.columns, row.length, i);
         const bool is_stored = row.length > 0 && row.columns[k] == i;

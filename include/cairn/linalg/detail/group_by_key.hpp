@@ -24,14 +24,14 @@ Graph group_by_key(const Executor<Device>& executor, const Array<LocalIndex>& ke
   const LocalIndex* key = keys.data();
   Offset* offsets = lengths.data();
   executor.for_each(
-      "cairn::group::mark", count, KOKKOS_LAMBDA(Offset e) { offsets[e] = key[e] >= 0 ? 1 : 0; });
+      "cairn::group::mark", count, CAIRN_LAMBDA(Offset e) { offsets[e] = key[e] >= 0 ? 1 : 0; });
   const Offset kept = executor.counts_to_offsets(offsets, count);
   Graph key_of{count, key_count, lengths, keys};
   if (kept < count) {
     key_of.columns = executor.template allocate<LocalIndex>("cairn::keys", kept);
     LocalIndex* packed = key_of.columns.data();
     executor.for_each(
-        "cairn::group::pack", count, KOKKOS_LAMBDA(Offset e) {
+        "cairn::group::pack", count, CAIRN_LAMBDA(Offset e) {
           if (key[e] >= 0) packed[offsets[e]] = key[e];
         });
   }
@@ -44,15 +44,15 @@ std::vector<T> distinct_where(const Executor<Device>& executor, Offset count,
                               const IsWanted& is_wanted, const Item& item) {
   const auto wanted = executor.template sum<Offset>(
       "cairn::distinct::count", count,
-      KOKKOS_LAMBDA(Offset e, Offset & total) { total += is_wanted(e) ? 1 : 0; });
+      CAIRN_LAMBDA(Offset e, Offset & total) { total += call(is_wanted, e) ? 1 : 0; });
   if (wanted == 0) return {};
   const auto list = executor.template allocate<T>("cairn::distinct", wanted);
   const auto counter = executor.template filled<LocalIndex>("cairn::distinct", 1, 0);
   T* items = list.data();
   LocalIndex* next = counter.data();
   executor.for_each(
-      "cairn::distinct::list", count, KOKKOS_LAMBDA(Offset e) {
-        if (is_wanted(e)) items[Kokkos::atomic_fetch_add(next, 1)] = item(e);
+      "cairn::distinct::list", count, CAIRN_LAMBDA(Offset e) {
+        if (call(is_wanted, e)) items[Kokkos::atomic_fetch_add(next, 1)] = call(item, e);
       });
   auto result = executor.download(list);
   std::sort(result.begin(), result.end());
@@ -64,8 +64,8 @@ std::vector<T> distinct_where(const Executor<Device>& executor, Offset count,
 template <class Device, class IsWanted>
 Offset first_where(const Executor<Device>& executor, Offset count, const IsWanted& is_wanted) {
   return count - executor.template max<Offset>(
-                     "cairn::first_where", count, KOKKOS_LAMBDA(Offset e, Offset & from_end) {
-                       if (is_wanted(e)) from_end = larger(from_end, count - e);
+                     "cairn::first_where", count, CAIRN_LAMBDA(Offset e, Offset & from_end) {
+                       if (call(is_wanted, e)) from_end = larger(from_end, count - e);
                      });
 }
 

@@ -19,7 +19,7 @@ void add_product(const Executor<Device>& executor, const Csr<Scalar>& matrix,
   const Offset count = rows.empty() ? matrix.row_count : rows.size();
   for_each_row(
       executor, "cairn::matrix_vector", count, shape_for(count, matrix.entries()),
-      KOKKOS_LAMBDA(const Lanes<Device>& lanes, LocalIndex index) {
+      CAIRN_LAMBDA(const Lanes<Device>& lanes, LocalIndex index) {
         const LocalIndex i = listed != nullptr ? listed[index] : index;
         const auto row = a.row(i, BlockShape{});
         const auto sum = lanes.template sum<Scalar>(
@@ -46,7 +46,7 @@ TransposedIndex index_transpose(const Executor<Device>& executor, const Graph& o
   for_each_row(
       executor, "cairn::index_transpose", original.column_count,
       shape_for(original.column_count, original.entries()),
-      KOKKOS_LAMBDA(const Lanes<Device>& lanes, LocalIndex j) {
+      CAIRN_LAMBDA(const Lanes<Device>& lanes, LocalIndex j) {
         const GraphRow column = transposed.row(j);
         lanes.for_each(column.length, [&](int k) {
           const GraphRow row = source.row(column.columns[k]);
@@ -64,7 +64,7 @@ void transposed_product(const Executor<Device>& executor, const TransposedIndex&
   for_each_row(
       executor, "cairn::transposed_matrix_vector", index.graph.row_count,
       shape_for(index.graph.row_count, index.graph.entries()),
-      KOKKOS_LAMBDA(const Lanes<Device>& lanes, LocalIndex j) {
+      CAIRN_LAMBDA(const Lanes<Device>& lanes, LocalIndex j) {
         const GraphRow column = transposed.row(j);
         const auto sum = lanes.template sum<Scalar>(column.length, [&](int k) {
           return values[places[column.begin + k]] * x[column.columns[k]];

@@ -35,7 +35,7 @@ Csr<Scalar> merge_entries(const Executor<Device>& executor, const Csr<Scalar>& m
   const CsrRef<Scalar> from = matrix.ref();
   const CsrRef<Scalar> to = result.ref();
   executor.for_each(
-      "cairn::merge_entries", matrix.row_count, KOKKOS_LAMBDA(LocalIndex i) {
+      "cairn::merge_entries", matrix.row_count, CAIRN_LAMBDA(LocalIndex i) {
         const auto row = from.row(i);
         const auto blocks = to.row(i / shape.rows);
         for (int k = 0; k < row.length; ++k) {
@@ -51,14 +51,13 @@ Csr<Scalar> merge_entries(const Executor<Device>& executor, const Csr<Scalar>& m
 template <class Device>
 bool is_sorted(const Executor<Device>& executor, const Graph& graph) {
   const GraphRef rows = graph.graph_ref();
-  return 0 ==
-         executor.template max<int>(
-             "cairn::check_order", graph.row_count, KOKKOS_LAMBDA(LocalIndex i, int& disorder) {
-               const GraphRow row = rows.row(i);
-               for (int k = 1; k < row.length; ++k) {
-                 if (row.columns[k - 1] >= row.columns[k]) disorder = 1;
-               }
-             });
+  return 0 == executor.template max<int>(
+                  "cairn::check_order", graph.row_count, CAIRN_LAMBDA(LocalIndex i, int& disorder) {
+                    const GraphRow row = rows.row(i);
+                    for (int k = 1; k < row.length; ++k) {
+                      if (row.columns[k - 1] >= row.columns[k]) disorder = 1;
+                    }
+                  });
 }
 
 /// The matrix itself if its rows are sorted and free of repeats, or else a copy in which they are.

@@ -7,7 +7,7 @@
 namespace cairn::detail {
 
 /// Collective. The 2-norm of entry(i) over a layout, with no overflow or underflow on the way.
-template <class Device, class Entry>
+template <class Number, class Device, class Entry>
 double norm_of(const Layout& layout, const Entry& entry) {
   const auto& executor = layout.context().executor<Device>();
   const auto& comm = layout.comm();
@@ -15,8 +15,8 @@ double norm_of(const Layout& layout, const Entry& entry) {
   double scale = 1;
   for (bool is_rescaled = false;; is_rescaled = true) {
     const double squares = comm.sum(executor.template sum<double>(
-        "cairn::norm", size, KOKKOS_LAMBDA(LocalIndex i, double& total) {
-          total += squared(scale * Wide<decltype(entry(i))>(entry(i)));
+        "cairn::norm", size, CAIRN_LAMBDA(LocalIndex i, double& total) {
+          total += squared(scale * Number(call(entry, i)));
         }));
     constexpr double safe = 0x1p900;
     if (is_rescaled || std::isnan(squares) || (1 / safe < squares && squares < safe)) {

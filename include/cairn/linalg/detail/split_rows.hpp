@@ -28,7 +28,7 @@ void check_rows(const Executor<Device>& executor, const Layout& row_layout, Glob
   const Offset rows = row_layout.local_size();
   // The code of a fault is larger for an earlier row, and odd if it lies in the offsets.
   const auto fault = executor.template max<Offset>(
-      "cairn::check_rows", rows, KOKKOS_LAMBDA(Offset i, Offset & worst) {
+      "cairn::check_rows", rows, CAIRN_LAMBDA(Offset i, Offset & worst) {
         const Offset begin = offsets[i];
         const Offset end = offsets[i + 1];
         if (begin < 0 || end < begin || end > entries || (i == 0 && begin != 0) ||
@@ -65,7 +65,7 @@ OwnedAndGhost<Scalar> split_by_owner(const Executor<Device>& executor, const Lay
   Offset* owned_offsets = owned_lengths.data();
   Offset* ghost_offsets = ghost_lengths.data();
   executor.for_each(
-      "cairn::split::count", rows, KOKKOS_LAMBDA(LocalIndex i) {
+      "cairn::split::count", rows, CAIRN_LAMBDA(LocalIndex i) {
         Offset owned = 0;
         for (Offset e = offsets[i]; e < offsets[i + 1]; ++e) {
           owned += first <= columns[e] && columns[e] < last ? 1 : 0;
@@ -84,7 +84,7 @@ OwnedAndGhost<Scalar> split_by_owner(const Executor<Device>& executor, const Lay
   GlobalIndex* ghost_columns = global_columns.data();
   Scalar* ghost_values = ghost.values.data();
   executor.for_each(
-      "cairn::split::fill", rows, KOKKOS_LAMBDA(LocalIndex i) {
+      "cairn::split::fill", rows, CAIRN_LAMBDA(LocalIndex i) {
         Offset next_owned = owned_offsets[i];
         Offset next_ghost = ghost_offsets[i];
         for (Offset e = offsets[i]; e < offsets[i + 1]; ++e) {

@@ -16,7 +16,7 @@ Graph transpose_graph_on_gpu(const Executor<Device>& executor, const Graph& grap
   Offset* offsets = lengths.data();
   LocalIndex* place = places.data();
   executor.for_each(
-      "cairn::transpose::count", graph.entries(), KOKKOS_LAMBDA(Offset e) {
+      "cairn::transpose::count", graph.entries(), CAIRN_LAMBDA(Offset e) {
         auto* length = reinterpret_cast<unsigned long long*>(offsets + source.columns[e]);
         place[e] = static_cast<LocalIndex>(Kokkos::atomic_fetch_add(length, 1ULL));
       });
@@ -26,7 +26,7 @@ Graph transpose_graph_on_gpu(const Executor<Device>& executor, const Graph& grap
   for_each_row(
       executor, "cairn::transpose::scatter", graph.row_count,
       shape_for(graph.row_count, graph.entries(), 2),
-      KOKKOS_LAMBDA(const Lanes<Device>& lanes, LocalIndex i) {
+      CAIRN_LAMBDA(const Lanes<Device>& lanes, LocalIndex i) {
         const GraphRow row = source.row(i);
         lanes.for_each(row.length, [&](int k) {
           unsorted[offsets[row.columns[k]] + place[row.begin + k]] = i;
@@ -38,7 +38,7 @@ Graph transpose_graph_on_gpu(const Executor<Device>& executor, const Graph& grap
   for_each_row(
       executor, "cairn::transpose::sort", result.row_count,
       shape_for(result.row_count, result.entries()),
-      KOKKOS_LAMBDA(const Lanes<Device>& lanes, LocalIndex i) {
+      CAIRN_LAMBDA(const Lanes<Device>& lanes, LocalIndex i) {
         const GraphRow row = scattered.row(i);
         sort_keys(lanes, row.columns, row.length, sorted + row.begin);
       });

@@ -17,7 +17,7 @@ Csr<Scalar> select_rows(const Executor<Device>& executor, const Csr<Scalar>& mat
   Offset* length = lengths.data();
   executor.for_each(
       "cairn::select_rows::count", rows.size(),
-      KOKKOS_LAMBDA(LocalIndex i) { length[i] = from.row(listed[i]).length; });
+      CAIRN_LAMBDA(LocalIndex i) { length[i] = from.row(listed[i]).length; });
   const auto result = with_values<Scalar>(
       executor, graph_from_lengths(executor, lengths, matrix.column_count), matrix.shape);
   const CsrRef<Scalar> to = result.ref();
@@ -25,7 +25,7 @@ Csr<Scalar> select_rows(const Executor<Device>& executor, const Csr<Scalar>& mat
   for_each_row(
       executor, "cairn::select_rows::copy", rows.size(),
       shape_for(rows.size(), result.values.size()),
-      KOKKOS_LAMBDA(const Lanes<Device>& lanes, LocalIndex i) {
+      CAIRN_LAMBDA(const Lanes<Device>& lanes, LocalIndex i) {
         const auto source = from.row(listed[i]);
         const auto target = to.row(i);
         lanes.for_each(source.length,
@@ -62,7 +62,7 @@ Csr<Scalar> renumber_ghosts(const Executor<Device>& executor, Csr<Scalar> block,
   LocalIndex* to = columns.data();
   executor.for_each(
       "cairn::renumber_ghosts", block.entries(),
-      KOKKOS_LAMBDA(Offset e) { to[e] = new_number[from[e]]; });
+      CAIRN_LAMBDA(Offset e) { to[e] = new_number[from[e]]; });
   block.columns = columns;
   return block;
 }

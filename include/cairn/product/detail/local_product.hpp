@@ -147,9 +147,10 @@ class LocalProduct {
     if constexpr (!is_gpu<Device>) {
       const double work = size(result.mean_length()).work();
       if (can_afford_slots(column_count_, work)) {
-        for_each_row_with_slots(
-            executor_, label, selection_.count, column_count_, work,
-            [&](LocalIndex i, LocalIndex* slots) { kernel(Lanes<Device>{}, i, slots); });
+        for_each_row_with_slots(executor_, label, selection_.count, column_count_, work,
+                                [&](LocalIndex i, LocalIndex* slots) {
+                                  kernel.compute_row(Lanes<Device>{}, i, slots);
+                                });
         return true;
       }
     }

@@ -18,7 +18,7 @@ Csr<Scalar> transpose_block(const Executor<Device>& executor, const Csr<Scalar>&
   for_each_row(
       executor, "cairn::transpose::values", result.row_count,
       shape_for(result.row_count, result.entries(), 2),
-      KOKKOS_LAMBDA(const Lanes<Device>& lanes, LocalIndex j) {
+      CAIRN_LAMBDA(const Lanes<Device>& lanes, LocalIndex j) {
         const auto column = to.row(j);
         lanes.for_each(column.length, [&](int k) {
           const auto row = from.row(column.columns[k]);

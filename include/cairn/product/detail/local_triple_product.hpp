@@ -18,14 +18,14 @@ NeededRows columns_of_rows(const Executor<Device>& executor, const Graph& graph,
   const GraphRef rows = graph.graph_ref();
   const LocalIndex width = graph.column_count;
   const auto end = executor.template max<LocalIndex>(
-      "cairn::batch::last_row", count, KOKKOS_LAMBDA(LocalIndex i, LocalIndex & top) {
+      "cairn::batch::last_row", count, CAIRN_LAMBDA(LocalIndex i, LocalIndex & top) {
         const GraphRow row = rows.row(first + i);
         if (row.length > 0) top = larger(top, row.columns[row.length - 1] + 1);
       });
   if (end == 0) return {};
   const LocalIndex begin =
       width - executor.template max<LocalIndex>(
-                  "cairn::batch::first_row", count, KOKKOS_LAMBDA(LocalIndex i, LocalIndex & top) {
+                  "cairn::batch::first_row", count, CAIRN_LAMBDA(LocalIndex i, LocalIndex & top) {
                     const GraphRow row = rows.row(first + i);
                     if (row.length > 0) top = larger(top, width - row.columns[0]);
                   });
@@ -33,7 +33,7 @@ NeededRows columns_of_rows(const Executor<Device>& executor, const Graph& graph,
   char* wanted = flags.data();
   for_each_row(
       executor, "cairn::batch::mark_rows", count, shape_for(graph.row_count, graph.entries()),
-      KOKKOS_LAMBDA(const Lanes<Device>& lanes, LocalIndex i) {
+      CAIRN_LAMBDA(const Lanes<Device>& lanes, LocalIndex i) {
         const GraphRow row = rows.row(first + i);
         lanes.for_each(row.length, [&](int k) { wanted[row.columns[k] - begin] = 1; });
       });

@@ -44,9 +44,13 @@ struct ProductValues {
     return Columns > 0 ? Columns : result.shape.columns;
   }
 
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(const Lanes<Device>& lanes, LocalIndex i) const {
+    compute_row(lanes, i, nullptr);
+  }
+
   /// `slots` can map a column to its place in the row. Without them, the row is searched.
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(const Lanes<Device>& lanes, LocalIndex i,
-                                              LocalIndex* slots = nullptr) const {
+  KOKKOS_FORCEINLINE_FUNCTION void compute_row(const Lanes<Device>& lanes, LocalIndex i,
+                                               LocalIndex* slots) const {
     if (selection.skips(i)) return;
     CsrRow<Scalar> sums = result.row(i, {rows(), columns()});
     if (sums.length == 0 && is_off_pattern == nullptr) return;

@@ -50,12 +50,13 @@ class Products {
   Blocks<Scalar> refilled(const Place& place, const Matrix& old, const Refill& refill) const {
     const Blocks<Scalar> blocks = bring(place, blocks_of(old));
     refill(blocks);
-    for (const auto& [to, from] : {std::pair{old.owned.values, blocks.owned.values},
-                                   std::pair{old.ghost.values, blocks.ghost.values}}) {
-      if (to.data() == from.data()) continue;
+    const auto bring_home = [&](const Array<Scalar>& to, const Array<Scalar>& from) {
+      if (to.data() == from.data()) return;
       copy_between(context_.executor<Device>(), place.executor(), to.data(), from.data(),
                    to.size());
-    }
+    };
+    bring_home(old.owned.values, blocks.owned.values);
+    bring_home(old.ghost.values, blocks.ghost.values);
     return blocks_of(old);
   }
 

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cairn/solver/report.hpp>
+#include <string>
+
+/// One setup and solve.
+struct Outcome {
+  cairn::SolveResult result;
+  cairn::SolverReport report;
+  double setup_seconds = 0;
+  double solve_seconds = 0;
+  /// Setup and solve of the first run, which pays for loading kernels and touching pages.
+  double first_seconds = 0;
+
+  double seconds() const { return setup_seconds + solve_seconds; }
+};
+
+std::string to_summary(const Outcome& outcome);
+std::string to_json(const Outcome& outcome);

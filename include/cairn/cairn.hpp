@@ -1,0 +1,13 @@
+#pragma once
+
+// Everything that a first program needs. Files are in io/io.hpp, and model problems in
+// gallery/gallery.hpp.
+
+#include <cairn/core/context.hpp>
+#include <cairn/core/options.hpp>
+#include <cairn/core/version.hpp>
+#include <cairn/linalg/dist_csr_matrix.hpp>
+#include <cairn/linalg/dist_vector.hpp>
+#include <cairn/linalg/function_operator.hpp>
+#include <cairn/product/product.hpp>
+#include <cairn/solver.hpp>

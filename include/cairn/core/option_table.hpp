@@ -1,0 +1,107 @@
+#pragma once
+
+#include <cairn/core/error.hpp>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace cairn {
+
+/// A number of bytes. As text it may end in K, M or G, which stand for powers of 1024.
+struct Bytes {
+  std::int64_t count = 0;
+};
+
+/// Ties option names to variables. Parsing, -help and the reference page all come from one table,
+/// to which an application can add options of its own. The variables must outlive it.
+class OptionTable {
+ public:
+  /// Starts a heading for the options that follow.
+  void group(std::string title) { group_ = std::move(title); }
+
+  /// For bool, int, double, Bytes, std::string and std::vector<double>. A bool needs no value.
+  template <class T>
+  void add(const char* name, T& variable, const char* help) {
+    declare(name, placeholder(variable), format(variable), help,
+            [&variable](const std::string& word) { read(word, variable); });
+  }
+
+  /// For an option whose default Cairn works out; `fallback` describes it.
+  template <class T>
+  void add(const char* name, std::optional<T>& variable, const char* fallback, const char* help) {
+    declare(name, placeholder(T{}), variable ? format(*variable) : fallback, help,
+            [&variable](const std::string& word) { read(word, variable.emplace()); });
+  }
+
+  /// For an enumeration whose values are 0, 1, ... in the order of `words`.
+  template <class Enum, class Words>
+  void add_choice(const char* name, Enum& variable, const Words& words, const char* help) {
+    const std::vector<std::string> list(std::begin(words), std::end(words));
+    declare(name, joined(list), list[static_cast<std::size_t>(variable)], help,
+            [&variable, list](const std::string& word) {
+              variable = static_cast<Enum>(index_of(word, list));
+            });
+  }
+
+  /// The general form: `set` takes the value's text, and throws Error if it is wrong.
+  void declare(std::string name, std::string placeholder, std::string fallback, std::string help,
+               std::function<void(const std::string&)> set);
+
+  /// Throws Error for an unknown option or a bad value. Later settings override earlier ones.
+  void parse(const std::vector<std::string>& words) const { parse(words, 0); }
+  /// Skips argv[0].
+  void parse(int argc, const char* const* argv) const;
+  /// Splits at white space, except inside double quotes. A word that starts with # ends its line.
+  void parse(const std::string& text) const;
+
+  /// Reads true, false, 1, 0, yes, no, on or off.
+  static bool is_true(const std::string& word);
+
+  std::string help() const;
+  std::string markdown() const;
+
+ private:
+  struct Entry {
+    std::string group;
+    std::string name;
+    std::string placeholder;
+    std::string fallback;
+    std::string help;
+    std::function<void(const std::string&)> set;
+  };
+
+  void parse(const std::vector<std::string>& words, int file_depth) const;
+  const Entry& find(const std::string& name) const;
+
+  static void read(const std::string& word, bool& value) { value = is_true(word); }
+  static void read(const std::string& word, int& value);
+  static void read(const std::string& word, double& value);
+  static void read(const std::string& word, Bytes& value);
+  static void read(const std::string& word, std::vector<double>& value);
+  static void read(const std::string& word, std::string& value) { value = word; }
+
+  static std::string placeholder(bool /*value*/) { return ""; }
+  static std::string placeholder(int /*value*/) { return "N"; }
+  static std::string placeholder(double /*value*/) { return "X"; }
+  static std::string placeholder(Bytes /*value*/) { return "BYTES"; }
+  static std::string placeholder(const std::vector<double>& /*value*/) { return "X,X,..."; }
+  static std::string placeholder(const std::string& /*value*/) { return "TEXT"; }
+
+  template <class T>
+  static std::string format(const T& value) {
+    return detail::text(value);
+  }
+  static std::string format(bool value) { return value ? "on" : "off"; }
+  static std::string format(Bytes value) { return detail::text(value.count); }
+  static std::string format(const std::vector<double>& values);
+
+  static std::string joined(const std::vector<std::string>& words);
+  static std::size_t index_of(const std::string& word, const std::vector<std::string>& words);
+
+  std::string group_;
+  std::vector<Entry> entries_;
+};
+
+}  // namespace cairn

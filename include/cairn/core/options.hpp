@@ -1,0 +1,88 @@
+#pragma once
+
+#include <array>
+#include <cairn/core/option_table.hpp>
+#include <cairn/core/product_policy.hpp>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace cairn {
+
+enum class KrylovType { automatic, cg, gmres, fgmres, bcgs };
+inline constexpr std::array krylov_names{"automatic", "cg", "gmres", "fgmres", "bcgs"};
+
+enum class PreconditionerType { automatic, gamg, jacobi, none };
+inline constexpr std::array preconditioner_names{"automatic", "gamg", "jacobi", "none"};
+
+/// The norm that the stopping test looks at. `both` is the true residual, as it is and divided by
+/// A's diagonal; the others are PETSc's.
+enum class NormType { both, unpreconditioned, preconditioned, natural, none };
+
+enum class CycleType { v, w };
+enum class SmootherType { chebyshev, richardson };
+enum class CyclePrecision { single, full };
+
+/// Everything that can be set on a Solver. docs/options.md describes each field under the name in
+/// declare_options().
+struct Options {
+  struct Krylov {
+    KrylovType type = KrylovType::automatic;
+    std::optional<double> rtol;
+    double atol = 0;
+    double divtol = 1e5;
+    int max_it = 10000;
+    int gmres_restart = 30;
+    NormType norm_type = NormType::both;
+    bool initial_guess_nonzero = false;
+    bool constant_null_space = false;
+    bool error_if_not_converged = false;
+    bool monitor = false;
+    bool monitor_true_residual = false;
+    bool converged_reason = false;
+    bool view = false;
+  } ksp;
+
+  struct Preconditioner {
+    PreconditionerType type = PreconditionerType::automatic;
+  } pc;
+
+  struct Gamg {
+    /// No level larger than this is inverted as a dense matrix.
+    static constexpr int most_dense_rows = 2000;
+
+    std::optional<double> threshold;
+    double threshold_scale = 1;
+    double relative_strength = 0.25;
+    int agg_nsmooths = 1;
+    std::optional<int> aggressive_coarsening;
+    int coarse_eq_limit = 100;
+    bool reuse_interpolation = false;
+    int max_levels = 25;
+    CycleType cycle_type = CycleType::v;
+    CyclePrecision precision = CyclePrecision::single;
+    SmootherType smoother = SmootherType::chebyshev;
+    std::optional<int> smoother_steps;
+    PreconditionerType smoother_pc = PreconditionerType::jacobi;
+    std::optional<std::vector<double>> chebyshev_esteig;
+    bool solves_coarsest = true;
+  } gamg;
+
+  ProductPolicy product_policy = ProductPolicy::automatic;
+  std::optional<Bytes> memory_budget;
+
+  /// Remarks on options that were accepted but have no effect. A Solver's view shows them.
+  std::vector<std::string> notes;
+
+  /// Throw Error for an unknown option or a bad value. Neither communicates.
+  static Options parse(const std::string& text);
+  static Options parse(int argc, const char* const* argv);
+
+  /// Throws Error if a value is out of range.
+  void validate() const;
+};
+
+/// Adds every field of `options` to the table.
+void declare_options(OptionTable& table, Options& options);
+
+}  // namespace cairn

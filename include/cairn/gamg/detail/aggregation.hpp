@@ -1,0 +1,192 @@
+#pragma once
+
+#include <cairn/gamg/detail/independent_set.hpp>
+#include <cairn/linalg/detail/host_rows.hpp>
+
+namespace cairn::detail {
+
+/// The nodes of the next level. An aggregate may span ranks; the rank of its root owns it.
+struct Aggregates {
+  Layout layout;
+  /// For the aggregates of other ranks that this rank's nodes or their neighbours belong to.
+  std::shared_ptr<const HaloPlan> halo;
+  /// The aggregate of each owned and ghost node, with the halo's numbered after the owned ones.
+  /// Negative for a node that the smoother alone deals with.
+  Array<LocalIndex> labels;
+};
+
+/// Groups nodes along strong edges.
+///
+/// Roots three edges apart take their neighbours. The gaps that this leaves get roots of their own
+/// where they are large enough, and what remains joins the neighbour it is most strongly tied to.
+/// Until the end a node knows only its parent, the neighbour that it joined; a root is its own.
+template <class Device>
+class Aggregation {
+ public:
+  Aggregation(const StrongGraph& graph, int distance)
+      : graph_(graph),
+        executor_(graph.nodes.context().executor<Device>()),
+        distance_(distance),
+        parents_(executor_.template filled<LocalIndex>("cairn::gamg::parents",
+                                                       graph.size_with_ghosts(), -1)),
+        halo_(graph.nodes.context(), *graph.halo) {}
+
+  /// Collective.
+  Aggregates run();
+
+  // These hold kernels, which CUDA allows only in public members.
+  void grow_from_roots(int fewest_neighbours, int rounds);
+  void join_neighbours(bool is_last_chance);
+  Aggregates number(int longest_chain);
+
+ private:
+  const StrongGraph& graph_;
+  const Executor<Device>& executor_;
+  int distance_;
+  Array<LocalIndex> parents_;
+  HaloExchange<LocalIndex, Device> halo_;
+};
+
+template <class Device>
+Aggregates Aggregation<Device>::run() {
+  constexpr int joins = 3;
+  grow_from_roots(1, knob("ROUNDS1", 8));
+  if (knob("ROUNDS2", 4) > 0) grow_from_roots(knob("FEWEST", 3), knob("ROUNDS2", 4));
+  for (int join = 1; join <= joins; ++join) join_neighbours(join == joins);
+  return number(joins + 1);
+}
+
+/// The neighbour with the heaviest edge among those that `accepts`, or -1. Ties fall at random.
+template <class RowLanes, class Accepts>
+KOKKOS_FORCEINLINE_FUNCTION LocalIndex heaviest_neighbour(const RowLanes& lanes, const Edges& edges,
+                                                          GlobalIndex node,
+                                                          const Accepts& accepts) {
+  const auto best = lanes.template max<std::uint64_t>(edges.count(), [&](int k) {
+    const std::uint64_t rank = std::uint64_t{edges.strength[k]} << 24 | hash(node, k) >> 8;
+    return accepts(k) && edges.strength[k] > 0 ? rank << 32 | static_cast<std::uint32_t>(k) : 0;
+  });
+  return best == 0 ? -1 : edges.node(static_cast<int>(best & 0xffffffffU));
+}
+
+template <class Device>
+void Aggregation<Device>::grow_from_roots(int fewest_neighbours, int rounds) {
+  const StrongGraph::Ref g = graph_.ref();
+  const RowShape shape = graph_.row_shape(8);
+  const GlobalIndex first = graph_.nodes.begin();
+  const auto standings = executor_.template allocate<std::uint32_t>("cairn::gamg::standing",
+                                                                    graph_.size_with_ghosts());
+  std::uint32_t* standing = standings.data();
+  LocalIndex* parent = parents_.data();
+  const float fraction = fewest_neighbours > 1 ? knob("FRACTION", 0.4) : 0;
+  for_each_row(
+      executor_, "cairn::gamg::candidates", graph_.size(), shape,
+      CAIRN_LAMBDA(const Lanes<Device>& lanes, LocalIndex i) {
+        bool is_candidate = false;
+        if (parent[i] < 0) {
+          const Edges edges = g.edges(i);
+          const auto both = lanes.template sum<Offset>(edges.count(), [&](int k) {
+            const bool is_free = parent[edges.node(k)] < 0;
+            return edges.is_mutual(k) ? (Offset{1} << 32) + (is_free ? 1 : 0) : 0;
+          });
+          const int free = both & 0xffffffff;
+          is_candidate = free >= fewest_neighbours && free >= fraction * (both >> 32);
+        }
+        lanes.once([&] {
+          standing[i] = is_candidate ? Standing::candidate(first + i, 0) : Standing::out;
+        });
+      });
+  choose_roots<Device>(graph_, standings, parent, distance_, rounds);
+  for_each_row(
+      executor_, "cairn::gamg::join_roots", graph_.size(), shape,
+      CAIRN_LAMBDA(const Lanes<Device>& lanes, LocalIndex i) {
+        if (parent[i] >= 0) return;
+        const Edges edges = g.edges(i);
+        const LocalIndex root =
+            standing[i] == Standing::root
+                ? i
+                : heaviest_neighbour(lanes, edges, first + i, [&](int k) {
+                    return standing[edges.node(k)] == Standing::root && edges.is_mutual(k);
+                  });
+        lanes.once([&] { parent[i] = root; });
+      });
+  halo_.update_ghosts(parent, graph_.size());
+}
+
+template <class Device>
+void Aggregation<Device>::join_neighbours(bool is_last_chance) {
+  const StrongGraph::Ref g = graph_.ref();
+  const GlobalIndex first = graph_.nodes.begin();
+  const auto next =
+      executor_.template allocate<LocalIndex>("cairn::gamg::parents", parents_.size());
+  const LocalIndex* parent = parents_.data();
+  LocalIndex* new_parent = next.data();
+  for_each_row(
+      executor_, "cairn::gamg::join_neighbours", graph_.size(), graph_.row_shape(8),
+      CAIRN_LAMBDA(const Lanes<Device>& lanes, LocalIndex i) {
+        LocalIndex chosen = parent[i];
+        if (chosen < 0) {
+          const Edges edges = g.edges(i);
+          chosen = heaviest_neighbour(lanes, edges, first + i,
+                                      [&](int k) { return parent[edges.node(k)] >= 0; });
+          if (chosen < 0 && is_last_chance &&
+              lanes.template max<int>(edges.count(), [&](int k) { return edges.weight(k); }) > 0) {
+            chosen = i;
+          }
+        }
+        lanes.once([&] { new_parent[i] = chosen; });
+      });
+  parents_ = next;
+  halo_.update_ghosts(new_parent, graph_.size());
+}
+
+template <class Device>
+Aggregates Aggregation<Device>::number(int longest_chain) {
+  const auto& context = graph_.nodes.context();
+  const LocalIndex size = graph_.size();
+  const LocalIndex* parent = parents_.data();
+  const auto labels =
+      executor_.template allocate<LocalIndex>("cairn::gamg::labels", graph_.size_with_ghosts() + 1);
+  LocalIndex* label = labels.data();
+  executor_.for_each(
+      "cairn::gamg::mark_roots", size,
+      CAIRN_LAMBDA(LocalIndex i) { label[i] = parent[i] == i ? 1 : 0; });
+  const Layout layout(context, executor_.counts_to_offsets(label, size));
+
+  // Each node follows its parents to a root, or to a ghost whose aggregate is known by then.
+  const GlobalIndex first = layout.begin();
+  const auto global_labels =
+      executor_.template filled<GlobalIndex>("cairn::gamg::labels", graph_.size_with_ghosts(), -1);
+  GlobalIndex* global = global_labels.data();
+  HaloExchange<GlobalIndex, Device> halo(context, *graph_.halo);
+  for (int hop = 0; hop <= (context.comm().size() > 1 ? longest_chain : 0); ++hop) {
+    executor_.for_each(
+        "cairn::gamg::find_roots", size, CAIRN_LAMBDA(LocalIndex i) {
+          if (parent[i] < 0 || global[i] >= 0) return;
+          LocalIndex node = i;
+          while (node < size && parent[node] != node) node = parent[node];
+          global[i] = node < size ? first + label[node] : global[node];
+        });
+    halo.update_ghosts(global, size);
+  }
+
+  auto ghost_labels = executor_.download(global + size, graph_.halo->ghost_count());
+  ghost_labels.erase(std::remove(ghost_labels.begin(), ghost_labels.end(), -1), ghost_labels.end());
+  std::vector<GlobalIndex> foreign;
+  add_ghosts(foreign, layout, ghost_labels);
+  const auto foreign_labels = executor_.upload("cairn::gamg::foreign_labels", foreign);
+  const GlobalIndex* list = foreign_labels.data();
+  const auto list_size = static_cast<int>(foreign.size());
+  const LocalIndex owned = layout.local_size();
+  executor_.for_each(
+      "cairn::gamg::local_labels", graph_.size_with_ghosts(), CAIRN_LAMBDA(LocalIndex i) {
+        const bool is_owned = first <= global[i] && global[i] < first + owned;
+        label[i] = global[i] < 0 ? -1
+                   : is_owned    ? static_cast<LocalIndex>(global[i] - first)
+                                 : owned + position_of(list, list_size, global[i]);
+      });
+  return {layout, std::make_shared<HaloPlan>(layout, std::move(foreign)), labels};
+}
+
+extern template class Aggregation<DefaultDevice>;
+
+}  // namespace cairn::detail

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cairn/gamg/detail/strength.hpp>
+
+namespace cairn::detail {
+
+/// One node's edges, with ghost nodes numbered after the owned ones.
+struct Edges {
+  GraphRow owned;
+  GraphRow ghost;
+  LocalIndex owned_nodes;
+  std::uint8_t* strength;
+
+  KOKKOS_FORCEINLINE_FUNCTION int count() const { return owned.length + ghost.length; }
+  KOKKOS_FORCEINLINE_FUNCTION LocalIndex node(int k) const {
+    return k < owned.length ? owned.columns[k] : owned_nodes + ghost.columns[k - owned.length];
+  }
+  KOKKOS_FORCEINLINE_FUNCTION bool is_mutual(int k) const {
+    return strength[k] >= Strength::mutual;
+  }
+  KOKKOS_FORCEINLINE_FUNCTION int weight(int k) const { return strength[k] & Strength::heaviest; }
+};
+
+/// A level's graph with the strength of each edge. Aggregation needs nothing else, so it is
+/// compiled once for all scalar types.
+struct StrongGraph {
+  struct Ref {
+    GraphRef owned;
+    GraphRef ghost;
+    LocalIndex owned_nodes;
+    std::uint8_t* strength;
+
+    KOKKOS_FORCEINLINE_FUNCTION Edges edges(LocalIndex i) const {
+      const GraphRow near = owned.row(i);
+      const GraphRow far = ghost.row(i);
+      return {near, far, owned_nodes, strength + near.begin + far.begin};
+    }
+  };
+
+  Layout nodes;
+  Graph owned;
+  Graph ghost;
+  std::shared_ptr<const HaloPlan> halo;
+  Array<std::uint8_t> strength;
+
+  LocalIndex size() const { return nodes.local_size(); }
+  LocalIndex size_with_ghosts() const { return size() + halo->ghost_count(); }
+  RowShape row_shape(double per_lane) const { return shape_for(size(), strength.size(), per_lane); }
+  Ref ref() const { return {owned.graph_ref(), ghost.graph_ref(), size(), strength.data()}; }
+};
+
+}  // namespace cairn::detail

@@ -1,0 +1,133 @@
+#pragma once
+
+// The tentative prolongator T is the fine modes B, cut into aggregates and made orthonormal on
+// each: B = T U. The triangular factors U are the coarse modes. T itself is never stored.
+
+#include <cairn/gamg/detail/aggregation.hpp>
+#include <cairn/gamg/detail/modes.hpp>
+#include <cairn/product/detail/products.hpp>
+
+namespace cairn::detail {
+
+/// Each node's modes, in the column of its aggregate if that is in [first, first + count).
+template <class Scalar, class Device>
+Csr<Scalar> modes_by_aggregate(const Executor<Device>& executor, const LocalIndex* label,
+                               LocalIndex nodes, LocalIndex first, LocalIndex count,
+                               const Scalar* modes, BlockShape shape) {
+  if (count == 0) return {{nodes, 0, {}, {}}, shape, {}};
+  const auto lengths = allocate_offsets(executor, nodes);
+  Offset* offsets = lengths.data();
+  executor.for_each(
+      "cairn::gamg::tentative::count", nodes, CAIRN_LAMBDA(LocalIndex i) {
+        offsets[i] = first <= label[i] && label[i] < first + count ? 1 : 0;
+      });
+  const auto block =
+      with_values<Scalar>(executor, graph_from_lengths(executor, lengths, count), shape);
+  LocalIndex* columns = block.columns.data();
+  Scalar* values = block.values.data();
+  executor.for_each(
+      "cairn::gamg::tentative::fill", Offset{nodes} * shape.size(), CAIRN_LAMBDA(Offset e) {
+        const Offset i = e / shape.size();
+        if (offsets[i + 1] == offsets[i]) return;
+        if (e % shape.size() == 0) columns[offsets[i]] = label[i] - first;
+        values[offsets[i] * shape.size() + e % shape.size()] = modes[e];
+      });
+  return block;
+}
+
+/// Gram-Schmidt, twice over, on each aggregate's modes. Row m of `gathered`'s block row is mode m.
+/// A mode that depends on the earlier ones there gets a zero on the diagonal of U.
+template <class Scalar, class Device>
+void factor_modes(const Executor<Device>& executor, const SplitMatrix<Scalar>& gathered,
+                  Scalar* factors) {
+  using R = Real<Scalar>;
+  const SplitRef<Scalar> all = gathered.ref();
+  const int count = gathered.shape().rows;
+  const R dependent = 0.1 * std::sqrt(epsilon<Scalar>);
+  for_each_row(
+      executor, "cairn::gamg::factor_modes", gathered.row_count(), gathered.row_shape(1),
+      CAIRN_LAMBDA(const Lanes<Device>& lanes, LocalIndex aggregate) {
+        const auto row = all.row(aggregate);
+        const int near = row.owned.length * row.owned.block_columns;
+        const int size = row.length() * row.owned.block_columns;
+        const auto entry = [&](int m, int e) -> Scalar& {
+          return e < near ? row.owned.values[m * near + e]
+                          : row.ghost.values[m * (size - near) + e - near];
+        };
+        const auto dot = [&](int p, int m) {
+          return lanes.template accumulate<Scalar>(
+              size, [&](int e, Scalar& sum) { sum += conjugate(entry(p, e)) * entry(m, e); });
+        };
+        Scalar* u = factors + Offset{aggregate} * count * count;
+        lanes.for_each(count * count, [&](int e) { u[e] = Scalar{}; });
+        for (int m = 0; m < count; ++m) {
+          const R before = math::sqrt(real_part(dot(m, m)));
+          for (int step = 0; step < 2 * m; ++step) {
+            const int p = step % m;
+            const Scalar component = dot(p, m);
+            lanes.for_each(size, [&](int e) { entry(m, e) -= component * entry(p, e); });
+            lanes.once([&] { u[p * count + m] += component; });
+          }
+          const R after = math::sqrt(real_part(dot(m, m)));
+          const R inverse = after > dependent * before ? 1 / after : 0;
+          lanes.for_each(size, [&](int e) { entry(m, e) *= inverse; });
+          lanes.once([&] { u[m * count + m] = inverse > 0 ? after : 0; });
+        }
+      });
+}
+
+/// Collective. The coarse modes, for owned aggregates and then for those of the aggregates' halo.
+template <class Device, class Scalar>
+Modes<Scalar> coarse_modes(const Layout& nodes, int block, const Modes<Scalar>& fine,
+                           const Aggregates& aggregates) {
+  if (fine.are_constants) return fine;
+  const auto& context = nodes.context();
+  const auto& executor = context.executor<Device>();
+  const LocalIndex owned = aggregates.layout.local_size();
+  const LocalIndex foreign = aggregates.halo->ghost_count();
+  const auto part = [&](LocalIndex first, LocalIndex count) {
+    return modes_by_aggregate(executor, aggregates.labels.data(), nodes.local_size(), first, count,
+                              fine.values.data(), BlockShape{block, fine.count});
+  };
+  // Transposing brings each aggregate's modes to its owner, one after another in memory.
+  auto gathered = Products<Scalar, Device>(context, ProductPolicy::automatic)
+                      .transpose({nodes, aggregates.layout, part(0, owned), part(owned, foreign),
+                                  aggregates.halo},
+                                 false);
+  unpark<Device>(gathered);
+  const int width = fine.count * fine.count;
+  const auto factors =
+      executor.template allocate<Scalar>("cairn::gamg::modes", Offset{owned + foreign} * width);
+  factor_modes(executor, gathered, factors.data());
+  HaloExchange<Scalar, Device>(context, *aggregates.halo, width)
+      .update_ghosts(factors.data(), owned);
+  return {fine.count, false, factors};
+}
+
+/// Multiplies each block on the right by the inverse of its column's U, leaving zeros for modes
+/// that are redundant there.
+template <class Scalar, class Device>
+void divide_by_factors(const Executor<Device>& executor, const Csr<Scalar>& matrix,
+                       const Scalar* factors) {
+  if (matrix.entries() == 0) return;
+  const CsrRef<Scalar> p = matrix.ref();
+  const Offset unknowns = Offset{matrix.row_count} * p.shape.rows;
+  for_each_row(
+      executor, "cairn::gamg::divide_by_factors", unknowns,
+      shape_for(matrix.row_count, matrix.entries(), 1),
+      CAIRN_LAMBDA(const Lanes<Device>& lanes, LocalIndex i) {
+        const auto row = p.row(i / p.shape.rows);
+        const int count = p.shape.columns;
+        lanes.for_each(row.length, [&](int k) {
+          const Scalar* u = factors + Offset{row.columns[k]} * count * count;
+          Scalar* x = &row.value(k, i % p.shape.rows, 0);
+          for (int m = 0; m < count; ++m) {
+            Scalar rest = x[m];
+            for (int q = 0; q < m; ++q) rest -= x[q] * u[q * count + m];
+            x[m] = u[m * count + m] == Scalar{} ? Scalar{} : rest / u[m * count + m];
+          }
+        });
+      });
+}
+
+}  // namespace cairn::detail

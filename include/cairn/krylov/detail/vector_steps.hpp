@@ -1,0 +1,71 @@
+#pragma once
+
+// Vector operations that Krylov methods do together, fused so that each vector is read once.
+
+#include <cairn/core/sums.hpp>
+#include <cairn/linalg/dist_vector.hpp>
+#include <cmath>
+
+namespace cairn::detail {
+
+template <class Scalar>
+struct NormAndDot {
+  double norm;
+  Scalar dot;
+};
+
+/// Collective. x += step p and r -= alpha q. Returns the new norm of r and, given `other`, its dot
+/// product with r.
+template <class Scalar, class Device>
+NormAndDot<Scalar> advance(DistVector<Scalar, Device>& x, Scalar step,
+                           const DistVector<Scalar, Device>& p, DistVector<Scalar, Device>& r,
+                           Scalar alpha, const DistVector<Scalar, Device>& q,
+                           const DistVector<Scalar, Device>* other = nullptr) {
+  using Totals = Sums<Wide<Scalar>, 2>;
+  Scalar* solution = x.data();
+  Scalar* residual = r.data();
+  const Scalar* direction = p.data();
+  const Scalar* image = q.data();
+  const Scalar* left = other != nullptr ? other->data() : nullptr;
+  auto totals = x.executor().template sum<Totals>(
+      "cairn::krylov::advance", x.local_size(), CAIRN_LAMBDA(LocalIndex i, Totals & sums) {
+        const Scalar moved = solution[i] + step * direction[i];
+        const Scalar value = residual[i] - alpha * image[i];
+        sums[0] += squared(value);
+        if (left != nullptr) sums[1] += conjugate(Wide<Scalar>(left[i])) * Wide<Scalar>(value);
+        solution[i] = moved;
+        residual[i] = value;
+      });
+  sum_over_ranks(x.layout().comm(), totals.value, 2);
+  return {std::sqrt(real_part(totals[0])), static_cast<Scalar>(totals[1])};
+}
+
+/// Collective. The norm of x, and x.dot(y).
+template <class Scalar, class Device>
+NormAndDot<Scalar> norm_and_dot(const DistVector<Scalar, Device>& x,
+                                const DistVector<Scalar, Device>& y) {
+  using Totals = Sums<Wide<Scalar>, 2>;
+  const Scalar* left = x.data();
+  const Scalar* right = y.data();
+  auto totals = x.executor().template sum<Totals>(
+      "cairn::krylov::norm_and_dot", x.local_size(), CAIRN_LAMBDA(LocalIndex i, Totals & sums) {
+        sums[0] += squared(left[i]);
+        sums[1] += conjugate(Wide<Scalar>(left[i])) * Wide<Scalar>(right[i]);
+      });
+  sum_over_ranks(x.layout().comm(), totals.value, 2);
+  return {std::sqrt(real_part(totals[0])), static_cast<Scalar>(totals[1])};
+}
+
+/// y = x + beta y + gamma z.
+template <class Scalar, class Device>
+void combine(const DistVector<Scalar, Device>& x, Scalar beta, DistVector<Scalar, Device>& y,
+             Scalar gamma, const DistVector<Scalar, Device>& z) {
+  const Scalar* first = x.data();
+  Scalar* second = y.data();
+  const Scalar* third = z.data();
+  x.executor().for_each(
+      "cairn::krylov::combine", x.local_size(),
+      CAIRN_LAMBDA(LocalIndex i) { second[i] = first[i] + beta * second[i] + gamma * third[i]; });
+}
+
+}  // namespace cairn::detail

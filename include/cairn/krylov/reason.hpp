@@ -1,0 +1,33 @@
+#pragma once
+
+#include <array>
+
+namespace cairn {
+
+/// Why a solve ended. All but the last are PETSc's reasons.
+enum class Reason {
+  converged_rtol,
+  converged_atol,
+  converged_its,
+  diverged_its,
+  diverged_dtol,
+  diverged_breakdown,
+  diverged_indefinite_pc,
+  diverged_indefinite_mat,
+  diverged_nanorinf,
+  diverged_pc_failed,
+  diverged_stagnation
+};
+
+constexpr bool is_converged(Reason reason) { return reason <= Reason::converged_its; }
+
+constexpr const char* to_string(Reason reason) {
+  constexpr std::array names{
+      "CONVERGED_RTOL",         "CONVERGED_ATOL",          "CONVERGED_ITS",
+      "DIVERGED_ITS",           "DIVERGED_DTOL",           "DIVERGED_BREAKDOWN",
+      "DIVERGED_INDEFINITE_PC", "DIVERGED_INDEFINITE_MAT", "DIVERGED_NANORINF",
+      "DIVERGED_PC_FAILED",     "DIVERGED_STAGNATION"};
+  return names[static_cast<std::size_t>(reason)];
+}
+
+}  // namespace cairn

@@ -1,0 +1,102 @@
+#pragma once
+
+#include <cairn/core/sums.hpp>
+#include <cairn/linalg/dist_csr_matrix.hpp>
+
+namespace cairn::detail {
+
+/// What a solver needs to know about a square matrix to choose its methods. Equal on all ranks.
+struct MatrixFacts {
+  bool is_hermitian = false;
+  bool is_finite = true;
+  /// Rows with entries but none on the diagonal.
+  GlobalIndex zero_diagonals = 0;
+  /// Rows that all but fix their own unknown, such as identity and penalty rows.
+  GlobalIndex decoupled_rows = 0;
+};
+
+template <class Scalar>
+struct Examination {
+  MatrixFacts facts;
+  /// 1 / a_ii. Where the diagonal is zero, the row's largest magnitude takes its place.
+  Array<Scalar> inverse_diagonal;
+  /// A flag for each row; empty if no rank has such rows.
+  Array<char> is_decoupled;
+};
+
+/// Two pseudo-random numbers for a row, divided by the root of its diagonal.
+struct alignas(16) Probe {
+  double x;
+  double y;
+};
+
+/// Collective. Symmetry is probed, with no transpose: x^T B y equals y^T conj(B) x for all x and y
+/// only if B is Hermitian. Here B is A scaled to a unit diagonal.
+template <class Device, class Scalar>
+Examination<Scalar> examine(const SplitMatrix<Scalar>& matrix) {
+  using Number = Wide<Scalar>;
+  constexpr double decoupled_share = 1e-4;
+  const auto& executor = matrix.context().template executor<Device>();
+  const SplitRef<Scalar> a = matrix.ref();
+  const LocalIndex rows = matrix.row_count();
+  const GlobalIndex first_row = matrix.rows.begin();
+
+  Examination<Scalar> result{{},
+                             executor.template allocate<Scalar>("cairn::inverse_diagonal", rows),
+                             executor.template allocate<char>("cairn::decoupled_rows", rows)};
+  const auto probes = executor.template allocate<Probe>("cairn::probes", matrix.column_count());
+  Scalar* inverse = result.inverse_diagonal.data();
+  char* is_decoupled = result.is_decoupled.data();
+  Probe* probe = probes.data();
+  extract_diagonal(executor, matrix.owned, inverse);
+  const auto zero_diagonals = executor.template sum<double>(
+      "cairn::examine::diagonal", rows, CAIRN_LAMBDA(LocalIndex i, double& count) {
+        Scalar diagonal = inverse[i];
+        is_decoupled[i] = diagonal != Scalar{} ? 1 : 0;
+        if (diagonal == Scalar{}) {
+          const auto row = a.row(i, {});
+          Real<Scalar> top = 0;
+          for (int k = 0; k < row.length(); ++k) top = larger(top, magnitude(row.value(k)));
+          count += top > 0 ? 1 : 0;
+          diagonal = top > 0 ? top : 1;
+        }
+        inverse[i] = Scalar(1) / diagonal;
+        const double scale = 1 / math::sqrt(static_cast<double>(magnitude(diagonal)));
+        probe[i] = {scale * noise(first_row + i, 0), scale * noise(first_row + i, 1)};
+      });
+  HaloExchange<Probe, Device>(matrix.context(), *matrix.halo).update_ghosts(probe, rows);
+
+  using Totals = Sums<Number, 4>;  // asymmetry, its terms squared, decoupled rows, zero diagonals
+  auto totals = sum_over_rows<Totals>(
+      executor, "cairn::examine::symmetry", rows, matrix.row_shape(),
+      CAIRN_LAMBDA(const Lanes<Device>& lanes, LocalIndex i) {
+        const auto row = a.row(i, {});
+        const Probe own = probe[i];
+        const auto sums = lanes.template sum<Sums<Number, 3>>(row.length(), [&](int k) {
+          const Probe other = probe[row.column(k)];
+          const Number value(row.value(k));
+          const Number forward = value * (own.x * other.y);
+          return Sums<Number, 3>{
+              {forward - conjugate(value) * (own.y * other.x), squared(forward), magnitude(value)}};
+        });
+        const bool is_alone = real_part(sums[2]) * magnitude(inverse[i]) < 1 + decoupled_share;
+        double count = 0;
+        lanes.once([&] {
+          if (!is_alone) is_decoupled[i] = 0;
+          count = is_decoupled[i];
+        });
+        return Totals{{sums[0], sums[1], count, 0}};
+      });
+  totals[3] = zero_diagonals;
+  sum_over_ranks(matrix.comm(), totals.value, 4);
+
+  // Well above the rounding of assembly and of these sums, and far below any real convection.
+  const double rounding = larger(1e-11, 30 * epsilon<Scalar>);
+  result.facts = {magnitude(totals[0]) <= rounding * std::sqrt(real_part(totals[1])),
+                  !std::isnan(magnitude(totals[0])), static_cast<GlobalIndex>(real_part(totals[3])),
+                  static_cast<GlobalIndex>(real_part(totals[2]))};
+  if (result.facts.decoupled_rows == 0) result.is_decoupled = {};
+  return result;
+}
+
+}  // namespace cairn::detail

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <cairn/solver/detail/solver_state.hpp>
+
+namespace cairn {
+
+/// Solves A x = b with a Krylov method and a preconditioner, which it chooses unless told.
+///
+/// The constructor is the setup, and a solve allocates nothing unless it has to move on to a
+/// stronger method. A Solver is a handle, and keeps its operators alive. Every call but report()
+/// and add_monitor() is collective. As an Operator it applies the inverse of A.
+template <class Scalar, class Device = DefaultDevice>
+class Solver : public Operator<Scalar, Device> {
+  using Base = Operator<Scalar, Device>;
+  template <class T>
+  using IfOperator = std::enable_if_t<std::is_base_of_v<Base, T>>;
+
+ public:
+  using Vector = DistVector<Scalar, Device>;
+  using Matrix = DistCsrMatrix<Scalar, Device>;
+
+  explicit Solver(const Matrix& matrix, const Options& options = {})
+      : Solver(matrix, matrix, options) {}
+
+  /// `a` is any Operator. If `preconditioning` is a matrix, the preconditioner is built from it;
+  /// any other Operator is the preconditioner itself. Both are copied, as handles.
+  template <class A, class P, class = IfOperator<A>, class = IfOperator<P>>
+  Solver(const A& a, const P& preconditioning, const Options& options = {})
+      : state_(std::make_shared<detail::SolverState<Scalar, Device>>(options)) {
+    update(a, preconditioning, Reuse::rebuild);
+  }
+
+  /// Starts from zero, or from x with ksp.initial_guess_nonzero. Whatever the outcome, x holds the
+  /// last iterate, and the work is complete on return.
+  SolveResult solve(const Vector& b, Vector& x) const {
+    return state_->solve(b, x, state_->options().ksp.initial_guess_nonzero);
+  }
+
+  /// Call after changing the values of the operators in place. The Krylov method always uses the
+  /// new values; `reuse` says what becomes of the preconditioner.
+  void update(Reuse reuse) { state_->set_operators(state_->a(), state_->source(), reuse); }
+
+  /// The same for a new matrix. A refresh on another pattern rebuilds.
+  void update(const Matrix& matrix, Reuse reuse) { update(matrix, matrix, reuse); }
+
+  template <class A, class P, class = IfOperator<A>, class = IfOperator<P>>
+  void update(const A& a, const P& preconditioning, Reuse reuse) {
+    state_->set_operators(std::make_shared<A>(a), std::make_shared<P>(preconditioning), reuse);
+  }
+
+  void add_monitor(Monitor monitor) { state_->add_monitor(std::move(monitor)); }
+
+  const SolverReport& report() const { return state_->report(); }
+
+  const Layout& row_layout() const override { return state_->a()->row_layout(); }
+
+  /// A solve from zero whose result is dropped, for use as a preconditioner.
+  void apply(const Vector& b, Vector& x) const override {
+    static_cast<void>(state_->solve(b, x, false));
+  }
+
+  friend std::ostream& operator<<(std::ostream& out, const Solver& solver) {
+    return out << solver.report();
+  }
+
+ private:
+  std::shared_ptr<detail::SolverState<Scalar, Device>> state_;
+};
+
+template <class A, class P>
+Solver(const A&, const P&) -> Solver<typename A::value_type, typename A::device_type>;
+template <class A, class P>
+Solver(const A&, const P&, const Options&)
+    -> Solver<typename A::value_type, typename A::device_type>;
+
+}  // namespace cairn

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <cairn/core/options.hpp>
+#include <cairn/krylov/reason.hpp>
+#include <functional>
+#include <optional>
+
+namespace cairn::detail {
+
+/// The size of a residual or of b.
+struct Norms {
+  double plain = 0;
+  /// After division by A's diagonal. Zero if only one norm is tested.
+  double scaled = 0;
+};
+
+/// Decides when a solve ends.
+///
+/// A Krylov method's own residual drifts from b - A x, so it can only end a run. The true residual
+/// then gives the verdict, and if that falls short another run starts from it.
+class Progress {
+ public:
+  Progress(const Options::Krylov& options, double epsilon, Norms b);
+
+  int iterations() const { return iterations_; }
+  Norms rhs() const { return b_; }
+
+  /// Starts on a new method, which stalls if `patience` iterations gain less than a digit. With
+  /// zero it never does.
+  void begin_method(int patience);
+
+  /// Judges the true residual. If there is no verdict, a run starts from it.
+  std::optional<Reason> judge(Norms residual);
+
+  /// For a run that starts from a cleaned copy of the residual that was judged.
+  void restart_from(Norms residual) { run_start_ = residual; }
+
+  /// Counts an iteration, and says whether the run should end. `scaled_norm` is called only when it
+  /// matters, and is empty if the method has no residual vector.
+  bool ends_run(double norm, const std::function<double()>& scaled_norm);
+
+  /// For a breakdown. It stands unless the true residual turns out to pass.
+  void fail(Reason reason) { failure_ = reason; }
+
+  /// Whether the method gave up for slowness, not because rounding bars the way.
+  bool has_stalled() const { return has_stalled_; }
+
+  /// Whether another method could do better than the one that ended for this reason.
+  bool is_method_at_fault(Reason reason) const;
+
+  /// Whether a residual is smaller than the one that the method began with.
+  bool has_gained(Norms residual) const {
+    return method_start_ && level(residual) < level(*method_start_);
+  }
+
+ private:
+  /// The larger of the two norms, each relative to b's.
+  double level(Norms residual) const;
+  bool meets_run_target(double norm, const std::function<double()>& scaled_norm) const;
+  bool stalls(double norm);
+
+  Options::Krylov options_;
+  double rtol_;
+  double epsilon_;
+  Norms b_;
+  int iterations_ = 0;
+
+  std::optional<Norms> method_start_;
+  Norms run_start_;
+  double margin_ = 1;
+  bool run_met_target_ = false;
+  std::optional<Reason> failure_;
+
+  int patience_ = 0;
+  int window_end_ = 0;
+  double best_ = 0;
+  double best_before_window_ = 0;
+  bool has_stalled_ = false;
+};
+
+}  // namespace cairn::detail

@@ -1,0 +1,211 @@
+#pragma once
+
+#include <cairn/solver/detail/iteration.hpp>
+#include <cairn/solver/detail/make_preconditioner.hpp>
+#include <cairn/solver/detail/strategy.hpp>
+
+namespace cairn::detail {
+
+/// What a Solver is: a system, the strategies to try on it, and the one that is set up now.
+template <class Scalar, class Device>
+class SolverState {
+ public:
+  using Vector = DistVector<Scalar, Device>;
+  using Matrix = DistCsrMatrix<Scalar, Device>;
+  using Map = std::shared_ptr<const Operator<Scalar, Device>>;
+
+  explicit SolverState(Options options);
+
+  /// Collective. `source` is a matrix to build the preconditioner from, or else the preconditioner.
+  void set_operators(Map a, Map source, Reuse reuse);
+
+  /// Collective.
+  SolveResult solve(const Vector& b, Vector& x, bool uses_guess);
+
+  const Options& options() const { return options_; }
+  const Map& a() const { return system_.a; }
+  const Map& source() const { return source_; }
+  const SolverReport& report() const { return report_; }
+  void add_monitor(Monitor monitor) { monitors_.push_back(std::move(monitor)); }
+
+ private:
+  const Context& context() const { return system_.a->context(); }
+  const Matrix* matrix() const { return dynamic_cast<const Matrix*>(source_.get()); }
+
+  void examine_system();
+  void set_up();
+  SolveResult iterate(const Vector& b, Vector& x, bool uses_guess);
+  bool move_to_next_strategy(const SolveResult& result, const Progress& progress);
+
+  Options options_;
+  System<Scalar, Device> system_;
+  Map source_;
+  std::vector<Strategy> strategies_;
+  std::size_t current_ = 0;
+  std::shared_ptr<Preconditioner<Scalar, Device>> preconditioner_;
+  std::optional<Iteration<Scalar, Device>> iteration_;
+  std::optional<Vector> first_guess_;
+  std::vector<Monitor> monitors_;
+  SolverReport report_;
+};
+
+template <class Scalar, class Device>
+SolverState<Scalar, Device>::SolverState(Options options) : options_(std::move(options)) {
+  report_.backend = Device::execution_space::name();
+}
+
+template <class Scalar, class Device>
+void SolverState<Scalar, Device>::set_operators(Map a, Map source, Reuse reuse) {
+  const Layout layout = a->row_layout();
+  layout.require_same(a->column_layout(), "A's rows", "its columns");
+  layout.require_same(source->row_layout(), "A", "the preconditioner's rows");
+  layout.require_same(source->column_layout(), "A", "the preconditioner's columns");
+  if (reuse != Reuse::rebuild) layout.require_same(system_.a->row_layout(), "the new A", "the old");
+  layout.comm().collectively([&] {
+    options_.validate();
+    if (options_.memory_budget) layout.context().memory().set_budget(options_.memory_budget->count);
+    const MatrixFacts old_facts = system_.facts();
+    iteration_.reset();
+    // Dropped first, so that a failure below leaves a solver that sets itself up when next used.
+    auto old = std::exchange(preconditioner_, nullptr);
+    system_.a = std::move(a);
+    source_ = std::move(source);
+    strategies_.clear();
+    if (reuse == Reuse::rebuild) old.reset();
+    examine_system();
+
+    const MatrixFacts facts = system_.facts();
+    if (!old || matrix() == nullptr || facts.is_hermitian != old_facts.is_hermitian ||
+        current_ >= strategies_.size()) {
+      old.reset();
+      current_ = 0;
+      report_.notes = options_.notes;
+    }
+    if (old && facts.is_finite && reuse == Reuse::refresh && !old->refresh(*matrix())) old.reset();
+    preconditioner_ = std::move(old);
+    set_up();
+  });
+}
+
+template <class Scalar, class Device>
+void SolverState<Scalar, Device>::examine_system() {
+  const auto* own = dynamic_cast<const Matrix*>(system_.a.get());
+  const Matrix* known = own != nullptr ? own : matrix();
+  system_.rows.reset();
+  system_.null_space = {};
+  system_.is_own_matrix = own != nullptr;
+  if (known != nullptr) system_.rows = examine<Device>(known->split());
+  system_.null_space = {system_.a->row_layout(),
+                        known != nullptr ? known->null_space() : std::vector<Vector>{},
+                        options_.ksp.constant_null_space};
+  // Nothing is known of the symmetry of a function, or of a second matrix.
+  const bool is_examined = own != nullptr && matrix() != nullptr &&
+                           (&own->split() == &matrix()->split() ||
+                            examine<Device>(matrix()->split()).facts.is_hermitian);
+  strategies_ = plan_strategies(options_, system_.facts(), is_examined, matrix() != nullptr);
+}
+
+template <class Scalar, class Device>
+void SolverState<Scalar, Device>::set_up() {
+  if (strategies_.empty()) examine_system();
+  if (!system_.facts().is_finite) return;
+  const Options& options = strategies_[current_].options;
+  if (!preconditioner_ && matrix() != nullptr) {
+    preconditioner_ = make_preconditioner(*matrix(), options, system_.facts());
+  }
+  if (options_.ksp.initial_guess_nonzero && strategies_.size() > 1) {
+    first_guess_.reset();
+    first_guess_ = Vector::workspace(system_.a->row_layout(), "cairn::first_guess");
+  }
+  Iteration<Scalar, Device> iteration(system_, preconditioner_ ? preconditioner_ : source_,
+                                      options.ksp);
+
+  const auto& comm = context().comm();
+  report_.method = krylov_names[static_cast<std::size_t>(options.ksp.type)];
+  report_.preconditioner = preconditioner_ ? preconditioner_->description() : "given by the user";
+  report_.levels = preconditioner_ ? preconditioner_->levels() : std::vector<LevelReport>{};
+  report_.ranks = comm.size();
+  report_.held_bytes = comm.max(context().memory().held_bytes());
+  report_.peak_bytes = comm.max(context().memory().peak_bytes());
+  iteration_.emplace(std::move(iteration));  // only once all ranks have come this far
+}
+
+template <class Scalar, class Device>
+SolveResult SolverState<Scalar, Device>::solve(const Vector& b, Vector& x, bool uses_guess) {
+  const Layout& layout = system_.a->row_layout();
+  layout.require_same(b.layout(), "the matrix", "b");
+  layout.require_same(x.layout(), "the matrix", "x");
+  if (b.is_same_as(x)) throw Error("b and x must be different vectors");
+  if (!iteration_) set_operators(system_.a, source_, Reuse::rebuild);
+
+  SolveResult result = iterate(b, x, uses_guess);
+  x.executor().fence();
+  if (options_.ksp.converged_reason) {
+    context().output() << reason_line(result) << '\n'
+                       << (result.converged() ? "" : "  " + result.advice + '\n') << std::flush;
+  }
+  if (options_.ksp.view) context().output() << report_ << std::flush;
+  if (options_.ksp.error_if_not_converged && !result.converged()) {
+    throw Error(reason_line(result) + ": " + result.advice);
+  }
+  return result;
+}
+
+template <class Scalar, class Device>
+SolveResult SolverState<Scalar, Device>::iterate(const Vector& b, Vector& x, bool uses_guess) {
+  const double b_length = b.norm();
+  if (!uses_guess || b_length == 0) x.fill(0);
+  if (!system_.facts().is_finite || !std::isfinite(b_length)) {
+    constexpr double nan = std::numeric_limits<double>::quiet_NaN();
+    SolveResult result{Reason::diverged_nanorinf, 0, nan, nan, {}};
+    result.advice = advise(result, strategies_[current_], system_.facts(), false);
+    return result;
+  }
+  if (b_length == 0) return {Reason::converged_atol, 0, 0, 0, {}};
+
+  if (uses_guess && first_guess_) first_guess_->copy_from(x);
+  Progress progress(options_.ksp, epsilon<Scalar>, iteration_->measure(b, b_length));
+  for (bool is_x_zero = !uses_guess;;) {
+    progress.begin_method(strategies_[current_].patience);
+    SolveResult result = iteration_->run(b, b_length, x, is_x_zero, progress, monitors_);
+    result.advice = advise(result, strategies_[current_], system_.facts(), progress.has_stalled());
+    const bool has_gained = progress.has_gained(iteration_->norms());
+    if (!move_to_next_strategy(result, progress)) return result;
+    is_x_zero = !has_gained && !uses_guess;
+    if (is_x_zero) x.fill(0);
+    if (!has_gained && uses_guess) x.copy_from(*first_guess_);
+  }
+}
+
+template <class Scalar, class Device>
+bool SolverState<Scalar, Device>::move_to_next_strategy(const SolveResult& result,
+                                                        const Progress& progress) {
+  if (!progress.is_method_at_fault(result.reason) || current_ + 1 == strategies_.size())
+    return false;
+  const std::string failed = text(report_.method, " with ", report_.preconditioner, " ended in ",
+                                  to_string(result.reason), " at iteration ", result.iterations);
+  const std::size_t last_working = current_;
+  for (++current_; current_ < strategies_.size(); ++current_) {
+    try {
+      iteration_.reset();
+      preconditioner_.reset();
+      context().comm().collectively([&] { set_up(); });
+      report_.notes.push_back(
+          text(failed, "; moved on to ", report_.method, " with ", report_.preconditioner));
+      return true;
+    } catch (const Error& error) {
+      report_.notes.push_back(text("a stronger method could not be set up: ", error.what()));
+    }
+  }
+  // The next solve sets the old method up again.
+  iteration_.reset();
+  preconditioner_.reset();
+  current_ = last_working;
+  return false;
+}
+
+#define CAIRN_DECLARE(Scalar) extern template class SolverState<Scalar, DefaultDevice>;
+CAIRN_FOR_EACH_SCALAR(CAIRN_DECLARE)
+#undef CAIRN_DECLARE
+
+}  // namespace cairn::detail

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cairn/linalg/detail/matrix_facts.hpp>
+#include <cairn/solver/detail/null_space.hpp>
+#include <cairn/solver/detail/progress.hpp>
+
+namespace cairn::detail {
+
+/// The operator of a solve, with what is known of its rows, and the work on true residuals.
+template <class Scalar, class Device>
+struct System {
+  using Vector = DistVector<Scalar, Device>;
+
+  std::shared_ptr<const Operator<Scalar, Device>> a;
+  /// Of the preconditioner's matrix, if there is one.
+  std::optional<Examination<Scalar>> rows;
+  /// Whether that matrix is `a` itself.
+  bool is_own_matrix = false;
+  NullSpace<Scalar, Device> null_space;
+
+  MatrixFacts facts() const { return rows ? rows->facts : MatrixFacts{}; }
+
+  /// Collective. The norm of v divided by the diagonal, or zero if no diagonal is known.
+  double scaled_norm(const Vector& v) const {
+    if (!rows) return 0;
+    const Scalar* inverse = rows->inverse_diagonal.data();
+    const Scalar* entries = v.data();
+    return norm_of<Wide<Scalar>, Device>(
+        v.layout(),
+        CAIRN_LAMBDA(LocalIndex i) { return Wide<Scalar>(inverse[i]) * Wide<Scalar>(entries[i]); });
+  }
+
+  bool has_decoupled_rows() const { return is_own_matrix && rows->facts.decoupled_rows > 0; }
+
+  /// Solves each decoupled row for its own unknown. A Krylov method would otherwise spend a digit's
+  /// worth of iterations on each digit of a penalty.
+  void solve_decoupled_rows(const Vector& r, Vector& x) const {
+    const char* is_decoupled = rows->is_decoupled.data();
+    const Scalar* inverse = rows->inverse_diagonal.data();
+    const Scalar* residual = r.data();
+    Scalar* solution = x.data();
+    x.executor().for_each(
+        "cairn::solve_decoupled_rows", x.local_size(), CAIRN_LAMBDA(LocalIndex i) {
+          if (is_decoupled[i] != 0) solution[i] += inverse[i] * residual[i];
+        });
+  }
+
+  /// Zeroes what is only rounding in decoupled rows of r. In a penalty row that can dwarf the rest.
+  void drop_rounding(const Vector& b, Vector& r) const {
+    const char* is_decoupled = rows->is_decoupled.data();
+    const Scalar* rhs = b.data();
+    Scalar* residual = r.data();
+    const Real<Scalar> rounding = 4 * epsilon<Scalar>;
+    r.executor().for_each(
+        "cairn::drop_rounding", r.local_size(), CAIRN_LAMBDA(LocalIndex i) {
+          if (is_decoupled[i] != 0 && magnitude(residual[i]) <= rounding * magnitude(rhs[i])) {
+            residual[i] = Scalar{};
+          }
+        });
+  }
+};
+
+}  // namespace cairn::detail

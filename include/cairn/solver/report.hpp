@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cairn/precond/preconditioner.hpp>
+#include <cairn/solver/solve_result.hpp>
+#include <iosfwd>
+
+namespace cairn {
+
+/// What a Solver has chosen and built. Equal on all ranks; printing it gives -ksp_view.
+struct SolverReport {
+  std::string method;
+  std::string preconditioner;
+  std::string backend;
+  int ranks = 1;
+  std::vector<LevelReport> levels;
+  /// The most that any rank's Context held when setup ended, and at any time before.
+  std::int64_t held_bytes = 0;
+  std::int64_t peak_bytes = 0;
+  /// Remarks on options, and each change of method with its cause.
+  std::vector<std::string> notes;
+};
+
+std::ostream& operator<<(std::ostream& out, const SolverReport& report);
+
+namespace detail {
+
+// The lines that PETSc prints, which scripts parse.
+void print_residual(std::ostream& out, int iteration, double norm);
+void print_true_residual(std::ostream& out, int iteration, double norm, double true_norm,
+                         double b_norm);
+std::string reason_line(const SolveResult& result);
+
+}  // namespace detail
+}  // namespace cairn

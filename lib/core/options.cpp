@@ -1,0 +1,151 @@
+#include <cairn/core/options.hpp>
+
+namespace cairn {
+namespace {
+
+void declare_krylov(OptionTable& table, Options::Krylov& ksp) {
+  table.group("Method");
+  table.add_choice("-ksp_type", ksp.type, krylov_names,
+                   "The Krylov method. Automatic is CG if A is Hermitian, and otherwise BiCGStab.");
+  table.add("-ksp_gmres_restart", ksp.gmres_restart, "Iterations between restarts of (F)GMRES.");
+  table.add("-ksp_initial_guess_nonzero", ksp.initial_guess_nonzero,
+            "Starts from the given x instead of zero.");
+  table.add("-ksp_constant_null_space", ksp.constant_null_space,
+            "Declares that A annihilates the constant vector.");
+
+  table.group("Stopping");
+  table.add("-ksp_rtol", ksp.rtol, "1e-8, or 1e-3 for float", "Tolerance relative to b.");
+  table.add("-ksp_atol", ksp.atol, "Absolute tolerance.");
+  table.add("-ksp_divtol", ksp.divtol, "Gives up when the residual has grown by this factor.");
+  table.add("-ksp_max_it", ksp.max_it, "Gives up after this many iterations.");
+  table.add_choice(
+      "-ksp_norm_type", ksp.norm_type,
+      std::array{"both", "unpreconditioned", "preconditioned", "natural", "none"},
+      "The residual that is tested. Both is the true residual, as it is and divided by "
+      "A's diagonal; the others select PETSc's single test.");
+  table.add("-ksp_error_if_not_converged", ksp.error_if_not_converged,
+            "Throws cairn::Error if a solve does not converge.");
+
+  table.group("Output");
+  table.add("-ksp_monitor", ksp.monitor, "Prints the residual norm at each iteration.");
+  table.add("-ksp_monitor_true_residual", ksp.monitor_true_residual,
+            "Also computes and prints the norm of b - A x at each iteration.");
+  table.add("-ksp_converged_reason", ksp.converged_reason, "Prints why the solve ended.");
+  table.add("-ksp_view", ksp.view, "Prints the method and the hierarchy after each solve.");
+}
+
+void declare_gamg(OptionTable& table, Options::Gamg& gamg) {
+  table.group("GAMG");
+  table.add(
+      "-pc_gamg_relative_strength", gamg.relative_strength,
+      "An edge is strong if -a_ij is at least this share of the row's largest, at both ends.");
+  table.add(
+      "-pc_gamg_threshold", gamg.threshold, "unset",
+      "Replaces that test by PETSc's: drops an edge if abs(a_ij) / sqrt(abs(a_ii a_jj)) is at "
+      "or below this. Negative keeps all.");
+  table.add("-pc_gamg_threshold_scale", gamg.threshold_scale,
+            "Multiplies -pc_gamg_threshold at each coarser level.");
+  table.add("-pc_gamg_agg_nsmooths", gamg.agg_nsmooths,
+            "Smoothing steps for the prolongator: 1, or 0 for plain aggregation.");
+  table.add("-pc_gamg_aggressive_coarsening", gamg.aggressive_coarsening, "all",
+            "How many levels take aggregates from the square of the graph.");
+  table.add("-pc_gamg_coarse_eq_limit", gamg.coarse_eq_limit,
+            "Stops coarsening at this many rows, at most 2000.");
+  table.add("-pc_gamg_reuse_interpolation", gamg.reuse_interpolation,
+            "A refresh keeps the prolongators' values as well as their patterns.");
+  table.add("-pc_mg_levels", gamg.max_levels, "The most levels, the finest included.");
+  table.add_choice("-pc_mg_cycle_type", gamg.cycle_type, std::array{"v", "w"}, "The cycle.");
+  table.add_choice("-pc_mg_precision", gamg.precision, std::array{"single", "full"},
+                   "The precision of the cycle. Full is that of the matrix.");
+
+  table.group("Levels");
+  table.add_choice("-mg_levels_ksp_type", gamg.smoother, std::array{"chebyshev", "richardson"},
+                   "The smoother. Richardson's steps are damped alike.");
+  table.add("-mg_levels_ksp_max_it", gamg.smoother_steps, "by level",
+            "Smoothing steps before and after each coarse correction, at most 16.");
+  table.add_choice("-mg_levels_pc_type", gamg.smoother_pc, preconditioner_names,
+                   "The smoother's preconditioner. Jacobi uses l1 row sums.");
+  table.add(
+      "-mg_levels_ksp_chebyshev_esteig", gamg.chebyshev_esteig, "by degree",
+      "a,b,c,d: Chebyshev damps eigenvalues from a min + b max to c min + d max, where min is "
+      "taken as zero.");
+  table.add_choice("-mg_coarse_pc_type", gamg.solves_coarsest, std::array{"jacobi", "lu"},
+                   "The coarsest level's solver. A singular level gets the pseudo-inverse.");
+}
+
+void declare_device(OptionTable& table, Options& options) {
+  table.group("Device");
+  table.add_choice("-product_policy", options.product_policy,
+                   std::array{"automatic", "device", "host"}, "Where GAMG's matrix products run.");
+  for (const char* name : {"-matptap_backend_cpu", "-matmatmult_backend_cpu"}) {
+    table.declare(name, "", "off", "The same as -product_policy host.",
+                  [&options](const std::string& word) {
+                    if (OptionTable::is_true(word)) options.product_policy = ProductPolicy::host;
+                  });
+  }
+  table.add("-memory_budget", options.memory_budget, "what the device has free",
+            "The most device memory that each rank's Context may hold, A, b and x included.");
+  for (const std::string name : {"-mat_type", "-vec_type"}) {
+    table.declare(name, "TEXT", "", "Ignored, with a note: the build fixes the back end.",
+                  [&options, name](const std::string& word) {
+                    options.notes.push_back(
+                        detail::text(name, " ", word, " is ignored: the build fixes the back end"));
+                  });
+  }
+}
+
+template <class... Source>
+Options parsed(const Source&... source) {
+  Options options;
+  OptionTable table;
+  declare_options(table, options);
+  table.parse(source...);
+  options.validate();
+  return options;
+}
+
+void require_range(const char* name, double value, double lowest, double highest = 1e308) {
+  if (lowest <= value && value <= highest) return;
+  throw Error(highest < 1e308
+                  ? detail::text(name, " must be from ", lowest, " to ", highest, ", not ", value)
+                  : detail::text(name, " must be at least ", lowest, ", not ", value));
+}
+
+}  // namespace
+
+void declare_options(OptionTable& table, Options& options) {
+  declare_krylov(table, options.ksp);
+  table.group("Preconditioner");
+  table.add_choice("-pc_type", options.pc.type, preconditioner_names,
+                   "Automatic is GAMG, and moves on to a stronger method if that stalls.");
+  declare_gamg(table, options.gamg);
+  declare_device(table, options);
+}
+
+Options Options::parse(const std::string& text) { return parsed(text); }
+Options Options::parse(int argc, const char* const* argv) { return parsed(argc, argv); }
+
+void Options::validate() const {
+  require_range("-ksp_rtol", ksp.rtol.value_or(0), 0, 1);
+  require_range("-ksp_atol", ksp.atol, 0);
+  require_range("-ksp_divtol", ksp.divtol, 1);
+  require_range("-ksp_max_it", ksp.max_it, 0);
+  require_range("-ksp_gmres_restart", ksp.gmres_restart, 1, 10000);
+  require_range("-pc_gamg_relative_strength", gamg.relative_strength, 0, 1);
+  require_range("-pc_gamg_threshold_scale", gamg.threshold_scale, 0);
+  require_range("-pc_gamg_agg_nsmooths", gamg.agg_nsmooths, 0, 1);
+  require_range("-pc_gamg_aggressive_coarsening", gamg.aggressive_coarsening.value_or(0), 0);
+  require_range("-pc_gamg_coarse_eq_limit", gamg.coarse_eq_limit, 1, Gamg::most_dense_rows);
+  require_range("-pc_mg_levels", gamg.max_levels, 1);
+  require_range("-mg_levels_ksp_max_it", gamg.smoother_steps.value_or(1), 1, 16);
+  if (const auto& bounds = gamg.chebyshev_esteig) {
+    if (bounds->size() != 4 || !(0 <= (*bounds)[1] && (*bounds)[1] < (*bounds)[3])) {
+      throw Error("-mg_levels_ksp_chebyshev_esteig needs a,b,c,d with 0 <= b < d");
+    }
+  }
+  if (gamg.smoother_pc != PreconditionerType::jacobi) {
+    throw Error("-mg_levels_pc_type must be jacobi");
+  }
+}
+
+}  // namespace cairn

@@ -1,0 +1,12 @@
+#include <cairn/gamg/detail/coarsening.hpp>
+
+namespace cairn::detail {
+
+template class Aggregation<DefaultDevice>;
+template InterpolationPattern interpolation_pattern<DefaultDevice>(const StrongGraph&,
+                                                                   const Aggregates&, Thinning);
+
+#define CAIRN_INSTANTIATE(Scalar) template struct Coarsening<Scalar, DefaultDevice>;
+CAIRN_FOR_EACH_SCALAR(CAIRN_INSTANTIATE)
+
+}  // namespace cairn::detail

@@ -1,0 +1,10 @@
+#include <cairn/gamg/gamg.hpp>
+
+namespace cairn::detail {
+
+#define CAIRN_INSTANTIATE(Scalar)                                                          \
+  template std::unique_ptr<Preconditioner<Scalar>> make_gamg(const DistCsrMatrix<Scalar>&, \
+                                                             const Options&, bool);
+CAIRN_FOR_EACH_SCALAR(CAIRN_INSTANTIATE)
+
+}  // namespace cairn::detail

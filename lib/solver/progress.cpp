@@ -1,0 +1,99 @@
+#include <algorithm>
+#include <cairn/solver/detail/progress.hpp>
+#include <cmath>
+#include <limits>
+#include <utility>
+
+namespace cairn::detail {
+namespace {
+
+// A run that makes up for drift aims this far under the tolerance, to leave room for more drift.
+constexpr double repeat_margin = 0.25;
+// No run is asked for more digits than this many roundings leave: they would not be real.
+constexpr double roundings_per_run = 16;
+
+}  // namespace
+
+Progress::Progress(const Options::Krylov& options, double epsilon, Norms b)
+    : options_(options),
+      rtol_(options.rtol.value_or(epsilon > 1e-10 ? 1e-3 : 1e-8)),
+      epsilon_(epsilon),
+      b_(b) {}
+
+void Progress::begin_method(int patience) {
+  method_start_.reset();
+  failure_.reset();
+  margin_ = 1;
+  run_met_target_ = has_stalled_ = false;
+  patience_ = patience;
+  window_end_ = iterations_ + patience;
+  best_ = best_before_window_ = std::numeric_limits<double>::infinity();
+}
+
+double Progress::level(Norms residual) const {
+  return std::max(residual.plain / b_.plain, b_.scaled > 0 ? residual.scaled / b_.scaled : 0);
+}
+
+bool Progress::is_method_at_fault(Reason reason) const {
+  if (is_converged(reason) || iterations_ >= options_.max_it || !method_start_) return false;
+  return reason != Reason::diverged_stagnation || has_stalled_;
+}
+
+std::optional<Reason> Progress::judge(Norms residual) {
+  if (!std::isfinite(residual.plain + residual.scaled)) return Reason::diverged_nanorinf;
+  const bool tests = options_.norm_type != NormType::none;
+  if (residual.plain <= (tests ? options_.atol : 0)) return Reason::converged_atol;
+  if (tests && level(residual) <= rtol_) return Reason::converged_rtol;
+  if (failure_) return failure_;
+  if (iterations_ >= options_.max_it) return tests ? Reason::diverged_its : Reason::converged_its;
+  if (run_met_target_) {
+    if (level(residual) > 0.5 * level(run_start_) && margin_ < 1)
+      return Reason::diverged_stagnation;
+    margin_ = repeat_margin;
+  }
+  if (!method_start_) method_start_ = residual;
+  run_start_ = residual;
+  run_met_target_ = false;
+  return std::nullopt;
+}
+
+bool Progress::ends_run(double norm, const std::function<double()>& scaled_norm) {
+  ++iterations_;
+  const auto has_grown = [&] {
+    return norm > options_.divtol * method_start_->plain &&
+           (!scaled_norm || scaled_norm() >= options_.divtol * method_start_->scaled);
+  };
+  if (!std::isfinite(norm)) {
+    failure_ = Reason::diverged_nanorinf;
+  } else if (options_.norm_type == NormType::none) {
+    return norm == 0 || iterations_ >= options_.max_it;
+  } else if (meets_run_target(norm, scaled_norm)) {
+    run_met_target_ = true;
+  } else if (has_grown()) {
+    failure_ = Reason::diverged_dtol;
+  } else if (stalls(norm)) {
+    failure_ = Reason::diverged_stagnation;
+    has_stalled_ = true;
+  }
+  return failure_ || run_met_target_ || iterations_ >= options_.max_it;
+}
+
+bool Progress::meets_run_target(double norm, const std::function<double()>& scaled_norm) const {
+  if (norm <= margin_ * options_.atol) return true;
+  const double start = level(run_start_);
+  const double target = std::max(margin_ * rtol_, roundings_per_run * epsilon_ * start);
+  // With no residual vector, both norms are taken to fall alike.
+  if (!scaled_norm) return norm <= run_start_.plain * target / start;
+  return norm <= target * b_.plain && level({norm, scaled_norm()}) <= target;
+}
+
+bool Progress::stalls(double norm) {
+  best_ = std::min(best_, norm);
+  // The first window is measured from the first iteration: CG's residual often jumps there.
+  if (std::isinf(best_before_window_)) best_before_window_ = std::max(norm, method_start_->plain);
+  if (patience_ == 0 || iterations_ < window_end_) return false;
+  window_end_ += patience_;
+  return best_ > 0.1 * std::exchange(best_before_window_, best_);
+}
+
+}  // namespace cairn::detail
