@@ -30,5 +30,8 @@ function(add_benchmark name)
   target_link_libraries(bench-${name} PRIVATE cairn::cairn ${given_PEERS})
 endfunction()
 
-
 add_benchmark(files files.cpp)
+
+find_package(nlohmann_json 3.9 REQUIRED)
+add_benchmark(suite suite/main.cpp suite/peers.cpp PEERS PETSC)
+target_link_libraries(bench-suite PRIVATE nlohmann_json::nlohmann_json)

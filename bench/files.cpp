@@ -5,19 +5,11 @@
 #include <cstdio>
 #include <filesystem>
 
+#include "harness.hpp"
+
 namespace {
 
-template <class Work>
-double best_seconds(const cairn::Context& context, int runs, const Work& work) {
-  double best = std::numeric_limits<double>::infinity();
-  for (int run = 0; run < runs; ++run) {
-    context.comm().barrier();
-    const Kokkos::Timer timer;
-    work();
-    best = std::min(best, context.comm().max(timer.seconds()));
-  }
-  return best;
-}
+using cairn::bench::best_seconds;
 
 void measure(const cairn::Context& context, const std::string& folder, const char* problem, int n) {
   const auto matrix = cairn::gallery::make(context, problem, n).matrix;
@@ -33,21 +25,14 @@ void measure(const cairn::Context& context, const std::string& folder, const cha
   }
 }
 
+int run(int argc, char** argv) {
+  if (argc != 2) throw cairn::Error("usage: bench-files FOLDER");
+  const cairn::Context context(MPI_COMM_WORLD);
+  measure(context, argv[1], "tets", 80);       // values of 17 digits
+  measure(context, argv[1], "poisson7", 128);  // values of one digit
+  return 0;
+}
+
 }  // namespace
 
-int main(int argc, char** argv) {
-  MPI_Init(&argc, &argv);
-  int status = 0;
-  try {
-    const Kokkos::ScopeGuard kokkos(argc, argv);
-    if (argc != 2) throw cairn::Error("usage: bench-files FOLDER");
-    const cairn::Context context(MPI_COMM_WORLD);
-    measure(context, argv[1], "tets", 80);       // values of 17 digits
-    measure(context, argv[1], "poisson7", 128);  // values of one digit
-  } catch (const std::exception& error) {
-    std::fprintf(stderr, "%s\n", error.what());
-    status = 2;
-  }
-  MPI_Finalize();
-  return status;
-}
+int main(int argc, char** argv) { return cairn::bench::run_program(argc, argv, run); }
