@@ -112,6 +112,7 @@ void Communicator::all_reduce(void* values, int count, MPI_Datatype type, MPI_Op
 std::vector<std::int64_t> Communicator::all_gather(std::int64_t value) const {
   std::vector<std::int64_t> all(static_cast<std::size_t>(size_));
   vote();
+  // NOLINTNEXTLINE(mpi-type-mismatch): the check does not see through the vector's value_type
   MPI_Allgather(&value, 1, MPI_INT64_T, all.data(), 1, MPI_INT64_T, comm_);
   return all;
 }
@@ -140,6 +141,7 @@ void Communicator::broadcast_bytes(void* data, std::int64_t bytes, int root) con
 // Synchronous sends complete only once received, so a barrier entered after one's own have
 // completed ends when all have arrived (Hoefler, Siebert and Lumsdaine's NBX).
 std::vector<Communicator::Message> Communicator::announce(const std::vector<Message>& sends) const {
+  if (size_ == 1 && sends.empty()) return {};
   std::vector<MPI_Request> requests(sends.size());
   vote();
   // A fast rank may begin the next round before a slow one has seen this round's barrier end.

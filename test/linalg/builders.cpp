@@ -40,7 +40,7 @@ TEMPLATE_TEST_CASE("matrix entries set on any rank give the serial result", "[li
     const auto row_layout = random_layout(context, rows, random);
     const auto column_layout = random_layout(context, columns, random);
     const auto mode = seed % 2 == 0 ? InsertMode::add : InsertMode::insert;
-    auto all = random_entries<TestType>(context, rows, columns, 900, random);
+    auto all = random_entries<TestType>(context, rows, columns, seed % 4 == 1 ? 6000 : 900, random);
 
     MatrixBuilder<TestType> builder(row_layout, column_layout);
     give(builder, all[rank], mode, seed);
@@ -98,6 +98,26 @@ TEST_CASE("dense blocks give the serial result, between single entries too", "[l
   zero_entries(matrix);
   expected.for_each([&](GlobalIndex i, GlobalIndex j, double) { expected(i, j) = 0; });
   CHECK(difference(matrix, expected) == 0);
+}
+
+TEST_CASE("rows that share their blocks are each assembled and checked", "[linalg][P2]") {
+  const auto context = world();
+  constexpr GlobalIndex size = 3000;
+  const auto layout = Layout::even(context, size, 2);
+  MatrixBuilder<double> builder(layout);
+  Reference<> expected(size, size);
+  const auto values = Values(16, 0.5);
+  for (GlobalIndex node = 0; node + 2 < size; node += 2) {
+    const Indices unknowns{node, node + 1, node + 2, node + 3};
+    if (layout.owns(node)) builder.set_values(unknowns, unknowns, values, InsertMode::add);
+    for (std::size_t k = 0; k < 16; ++k) expected(unknowns[k / 4], unknowns[k % 4]) += values[k];
+  }
+  CHECK(difference(builder.assemble(), expected) == 0);
+
+  expected.rows[1].erase(3);
+  auto matrix = expected.distribute(layout, layout);
+  builder.set_values(Indices{0, 1}, Indices{2, 3}, Values(4), InsertMode::add);
+  CHECK_THAT(error_of([&] { builder.assemble_into(matrix); }), contains("row 1 was given"));
 }
 
 TEMPLATE_TEST_CASE("vector entries set on any rank give the serial result", "[linalg][P2]", double,

@@ -100,6 +100,17 @@ TEST_CASE("the GPU's shape of the COO kernel sums in the same order", "[linalg]"
   CHECK(executor.download(sums) == expected);
 }
 
+TEST_CASE("keys are grouped alike on one thread and on many", "[linalg]") {
+  const auto context = world();
+  const auto& executor = context.executor();
+  const auto keys = executor.upload("cairn::test", std::vector<LocalIndex>{3, -1, 0, 3, 1, 3, 0});
+  for (const auto& groups :
+       {detail::group_by_key(executor, keys, 5), detail::group_in_parallel(executor, keys, 5)}) {
+    CHECK(executor.download(groups.starts) == std::vector<LocalIndex>{0, 2, 3, 3, 6, 6});
+    CHECK(executor.download(groups.members) == std::vector<LocalIndex>{2, 6, 4, 0, 3, 5});
+  }
+}
+
 TEST_CASE("one rank's bad COO arrays are an error on all", "[linalg][P2][P6]") {
   const auto context = world();
   const auto layout = Layout::even(context, 6);

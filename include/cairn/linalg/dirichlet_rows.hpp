@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cairn/linalg/coo_vector.hpp>
+#include <cairn/linalg/detail/coo_sum.hpp>
 #include <cairn/linalg/dist_csr_matrix.hpp>
 
 namespace cairn {
@@ -8,10 +8,10 @@ namespace detail {
 
 /// Throws if a row with a nonzero `is_fixed` stores no diagonal entry.
 template <class Device, class Scalar>
-void require_stored_diagonals(const SplitMatrix<Scalar>& matrix, const Scalar* is_fixed) {
+void require_stored_diagonals(const SplitMatrix<Scalar>& matrix, const int* is_fixed) {
   const GraphRef owned = matrix.owned.graph_ref();
   const auto lacks_diagonal = CAIRN_LAMBDA(Offset i) {
-    if (is_fixed[i] == Scalar{}) return false;
+    if (is_fixed[i] == 0) return false;
     const GraphRow row = owned.row(static_cast<LocalIndex>(i));
     return row.length == 0 || row.columns[position_of(row.columns, row.length, i)] != i;
   };
@@ -23,13 +23,13 @@ void require_stored_diagonals(const SplitMatrix<Scalar>& matrix, const Scalar* i
 }
 
 template <class Device, class Scalar>
-void replace_fixed_rows(const SplitMatrix<Scalar>& matrix, const Scalar* is_fixed, Scalar diagonal,
+void replace_fixed_rows(const SplitMatrix<Scalar>& matrix, const int* is_fixed, Scalar diagonal,
                         const Scalar* x, Scalar* b) {
   const SplitRef<Scalar> a = matrix.ref();
   for_each_row(
       matrix.context().template executor<Device>(), "cairn::dirichlet::rows", matrix.row_count(),
       matrix.row_shape(), CAIRN_LAMBDA(const Lanes<Device>& lanes, LocalIndex i) {
-        if (is_fixed[i] == Scalar{}) return;
+        if (is_fixed[i] == 0) return;
         const auto row = a.row(i, BlockShape{});
         lanes.for_each(row.length(),
                        [&](int k) { row.value(k) = row.column(k) == i ? diagonal : Scalar{}; });
@@ -40,15 +40,18 @@ void replace_fixed_rows(const SplitMatrix<Scalar>& matrix, const Scalar* is_fixe
 /// Moves the fixed columns of one block to b. `is_fixed` and `x` follow the block's columns.
 template <class Device, class Scalar>
 void eliminate_fixed_columns(const Executor<Device>& executor, const Csr<Scalar>& block,
-                             const Scalar* is_fixed, const Scalar* x, Scalar* b) {
+                             const int* is_fixed, const Scalar* x, Scalar* b) {
   const CsrRef<Scalar> a = block.ref();
   for_each_row(
       executor, "cairn::dirichlet::columns", block.entries() > 0 ? block.row_count : 0,
       shape_for(block.row_count, block.entries()),
       CAIRN_LAMBDA(const Lanes<Device>& lanes, LocalIndex i) {
         const auto row = a.row(i, BlockShape{});
+        // Few rows lie next to the boundary, and they are found with no branch.
+        const auto is_fixed_at = [&](int k) { return is_fixed[row.columns[k]]; };
+        if (lanes.template sum<Offset>(row.length, is_fixed_at) == 0) return;
         const auto moved = lanes.template accumulate<Scalar>(row.length, [&](int k, Scalar& sum) {
-          if (is_fixed[row.columns[k]] == Scalar{}) return;
+          if (is_fixed_at(k) == 0) return;
           sum += row.values[k] * x[row.columns[k]];
           row.values[k] = Scalar{};
         });
@@ -80,31 +83,32 @@ class DirichletRows {
  private:
   void check(const Matrix& matrix, const Vector& x, const Vector& b) const;
 
-  Vector is_fixed_;  // how often each row was named
+  Layout layout_;
+  detail::Array<int> is_fixed_;  // how often each row was named
 };
 
 template <class Scalar, class Device>
 DirichletRows<Scalar, Device>::DirichletRows(const Layout& layout, const IndexSpan& rows)
-    : is_fixed_(layout) {
+    : layout_(layout) {
+  const auto& executor = layout.context().executor<Device>();
   layout.comm().collectively([&] {
-    const auto ones = is_fixed_.executor().filled("cairn::dirichlet", rows.size(), Scalar{1});
-    CooVector<Scalar, Device>(layout, rows)
-        .set_values(is_fixed_,
-                    typename Vector::View(ones.data(), static_cast<std::size_t>(ones.size())));
+    detail::CooSum<int, Device> count(layout.context(), detail::plan_vector<Device>(layout, rows));
+    const auto ones = executor.filled("cairn::dirichlet", rows.size(), 1);
+    is_fixed_ = executor.template allocate<int>("cairn::dirichlet", layout.local_size());
+    count.sum(ones.data(), InsertMode::insert, is_fixed_.data());
   });
 }
 
 template <class Scalar, class Device>
 void DirichletRows<Scalar, Device>::check(const Matrix& matrix, const Vector& x,
                                           const Vector& b) const {
-  const Layout& layout = is_fixed_.layout();
-  layout.require_same(matrix.row_layout(), "the Dirichlet rows", "the matrix's rows");
-  layout.require_same(matrix.column_layout(), "the Dirichlet rows", "the matrix's columns");
-  layout.require_same(x.layout(), "the Dirichlet rows", "x");
-  layout.require_same(b.layout(), "the Dirichlet rows", "b");
+  layout_.require_same(matrix.row_layout(), "the Dirichlet rows", "the matrix's rows");
+  layout_.require_same(matrix.column_layout(), "the Dirichlet rows", "the matrix's columns");
+  layout_.require_same(x.layout(), "the Dirichlet rows", "x");
+  layout_.require_same(b.layout(), "the Dirichlet rows", "b");
   if (x.is_same_as(b))
     throw Error("the Dirichlet values x and the right-hand side b are one vector");
-  layout.comm().collectively(
+  layout_.comm().collectively(
       [&] { detail::require_stored_diagonals<Device>(matrix.split(), is_fixed_.data()); });
 }
 
@@ -121,18 +125,20 @@ void DirichletRows<Scalar, Device>::impose_symmetrically(Matrix& matrix, const V
                                                          Scalar diagonal) const {
   check(matrix, x, b);
   const auto& split = matrix.split();
-  std::optional<detail::HaloExchange<Scalar, Device>> flags;
-  std::optional<detail::HaloExchange<Scalar, Device>> values;
-  split.comm().collectively([&] {
-    flags.emplace(split.context(), *split.halo);
-    values.emplace(split.context(), *split.halo);
-  });
-  flags->start(is_fixed_.data());
-  values->start(x.data());
   const auto& executor = b.executor();
+  if (layout_.comm().size() > 1) {
+    std::optional<detail::HaloExchange<int, Device>> flags;
+    std::optional<detail::HaloExchange<Scalar, Device>> values;
+    split.comm().collectively([&] {
+      flags.emplace(split.context(), *split.halo);
+      values.emplace(split.context(), *split.halo);
+    });
+    flags->start(is_fixed_.data());
+    values->start(x.data());
+    detail::eliminate_fixed_columns(executor, split.ghost, flags->finish(), values->finish(),
+                                    b.data());
+  }
   detail::eliminate_fixed_columns(executor, split.owned, is_fixed_.data(), x.data(), b.data());
-  detail::eliminate_fixed_columns(executor, split.ghost, flags->finish(), values->finish(),
-                                  b.data());
   detail::replace_fixed_rows<Device>(split, is_fixed_.data(), diagonal, x.data(), b.data());
 }
 

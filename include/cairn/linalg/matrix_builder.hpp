@@ -111,7 +111,7 @@ void MatrixBuilder<Scalar, Device>::put_block(IndexSpan::Ref rows, Offset row_co
   GlobalIndex last_column = -1;
   for (int c = 0; c < length; ++c) last_column = detail::larger(last_column, columns[c]);
   if (last_column < 0) return;
-  Offset shared_columns = -1;
+  LocalIndex* shared_columns = nullptr;
   for (Offset r = 0; r < row_count; ++r, values += length) {
     const GlobalIndex row = rows[r];
     if (row < 0) continue;

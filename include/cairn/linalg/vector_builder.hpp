@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cairn/linalg/detail/deferred_check.hpp>
 #include <cairn/linalg/detail/given_array.hpp>
 #include <cairn/linalg/detail/stash.hpp>
@@ -44,7 +45,14 @@ class VectorBuilder {
   }
 
   /// values[k] goes to indices[k].
-  void set_values(const IndexSpan& indices, const Span<Scalar>& values, InsertMode mode);
+  void set_values(const IndexSpan& indices, const Span<Scalar>& values, InsertMode mode) {
+    check_.run(mode, [&] {
+      if (indices.size() != values.size() || !indices.is_on_host() || !values.is_on_host()) {
+        return check_and_fetch(indices, values, mode);
+      }
+      put_span(indices.ref(), values.data(), values.size(), mode);
+    });
+  }
 
   /// Collective. A new vector of the entries set since the last assembly, and zeros elsewhere.
   Vector assemble();
@@ -60,21 +68,41 @@ class VectorBuilder {
 
   template <class Integer>
   void put(const Integer* indices, const Scalar* values, Offset count, InsertMode mode) {
+    constexpr int ahead = 4;
     const auto first = static_cast<std::uint64_t>(first_);
     const std::uint64_t size = values_.size();
     Scalar* own = values_.data();
-    for (Offset k = 0; k < count; ++k) {
-      const std::uint64_t i = static_cast<std::uint64_t>(indices[k]) - first;
-      if (i >= size) {
-        put_elsewhere({indices[k], values[k]});
-      } else if (mode == InsertMode::add) {
-        own[i] += values[k];
-      } else {
-        own[i] = values[k];
-        is_set_[i] = 1;
+    const auto for_each_own = [&](const auto& store) {
+      const auto local = [&](Offset k) { return static_cast<std::uint64_t>(indices[k]) - first; };
+      const auto put_one = [&](Offset k, std::uint64_t i) {
+        i < size ? store(i, values[k]) : put_elsewhere({indices[k], values[k]});
+      };
+      Offset k = 0;
+      // A load may have to wait for the stores before it, so indices are read some way ahead.
+      for (; k + ahead <= count; k += ahead) {
+        std::array<std::uint64_t, ahead> places{};
+        for (int j = 0; j < ahead; ++j) places[j] = local(k + j);
+        for (int j = 0; j < ahead; ++j) put_one(k + j, places[j]);
       }
+      for (; k < count; ++k) put_one(k, local(k));
+    };
+    if (mode == InsertMode::add) {
+      return for_each_own([own](std::uint64_t i, Scalar value) { own[i] += value; });
+    }
+    for_each_own([own, is_set = is_set_.data()](std::uint64_t i, Scalar value) {
+      own[i] = value;
+      is_set[i] = 1;
+    });
+  }
+  void put_span(IndexSpan::Ref indices, const Scalar* values, Offset count, InsertMode mode) {
+    if (indices.is_wide) {
+      put(reinterpret_cast<const std::int64_t*>(indices.bytes), values, count, mode);
+    } else {
+      put(reinterpret_cast<const std::int32_t*>(indices.bytes), values, count, mode);
     }
   }
+  /// The slow part of set_values(), kept apart so that the rest is inlined for each element.
+  void check_and_fetch(const IndexSpan& indices, const Span<Scalar>& values, InsertMode mode);
   void put_elsewhere(const Entry& entry);
   void clear();
 
@@ -102,22 +130,13 @@ void VectorBuilder<Scalar, Device>::put_elsewhere(const Entry& entry) {
 }
 
 template <class Scalar, class Device>
-void VectorBuilder<Scalar, Device>::set_values(const IndexSpan& indices, const Span<Scalar>& values,
-                                               InsertMode mode) {
+void VectorBuilder<Scalar, Device>::check_and_fetch(const IndexSpan& indices,
+                                                    const Span<Scalar>& values, InsertMode mode) {
   using detail::Side;
-  check_.run(mode, [&] {
-    detail::require_count(layout_.comm(), values.size(), "values", indices.size());
-    const detail::GivenIndices<Side::host, Device> host_indices(layout_.context(), indices);
-    const detail::GivenArray<Side::host, Device, Scalar> host_values(layout_.context(), values);
-    const IndexSpan::Ref ref = host_indices.ref();
-    if (ref.is_wide) {
-      put(reinterpret_cast<const std::int64_t*>(ref.bytes), host_values.data(), values.size(),
-          mode);
-    } else {
-      put(reinterpret_cast<const std::int32_t*>(ref.bytes), host_values.data(), values.size(),
-          mode);
-    }
-  });
+  detail::require_count(layout_.comm(), values.size(), "values", indices.size());
+  const detail::GivenIndices<Side::host, Device> host_indices(layout_.context(), indices);
+  const detail::GivenArray<Side::host, Device, Scalar> host_values(layout_.context(), values);
+  put_span(host_indices.ref(), host_values.data(), values.size(), mode);
 }
 
 template <class Scalar, class Device>

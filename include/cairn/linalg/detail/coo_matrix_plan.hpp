@@ -35,14 +35,14 @@ struct Coordinates {
 
 /// The Source of a row's columns, for entries grouped by row.
 struct GroupedColumns {
-  GraphRef by_row;
+  GroupsRef by_row;
   const LocalIndex* columns;
 
   template <class RowLanes, class Insert>
   KOKKOS_INLINE_FUNCTION void operator()(const RowLanes& lanes, LocalIndex row,
                                          const Insert& insert) const {
-    const GraphRow entries = by_row.row(row);
-    lanes.for_each(entries.length, [&](int k) { insert(columns[entries.columns[k]]); });
+    const LocalIndex* entries = by_row.members + by_row.starts[row];
+    lanes.for_each(by_row.size(row), [&](int k) { insert(columns[entries[k]]); });
   }
 };
 
@@ -79,9 +79,9 @@ SplitPattern place_entries(const Executor<Device>& executor, Coordinates entry,
         target[e] = is_here ? row_number(at.row) : -1;
         column[e] = is_here ? column_number(at.column) : -1;
       });
-  const Graph by_row = group_by_key(executor, targets, row_number.owned);
+  const Groups by_row = group_by_key(executor, targets, row_number.owned);
   SplitPattern pattern =
-      split_pattern(executor, GroupedColumns{by_row.graph_ref(), column}, by_row.entries(),
+      split_pattern(executor, GroupedColumns{by_row.ref(), column}, by_row.members.size(),
                     row_number.owned, column_number.owned, column_number.ghost_count);
 
   const GraphRef owned = pattern.owned.graph_ref();
@@ -128,11 +128,12 @@ CooMatrixPlan plan_matrix(const Layout& rows, const Layout& columns, const Index
   const Coordinates own{given_rows.ref(), given_columns.ref(), given};
   check_coordinates<Device>(rows, columns, own);
 
+  const bool is_alone = rows.comm().size() == 1;
   const LocalNumbering row_number{rows.begin(), rows.local_size()};
   const auto is_sent = CAIRN_LAMBDA(Offset e) {
     return !own(e).is_ignored() && !row_number.owns(own(e).row);
   };
-  const auto outgoing = distinct_where<Coordinate>(executor, given, is_sent, own);
+  const auto outgoing = distinct_where<Coordinate>(executor, is_alone ? 0 : given, is_sent, own);
   SentEntries sent = send_to_owners(rows, outgoing);
   const auto received = executor.upload("cairn::coo::received", sent.received);
   const Coordinates entry{own.rows, own.columns, given, received.data()};
@@ -145,7 +146,8 @@ CooMatrixPlan plan_matrix(const Layout& rows, const Layout& columns, const Index
     return row_number.owns(at.row) && !at.is_ignored() && !owned_columns.owns(at.column);
   };
   const auto column_of = CAIRN_LAMBDA(Offset e) { return entry(e).column; };
-  auto ghost_columns = distinct_where<GlobalIndex>(executor, count, has_ghost_column, column_of);
+  auto ghost_columns =
+      distinct_where<GlobalIndex>(executor, is_alone ? 0 : count, has_ghost_column, column_of);
   const auto ghosts = executor.upload("cairn::coo::ghosts", ghost_columns);
 
   const auto targets = executor.template allocate<LocalIndex>("cairn::coo::targets", count);

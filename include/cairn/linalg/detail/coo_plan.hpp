@@ -11,8 +11,7 @@ namespace cairn::detail {
 struct CooPlan {
   Offset given;
   LocalIndex owned_targets;
-  Array<LocalIndex> starts;   // of each target's stretch of `sources`, and their end
-  Array<LocalIndex> sources;  // positions among the caller's values, ascending for each target
+  Groups sources;  // for each target, positions among the caller's values
   HaloPlan halo;
 };
 
@@ -20,17 +19,8 @@ struct CooPlan {
 template <class Device>
 CooPlan plan_from_targets(const Executor<Device>& executor, const Array<LocalIndex>& targets,
                           LocalIndex owned_targets, HaloPlan halo) {
-  const LocalIndex count = owned_targets + halo.ghost_count();
-  const Graph groups = group_by_key(executor, targets, count);
-  const auto starts =
-      executor.template allocate<LocalIndex>("cairn::coo::starts", Offset{count} + 1);
-  const Offset* wide = groups.offsets.data();
-  LocalIndex* narrow = starts.data();
-  executor.for_each(
-      "cairn::coo::narrow", starts.size(), CAIRN_LAMBDA(Offset t) {
-        narrow[t] = wide != nullptr ? static_cast<LocalIndex>(wide[t]) : 0;
-      });
-  return {targets.size(), owned_targets, starts, groups.columns, std::move(halo)};
+  return {targets.size(), owned_targets,
+          group_by_key(executor, targets, owned_targets + halo.ghost_count()), std::move(halo)};
 }
 
 /// Numbers global indices as a rank does: those that it owns, and then its ascending ghosts.
@@ -61,16 +51,12 @@ CooPlan plan_vector(const Layout& layout, const IndexSpan& indices) {
   const GivenIndices<Side::device, Device> on_device(layout.context(), indices);
   const IndexSpan::Ref index = on_device.ref();
   const auto index_at = CAIRN_LAMBDA(Offset e) { return index[e]; };
-
-  const GlobalIndex size = layout.global_size();
-  const auto is_outside = CAIRN_LAMBDA(Offset e) { return index[e] >= size; };
-  if (const Offset e = first_where(executor, count, is_outside); e < count) {
-    refuse_index(layout, GivenIndices<Side::host, Device>(layout.context(), indices).ref()[e]);
-  }
-
   const LocalNumbering owned{layout.begin(), layout.local_size()};
   const auto is_ghost = CAIRN_LAMBDA(Offset e) { return index[e] >= 0 && !owned.owns(index[e]); };
-  HaloPlan halo(layout, distinct_where<GlobalIndex>(executor, count, is_ghost, index_at));
+  auto foreign = distinct_where<GlobalIndex>(executor, count, is_ghost, index_at);
+  const auto outside = std::lower_bound(foreign.begin(), foreign.end(), layout.global_size());
+  if (outside != foreign.end()) refuse_index(layout, *outside);
+  HaloPlan halo(layout, std::move(foreign));
   const auto ghosts = executor.upload("cairn::coo::ghosts", halo.ghosts);
   const LocalNumbering number = owned.with_ghosts(ghosts);
 

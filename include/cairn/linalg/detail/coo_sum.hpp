@@ -25,7 +25,17 @@ struct SumSources {
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(Offset t) const {
     Scalar sum{};
-    for (LocalIndex k = starts[t]; k < starts[t + 1]; ++k) sum += values[sources[k]];
+    // Most sums are so short that a plain loop, which the compiler vectorises, costs more.
+    const LocalIndex* source = sources + starts[t];
+    for (int left = starts[t + 1] - starts[t]; left > 0; left -= 4, source += 4) {
+      sum += values[source[0]];
+      if (left == 1) break;
+      sum += values[source[1]];
+      if (left == 2) break;
+      sum += values[source[2]];
+      if (left == 3) break;
+      sum += values[source[3]];
+    }
     store(t, sum);
   }
 };
@@ -96,9 +106,9 @@ class CooSum {
  public:
   CooSum(const Context& context, const CooPlan& plan)
       : context_(context),
+        executor_(&context.executor<Device>()),
         given_(plan.given),
         owned_targets_(plan.owned_targets),
-        starts_(plan.starts),
         sources_(plan.sources),
         halo_(context, plan.halo) {}
 
@@ -111,13 +121,19 @@ class CooSum {
       on_device.emplace(context_, values);
     });
     check.agree(context_.comm(), [] {});
+    sum(on_device->data(), mode, targets);
+  }
 
-    const Offset ghosts = starts_.size() - 1 - owned_targets_;
-    launch({starts_.data() + owned_targets_, sources_.data(), on_device->data(), halo_.ghosts(),
-            ghosts, false});
+  /// Collective. The same for as many values as the plan has, in the executor's memory.
+  void sum(const Scalar* values, InsertMode mode, Scalar* targets) {
+    const auto [starts, sources] = sources_.ref();
+    const SumSources<Scalar> owned{starts,  sources,        values,
+                                   targets, owned_targets_, mode == InsertMode::add};
+    if (context_.comm().size() == 1) return launch(owned);
+    const Offset ghosts = sources_.starts.size() - 1 - owned_targets_;
+    launch({starts + owned_targets_, sources, values, halo_.ghosts(), ghosts, false});
     halo_.start_return();
-    launch({starts_.data(), sources_.data(), on_device->data(), targets, owned_targets_,
-            mode == InsertMode::add});
+    launch(owned);
     halo_.finish_adding(targets);
   }
 
@@ -126,14 +142,14 @@ class CooSum {
     using Kernel =
         std::conditional_t<is_gpu<Device>, SumSourcesInFlight<Scalar>, SumSources<Scalar>>;
     const Kernel kernel{job};
-    context_.executor<Device>().for_each("cairn::coo::sum", kernel.threads(), kernel);
+    executor_->for_each("cairn::coo_sum", kernel.threads(), kernel);
   }
 
   Context context_;
+  const Executor<Device>* executor_;
   Offset given_;
   LocalIndex owned_targets_;
-  Array<LocalIndex> starts_;
-  Array<LocalIndex> sources_;
+  Groups sources_;
   HaloExchange<Scalar, Device> halo_;
 };
 

@@ -4,6 +4,7 @@
 #include <cairn/core/error.hpp>
 #include <cairn/linalg/detail/transpose_graph.hpp>
 #include <limits>
+#include <numeric>
 #include <vector>
 
 namespace cairn::detail {
@@ -14,11 +15,31 @@ inline void require_local_count(Offset count, const char* what) {
   if (count > limit) throw Error(text("a rank has ", count, ' ', what, "; the limit is ", limit));
 }
 
-/// A graph whose row k lists, in ascending order, the positions in `keys` that hold k. Negative
-/// keys are left out.
+/// What a kernel sees of Groups.
+struct GroupsRef {
+  const LocalIndex* starts;
+  const LocalIndex* members;
+
+  KOKKOS_FORCEINLINE_FUNCTION int size(LocalIndex key) const {
+    return starts[key + 1] - starts[key];
+  }
+  KOKKOS_FORCEINLINE_FUNCTION LocalIndex member(LocalIndex key, int k) const {
+    return members[starts[key] + k];
+  }
+};
+
+/// For each key, the ascending positions in a list that hold it.
+struct Groups {
+  Array<LocalIndex> starts;  // of each key's stretch of `members`, and their end
+  Array<LocalIndex> members;
+
+  GroupsRef ref() const { return {starts.data(), members.data()}; }
+};
+
+/// The list is a graph with at most one column in each row, and the groups are its transpose.
 template <class Device>
-Graph group_by_key(const Executor<Device>& executor, const Array<LocalIndex>& keys,
-                   LocalIndex key_count) {
+Groups group_in_parallel(const Executor<Device>& executor, const Array<LocalIndex>& keys,
+                         LocalIndex key_count) {
   const auto count = static_cast<LocalIndex>(keys.size());
   const auto lengths = allocate_offsets(executor, count);
   const LocalIndex* key = keys.data();
@@ -35,7 +56,49 @@ Graph group_by_key(const Executor<Device>& executor, const Array<LocalIndex>& ke
           if (key[e] >= 0) packed[offsets[e]] = key[e];
         });
   }
-  return transpose_graph(executor, key_of);
+  const Graph groups = transpose_graph(executor, key_of);
+
+  const auto starts =
+      executor.template allocate<LocalIndex>("cairn::starts", Offset{key_count} + 1);
+  const Offset* wide = groups.offsets.data();
+  LocalIndex* narrow = starts.data();
+  executor.for_each(
+      "cairn::group::narrow", starts.size(), CAIRN_LAMBDA(Offset k) {
+        narrow[k] = wide != nullptr ? static_cast<LocalIndex>(wide[k]) : 0;
+      });
+  return {starts, groups.columns};
+}
+
+/// A counting sort on one CPU thread, which needs no graph.
+template <class Device>
+Groups group_by_counting(const Executor<Device>& executor, const Array<LocalIndex>& keys,
+                         LocalIndex key_count) {
+  const auto starts =
+      executor.template allocate<LocalIndex>("cairn::starts", Offset{key_count} + 1);
+  const auto count = static_cast<LocalIndex>(keys.size());
+  const LocalIndex* key = keys.data();
+  LocalIndex* end = starts.data();  // of each group, and its start once it is filled from the back
+  executor.fence();
+  std::fill_n(end, starts.size(), 0);
+  for (LocalIndex e = 0; e < count; ++e) {
+    if (key[e] >= 0) ++end[key[e]];
+  }
+  std::partial_sum(end, end + starts.size(), end);
+  const auto members = executor.template allocate<LocalIndex>("cairn::members", end[key_count]);
+  for (LocalIndex e = count - 1; e >= 0; --e) {
+    if (key[e] >= 0) members.data()[--end[key[e]]] = e;
+  }
+  return {starts, members};
+}
+
+/// Negative keys are left out.
+template <class Device>
+Groups group_by_key(const Executor<Device>& executor, const Array<LocalIndex>& keys,
+                    LocalIndex key_count) {
+  if constexpr (!is_gpu<Device>) {
+    if (executor.space().concurrency() == 1) return group_by_counting(executor, keys, key_count);
+  }
+  return group_in_parallel(executor, keys, key_count);
 }
 
 /// The distinct item(e) among those e < count for which is_wanted(e), ascending and on the host.

@@ -15,8 +15,8 @@ struct BlockColumns {
   template <class RowLanes, class Insert>
   KOKKOS_INLINE_FUNCTION void operator()(const RowLanes& lanes, LocalIndex row,
                                          const Insert& insert) const {
-    const Offset begin = scalars.offsets[row * shape.rows];
-    const auto length = static_cast<int>(scalars.offsets[(row + 1) * shape.rows] - begin);
+    const Offset begin = scalars.offsets[Offset{row} * shape.rows];
+    const auto length = static_cast<int>(scalars.offsets[Offset{row + 1} * shape.rows] - begin);
     lanes.for_each(length, [&](int k) { insert(scalars.columns[begin + k] / shape.columns); });
   }
 };

@@ -4,9 +4,8 @@
 // is.
 
 #include <cairn/linalg/detail/column_slots.hpp>
-#include <cairn/linalg/detail/row_log.hpp>
+#include <cairn/linalg/detail/logged_pattern.hpp>
 #include <cairn/linalg/detail/split_matrix.hpp>
-#include <cairn/linalg/detail/split_pattern.hpp>
 #include <cairn/linalg/insert_mode.hpp>
 
 namespace cairn::detail {
@@ -36,73 +35,98 @@ int place_in_row(const SplitRow<Scalar>& row, LocalIndex column) {
                    position_of(row.ghost.columns, row.ghost.length, column - row.owned_columns);
 }
 
-/// Calls visit(i, row, column, place in the row, position of the value) for each logged entry. The
-/// place of a column that the row does not store is that of another, or outside the row.
+/// Calls visit(i, row, place) for each row with logged entries, where place(column) is the column's
+/// place in the row. For one that the row does not store it is that of another, or outside the row.
 template <class Scalar, class Cpu, class Visit>
-void for_each_logged(const Executor<Cpu>& executor, const LoggedRows& logged, Offset count,
-                     const Csr<Scalar>& owned, const Csr<Scalar>& ghost, const Visit& visit) {
+void for_each_logged_row(const Executor<Cpu>& executor, const LoggedRows& logged, Offset entries,
+                         const Csr<Scalar>& owned, const Csr<Scalar>& ghost, const Visit& visit) {
   const char* label = "cairn::builder::replay";
   const SplitRef<Scalar> matrix{owned.ref(), ghost.ref(), owned.column_count};
   const Offset columns = Offset{owned.column_count} + ghost.column_count + 1;
-  const auto work = static_cast<double>(count);
-  const auto replay = [&](LocalIndex i, const SplitRow<Scalar>& row, const auto& place) {
-    for (int p = 0; p < logged.piece_count(i); ++p) {
-      const RowPiece piece = logged.piece(i, p);
-      for (int k = 0; k < piece.length; ++k) {
-        const LocalIndex j = logged.column(piece, k);
-        if (j >= 0) visit(i, row, j, place(j), piece.first_value + k);
-      }
-    }
-  };
+  const auto work = static_cast<double>(entries);
   if (can_afford_slots(columns, work)) {
     const auto by_slots = [&](LocalIndex i, LocalIndex* slots) {
-      if (logged.piece_count(i) == 0) return;
+      if (logged.by_row.size(i) == 0) return;
       const auto row = matrix.row(i, BlockShape{});
       for (int k = 0; k < row.length(); ++k) slots[row.column(k)] = k;
-      replay(i, row, [slots](LocalIndex j) { return slots[j]; });
+      visit(i, row, [slots](LocalIndex j) { return slots[j]; });
     };
     return for_each_row_with_slots(executor, label, owned.row_count, columns, work, by_slots);
   }
   executor.for_each(label, owned.row_count, [&](Offset index) {
     const auto i = static_cast<LocalIndex>(index);
     const auto row = matrix.row(i, BlockShape{});
-    replay(i, row, [&](LocalIndex j) { return place_in_row(row, j); });
+    visit(i, row, [&](LocalIndex j) { return place_in_row(row, j); });
   });
   executor.fence();
 }
 
+/// Calls use(column, value) for a row's logged entries, in the order given.
+template <class Scalar, class Use>
+void for_each_logged_entry(LoggedRows logged, LocalIndex i, const Use& use) {
+  for (int p = 0; p < logged.by_row.size(i); ++p) {
+    const RowPiece piece = logged.piece(i, p);
+    const auto* values = static_cast<const Scalar*>(piece.values);
+    for (int k = 0; k < piece.length; ++k) {
+      const LocalIndex j = logged.column(piece, k);
+      if (j >= 0) use(j, values[k]);
+    }
+  }
+}
+
 /// Every logged entry must be stored.
 template <class Scalar, class Cpu>
-void write_logged(const Executor<Cpu>& executor, const LoggedRows& logged,
-                  const Array<Scalar>& values, InsertMode mode, const Csr<Scalar>& owned,
-                  const Csr<Scalar>& ghost) {
-  const Scalar* given = values.data();
-  const bool adds = mode == InsertMode::add;
-  for_each_logged(executor, logged, values.size(), owned, ghost,
-                  [=](LocalIndex, const SplitRow<Scalar>& row, LocalIndex, int k, Offset value) {
-                    Scalar& stored = row.value(k);
-                    stored = adds ? stored + given[value] : given[value];
-                  });
+void write_logged(const Executor<Cpu>& executor, const LoggedRows& logged, Offset entries,
+                  InsertMode mode, const Csr<Scalar>& owned, const Csr<Scalar>& ghost) {
+  const auto write_row = [&](LocalIndex i, SplitRow<Scalar> row, auto place) {
+    const auto add = [&](LocalIndex j, Scalar value) { row.value(place(j)) += value; };
+    const auto insert = [&](LocalIndex j, Scalar value) { row.value(place(j)) = value; };
+    if (mode == InsertMode::add) return for_each_logged_entry<Scalar>(logged, i, add);
+    for_each_logged_entry<Scalar>(logged, i, insert);
+  };
+  for_each_logged_row(executor, logged, entries, owned, ghost, write_row);
+}
+
+/// The first row that was given an entry which it does not store, or the number of rows.
+template <class Scalar, class Cpu>
+LocalIndex first_row_outside(const Executor<Cpu>& executor, const LoggedRows& logged,
+                             Offset entries, const Csr<Scalar>& owned, const Csr<Scalar>& ghost) {
+  const auto repeats_pattern = [](const Graph& graph, LocalIndex i) {
+    const GraphRow row = graph.graph_ref().row(i);
+    const GraphRow before = graph.graph_ref().row(i - 1);
+    return std::equal(row.columns, row.columns + row.length, before.columns,
+                      before.columns + before.length);
+  };
+  LocalIndex first = owned.row_count;
+  const auto check_row = [&](LocalIndex i, SplitRow<Scalar> row, auto place) {
+    if (logged.repeats_columns(i) && repeats_pattern(owned, i) && repeats_pattern(ghost, i)) return;
+    for_each_logged_entry<Scalar>(logged, i, [&](LocalIndex j, const Scalar& /*value*/) {
+      const int k = place(j);
+      if (k < 0 || k >= row.length() || row.column(k) != j) Kokkos::atomic_fetch_min(&first, i);
+    });
+  };
+  for_each_logged_row(executor, logged, entries, owned, ghost, check_row);
+  return first;
 }
 
 /// Collective. The matrix of just the logged entries.
 template <class Device, class Scalar>
-SplitMatrix<Scalar> matrix_from_log(const Layout& rows, const Layout& columns,
-                                    const RowLog<Scalar>& log, InsertMode mode) {
+SplitMatrix<Scalar> matrix_from_log(const Layout& rows, const Layout& columns, RowLog<Scalar>& log,
+                                    InsertMode mode) {
   const auto& cpu = cpu_executor<Device>(rows.context());
   auto ghosts = log.ghosts();
   sort_unique(ghosts);
   const auto ghost_numbers = positions_in(ghosts, log.ghosts());
-  const Graph by_row = log.group_by_row(cpu, rows.local_size());
+  const Groups by_row = log.group_by_row(cpu, rows.local_size());
   const LoggedRows logged = log.ref(by_row, ghost_numbers);
-  const auto pattern = split_pattern(cpu, logged, log.values().size(), rows.local_size(),
-                                     columns.local_size(), static_cast<LocalIndex>(ghosts.size()));
+  const auto pattern = logged_pattern(cpu, logged, log.entries(), rows.local_size(),
+                                      columns.local_size(), static_cast<LocalIndex>(ghosts.size()));
   const auto zeros = [&](const Graph& graph) {
     return Csr<Scalar>{graph, {}, cpu.filled("cairn::values", graph.entries(), Scalar{})};
   };
   const auto owned = zeros(pattern.owned);
   const auto ghost = zeros(pattern.ghost);
-  write_logged(cpu, logged, log.values(), mode, owned, ghost);
+  write_logged(cpu, logged, log.entries(), mode, owned, ghost);
   const auto& executor = rows.context().executor<Device>();
   return {rows, columns, in_memory_of(executor, cpu, owned), in_memory_of(executor, cpu, ghost),
           std::make_shared<HaloPlan>(columns, std::move(ghosts))};
@@ -110,7 +134,7 @@ SplitMatrix<Scalar> matrix_from_log(const Layout& rows, const Layout& columns,
 
 /// Collective. Throws, with no rank's values changed, if an entry is not in the matrix's pattern.
 template <class Device, class Scalar>
-void apply_log(const SplitMatrix<Scalar>& matrix, const RowLog<Scalar>& log, InsertMode mode) {
+void apply_log(const SplitMatrix<Scalar>& matrix, RowLog<Scalar>& log, InsertMode mode) {
   const auto& executor = matrix.context().template executor<Device>();
   const auto& cpu = cpu_executor<Device>(matrix.context());
   const auto owned = in_memory_of(cpu, executor, matrix.owned);
@@ -122,22 +146,17 @@ void apply_log(const SplitMatrix<Scalar>& matrix, const RowLog<Scalar>& log, Ins
     const bool is_known = std::binary_search(ghosts.begin(), ghosts.end(), log.ghosts()[g]);
     if (!is_known) ghost_numbers[g] = matrix.halo->ghost_count();
   }
-  const Graph by_row = log.group_by_row(cpu, matrix.row_count());
+  const Groups by_row = log.group_by_row(cpu, matrix.row_count());
   const LoggedRows logged = log.ref(by_row, ghost_numbers);
 
-  LocalIndex first_faulty = matrix.row_count();
-  for_each_logged(cpu, logged, log.values().size(), owned, ghost,
-                  [&](LocalIndex i, const SplitRow<Scalar>& row, LocalIndex j, int k, Offset) {
-                    if (k >= 0 && k < row.length() && row.column(k) == j) return;
-                    Kokkos::atomic_fetch_min(&first_faulty, i);
-                  });
+  const LocalIndex first_faulty = first_row_outside(cpu, logged, log.entries(), owned, ghost);
   matrix.comm().collectively([&] {
     if (first_faulty == matrix.row_count()) return;
     throw Error(text("row ", matrix.rows.begin() + first_faulty, " was given an entry outside the ",
                      "matrix's pattern; assemble() makes a matrix with a new pattern"));
   });
 
-  write_logged(cpu, logged, log.values(), mode, owned, ghost);
+  write_logged(cpu, logged, log.entries(), mode, owned, ghost);
   if constexpr (is_gpu<Device>) {
     copy_between(executor, cpu, matrix.owned.values.data(), owned.values.data(), owned.entries());
     copy_between(executor, cpu, matrix.ghost.values.data(), ghost.values.data(), ghost.entries());

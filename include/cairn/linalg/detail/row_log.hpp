@@ -1,7 +1,7 @@
 #pragma once
 
+#include <cairn/linalg/detail/arena.hpp>
 #include <cairn/linalg/detail/group_by_key.hpp>
-#include <cairn/linalg/detail/growing_array.hpp>
 #include <cairn/linalg/span.hpp>
 #include <cairn/parallel/layout.hpp>
 #include <unordered_map>
@@ -9,44 +9,39 @@
 
 namespace cairn::detail {
 
-/// Entries of one row whose columns, and whose values, follow one another in a RowLog.
+/// Some entries of one row. A RowLog numbers its ghost columns after the owned ones, as it meets
+/// them.
 struct RowPiece {
-  Offset first_column;
-  Offset first_value;
+  const LocalIndex* columns;  // negative for an entry to be ignored
+  const void* values;
   int length;
 };
 
-/// A RowLog's pieces, grouped by row. It is a source for split_pattern() too.
+/// A RowLog's pieces, grouped by row.
 struct LoggedRows {
-  GraphRef by_row;
+  GroupsRef by_row;
   const RowPiece* pieces;
-  const LocalIndex* columns;
   LocalIndex owned_columns;
   const LocalIndex* ghost_numbers;  // the matrix's number for each of the log's ghost columns
 
-  KOKKOS_FORCEINLINE_FUNCTION int piece_count(LocalIndex row) const {
-    return by_row.row(row).length;
-  }
-
   /// The row's pieces come in the order given.
   KOKKOS_FORCEINLINE_FUNCTION RowPiece piece(LocalIndex row, int p) const {
-    return pieces[by_row.row(row).columns[p]];
+    return pieces[by_row.member(row, p)];
   }
 
-  /// As the matrix numbers it, ghosts after owned columns. Negative if it is to be ignored.
+  /// As the matrix numbers it, ghosts after owned columns.
   KOKKOS_FORCEINLINE_FUNCTION LocalIndex column(const RowPiece& run, int k) const {
-    const LocalIndex j = columns[run.first_column + k];
+    const LocalIndex j = run.columns[k];
     return j < owned_columns ? j : owned_columns + ghost_numbers[j - owned_columns];
   }
 
-  template <class RowLanes, class Insert>
-  KOKKOS_INLINE_FUNCTION void operator()(const RowLanes& lanes, LocalIndex row,
-                                         const Insert& insert) const {
-    const LoggedRows log = *this;  // so that stores cannot be taken to change it
-    for (int p = 0, count = piece_count(row); p < count; ++p) {
-      const RowPiece run = log.piece(row, p);
-      lanes.for_each(run.length, [&](int k) { insert(log.column(run, k)); });
+  /// Whether a row lay in the same blocks as the one before it, as the unknowns of a node do.
+  KOKKOS_INLINE_FUNCTION bool repeats_columns(LocalIndex row) const {
+    if (row == 0 || by_row.size(row) != by_row.size(row - 1)) return false;
+    for (int p = 0; p < by_row.size(row); ++p) {
+      if (piece(row, p).columns != piece(row - 1, p).columns) return false;
     }
+    return true;
   }
 };
 
@@ -58,37 +53,42 @@ class RowLog {
   explicit RowLog(const Layout& columns)
       : first_owned_(columns.begin()),
         owned_columns_(columns.local_size()),
-        rows_(columns.context()),
-        pieces_(columns.context()),
         columns_(columns.context()),
         values_(columns.context()) {}
 
   void add_entry(LocalIndex row, GlobalIndex column, Scalar value) {
-    if (row != open_row_ || pieces_.back().length == std::numeric_limits<int>::max()) {
-      add_piece(row, {columns_.size(), values_.size(), 0});
+    const bool extends = row == open_row_ && !columns_.is_at_break() && !values_.is_at_break();
+    LocalIndex* stored_column = columns_.take(1);
+    Scalar* stored_value = values_.take(1);
+    *stored_column = number(column);
+    *stored_value = value;
+    ++entries_;
+    if (extends) {
+      ++pieces_.back().length;
+    } else {
+      add_piece(row, {stored_column, stored_value, 1});
       open_row_ = row;
     }
-    *columns_.extend(1) = number(column);
-    *values_.extend(1) = value;
-    ++pieces_.back().length;
   }
 
-  /// Adds a row of a dense block. `shared_columns` starts as -1 for each block.
+  /// Adds a row of a dense block. `shared_columns` starts as null for each block.
   void add_block_row(LocalIndex row, IndexSpan::Ref columns, int length, const Scalar* values,
-                     Offset& shared_columns) {
+                     LocalIndex*& shared_columns) {
     open_row_ = -1;
-    if (shared_columns < 0) {
-      shared_columns = columns_.size();
-      LocalIndex* numbers = columns_.extend(length);
-      for (int k = 0; k < length; ++k) numbers[k] = columns[k] < 0 ? -1 : number(columns[k]);
+    if (shared_columns == nullptr) {
+      shared_columns = columns_.take(length);
+      for (int k = 0; k < length; ++k) shared_columns[k] = columns[k] < 0 ? -1 : number(columns[k]);
     }
-    add_piece(row, {shared_columns, values_.size(), length});
-    std::copy_n(values, length, values_.extend(length));
+    Scalar* stored = values_.take(length);
+    std::copy_n(values, length, stored);
+    add_piece(row, {shared_columns, stored, length});
+    entries_ += length;
   }
 
   /// Keeps the memory.
   void clear() {
     open_row_ = -1;
+    entries_ = 0;
     rows_.clear();
     pieces_.clear();
     columns_.clear();
@@ -97,27 +97,27 @@ class RowLog {
     ghost_numbers_.clear();
   }
 
-  Array<Scalar> values() const { return values_.items(); }
+  Offset entries() const { return entries_; }
   /// The columns that other ranks own, in the order first seen.
   const std::vector<GlobalIndex>& ghosts() const { return ghosts_; }
 
   template <class Cpu>
-  Graph group_by_row(const Executor<Cpu>& executor, LocalIndex rows) const {
-    require_local_count(rows_.size(), "block rows and runs of entries to assemble");
+  Groups group_by_row(const Executor<Cpu>& executor, LocalIndex rows) {
+    const Array<LocalIndex> keys(rows_.data(), static_cast<Offset>(rows_.size()), nullptr);
+    require_local_count(keys.size(), "block rows and runs of entries to assemble");
     require_local_count(owned_columns_ + static_cast<Offset>(ghosts_.size()) + 1, "columns");
-    return group_by_key(executor, rows_.items(), rows);
+    return group_by_key(executor, keys, rows);
   }
 
   /// It borrows the arguments.
-  LoggedRows ref(const Graph& by_row, const std::vector<LocalIndex>& ghost_numbers) const {
-    return {by_row.graph_ref(), pieces_.data(), columns_.data(), owned_columns_,
-            ghost_numbers.data()};
+  LoggedRows ref(const Groups& by_row, const std::vector<LocalIndex>& ghost_numbers) const {
+    return {by_row.ref(), pieces_.data(), owned_columns_, ghost_numbers.data()};
   }
 
  private:
   void add_piece(LocalIndex row, const RowPiece& piece) {
-    *pieces_.extend(1) = piece;
-    *rows_.extend(1) = row;
+    pieces_.push_back(piece);
+    rows_.push_back(row);
   }
 
   LocalIndex number(GlobalIndex column) {
@@ -136,10 +136,11 @@ class RowLog {
   GlobalIndex first_owned_;
   LocalIndex owned_columns_;
   LocalIndex open_row_ = -1;  // the row of the last piece, if single entries can extend that
-  GrowingArray<LocalIndex> rows_;
-  GrowingArray<RowPiece> pieces_;
-  GrowingArray<LocalIndex> columns_;  // owned ones first, then ghosts; -1 for one to be ignored
-  GrowingArray<Scalar> values_;
+  Offset entries_ = 0;
+  std::vector<LocalIndex> rows_;  // of each piece
+  std::vector<RowPiece> pieces_;
+  Arena<LocalIndex> columns_;
+  Arena<Scalar> values_;
   std::vector<GlobalIndex> ghosts_;
   std::unordered_map<GlobalIndex, LocalIndex> ghost_numbers_;
 };
