@@ -1,0 +1,3 @@
+repo:
+  namespace: cairn
+  api: v2.2
