@@ -19,6 +19,8 @@ if(PROJECT_IS_TOP_LEVEL)
   endif()
   set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
   set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+else()
+  set(cairn_VERSION ${PROJECT_VERSION} CACHE INTERNAL "")  # as find_package sets it
 endif()
 
 include(GNUInstallDirs)

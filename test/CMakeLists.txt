@@ -16,7 +16,7 @@ set(CAIRN_TEST_ENVIRONMENT ${CAIRN_TEST_ENVIRONMENT} PARENT_SCOPE)
 
 # One program, so that the library is linked once; each folder's tests carry its name as a tag.
 file(GLOB sources CONFIGURE_DEPENDS */*.cpp)
-list(FILTER sources EXCLUDE REGEX "/(package/[^/]*|support/yield_when_idle.cpp)$")
+list(FILTER sources EXCLUDE REGEX support/yield_when_idle.cpp)
 add_executable(cairn-tests ${sources})
 add_dependencies(cairn-tests cairn-yield)
 target_include_directories(cairn-tests PRIVATE .)
@@ -48,3 +48,33 @@ foreach(script IN LISTS scripts)
   set_tests_properties(${name} PROPERTIES
     ENVIRONMENT "${script_environment}" LABELS script SKIP_RETURN_CODE 77 TIMEOUT 900)
 endforeach()
+
+# A test that passes if `target` builds.
+function(add_build_test target)
+  target_link_libraries(${target} PRIVATE cairn::cairn)
+  target_compile_options(${target} PRIVATE $<$<NOT:$<BOOL:${cairn_compiles_for_gpu}>>:-O0>)
+  set_target_properties(${target} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+  add_test(NAME ${target} COMMAND ${CMAKE_COMMAND} --build ${PROJECT_BINARY_DIR} --target ${target})
+  set_tests_properties(${target} PROPERTIES LABELS build RUN_SERIAL ON TIMEOUT 3600)
+endfunction()
+
+# Each public header compiles alone, and all of them compile as C++20.
+file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/include
+     ${PROJECT_SOURCE_DIR}/include/*.hpp)
+list(FILTER headers EXCLUDE REGEX /detail/)
+add_library(headers_alone OBJECT EXCLUDE_FROM_ALL)
+foreach(header IN LISTS headers)
+  file(CONFIGURE OUTPUT headers/${header}.cpp CONTENT "#include <${header}>\n")
+  target_sources(headers_alone PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/headers/${header}.cpp)
+  string(APPEND all_headers "#include <${header}>\n")
+endforeach()
+add_build_test(headers_alone)
+
+file(CONFIGURE OUTPUT headers/all.cpp CONTENT "${all_headers}")
+add_library(headers_as_cxx20 OBJECT EXCLUDE_FROM_ALL ${CMAKE_CURRENT_BINARY_DIR}/headers/all.cpp)
+target_compile_features(headers_as_cxx20 PRIVATE cxx_std_20)
+add_build_test(headers_as_cxx20)
+
+if(PROJECT_IS_TOP_LEVEL)
+  add_subdirectory(package)
+endif()

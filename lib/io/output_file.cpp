@@ -46,7 +46,7 @@ OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
     std::fflush(nullptr);
     descriptor_ = dup(std::stoi(target.filename()));
   } else if (exists && !S_ISREG(status.st_mode)) {
-    descriptor_ = open(path_.c_str(), O_WRONLY | O_CLOEXEC);
+    descriptor_ = ::open(path_.c_str(), O_WRONLY | O_CLOEXEC);
   } else {
     if (exists && access(path_.c_str(), W_OK) != 0) fail();
     open_beside(target);
@@ -67,7 +67,7 @@ OutputFile::~OutputFile() {
 void OutputFile::open_beside(const fs::path& target) {
   target_ = target;
   temporary_ = target.parent_path() / text(".cairn-", getpid(), "-", std::random_device{}());
-  descriptor_ = open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, all_may_write);
+  descriptor_ = ::open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, all_may_write);
   if (descriptor_ < 0) fail();
 }
 

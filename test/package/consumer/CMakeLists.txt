@@ -1,0 +1,16 @@
+cmake_minimum_required(VERSION 3.21)
+project(consumer LANGUAGES CXX)
+enable_testing()
+
+if(CAIRN_URL)
+  include(FetchContent)
+  FetchContent_Declare(cairn GIT_REPOSITORY ${CAIRN_URL} GIT_TAG ${CAIRN_TAG})
+  FetchContent_MakeAvailable(cairn)
+else()
+  find_package(cairn ${WANTED_VERSION} REQUIRED)
+endif()
+
+add_executable(consumer main.cpp)
+target_link_libraries(consumer PRIVATE cairn::cairn)
+add_test(NAME consumer COMMAND ${MPIEXEC_EXECUTABLE} -n 2 $<TARGET_FILE:consumer> ${cairn_VERSION})
+set_tests_properties(consumer PROPERTIES ENVIRONMENT "${CAIRN_TEST_ENVIRONMENT}")
