@@ -36,3 +36,7 @@ find_package(nlohmann_json 3.9 REQUIRED)
 add_benchmark(suite suite/main.cpp suite/peers.cpp PEERS PETSC)
 target_link_libraries(bench-suite PRIVATE nlohmann_json::nlohmann_json)
 add_benchmark(assembly assembly.cpp PEERS PETSC)
+
+find_package(Threads REQUIRED)
+add_benchmark(products products/main.cpp products/kernels.cpp)
+target_link_libraries(bench-products PRIVATE Threads::Threads)

@@ -4,6 +4,7 @@
 
 #include <cairn/core/context.hpp>
 #include <cairn/core/option_table.hpp>
+#include <cairn/gallery/detail/problem.hpp>
 #include <cmath>
 #include <iomanip>
 #include <iostream>
@@ -66,7 +67,7 @@ struct ProblemSize {
   int n = 0;
 };
 
-/// Reads NAME:N,NAME:N,...
+/// Reads NAME:N,NAME:N,... Throws if the gallery lacks one, so before anything has been run.
 inline std::vector<ProblemSize> parse_sizes(const std::string& list) {
   std::vector<ProblemSize> sizes;
   for (const auto& item : split(list, ',')) {
@@ -76,6 +77,7 @@ inline std::vector<ProblemSize> parse_sizes(const std::string& list) {
     OptionTable number;
     number.add("-only", size.n, "");
     number.parse(std::vector<std::string>{"-only", parts[1]});
+    detail::gallery::find_problem(size.name, size.n);
     sizes.push_back(size);
   }
   return sizes;

@@ -51,8 +51,11 @@ class CairnRuns {
     return best_run(runs_, [&] { return run_once(); });
   }
 
-  /// best(), with no more device memory than 1.1 times `held_bytes`, plus the driver's allowance.
-  Run squeezed(std::int64_t held_bytes, std::int64_t allowance) {
+  /// best(), with no more device memory than 1.1 times what `unlimited` held, plus the driver's
+  /// allowance.
+  Run squeezed(const Run& unlimited, std::int64_t allowance) {
+    if (!unlimited.is_solved()) return unlimited;
+    const std::int64_t held_bytes = unlimited.held_bytes;
     auto& account = context().memory();
     const std::int64_t limit = held_bytes + held_bytes / 10 + (driver_free_bytes() ? allowance : 0);
     const Ballast ballast(account, limit - account.held_bytes());

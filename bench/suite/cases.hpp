@@ -26,7 +26,6 @@ inline std::vector<Case> suite_cases(const std::string& only) {
       detail::is_gpu<DefaultDevice> ? sizes_of(gpu_figures) : sizes_of(cpu_figures);
   std::vector<Case> cases;
   for (const auto& size : only.empty() ? published : parse_sizes(only)) {
-    detail::gallery::find_problem(size.name, size.n);  // throws before anything has been run
     cases.push_back({size.name, size.n, size.name != "convection", [size](const Context& context) {
                        return gallery::make(context, size.name, size.n);
                      }});

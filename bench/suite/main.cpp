@@ -69,7 +69,7 @@ Row measure(const Case& problem, const Request& request) {
   CairnRuns runs(system, request.options, request.runs);
   row.cairn = runs.best();
   if (free_before_matrix) row.driver_peak_bytes = runs.driver_peak_bytes(*free_before_matrix);
-  if (request.squeeze) row.squeezed = runs.squeezed(row.cairn.held_bytes, request.allowance.count);
+  if (request.squeeze) row.squeezed = runs.squeezed(row.cairn, request.allowance.count);
   if (request.refresh) row.refreshed = runs.refreshed();
   if (request.kernels && row.cairn.iterations > 0) {
     context.output() << "Kernels of " << problem.name << std::endl;
