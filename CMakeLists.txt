@@ -23,6 +23,7 @@ else()
   set(cairn_VERSION ${PROJECT_VERSION} CACHE INTERNAL "")  # as find_package sets it
 endif()
 
+set(CMAKE_CXX_EXTENSIONS OFF)  # Kokkos requires it
 include(GNUInstallDirs)
 include(lib/cmake/dependencies.cmake)
 find_package(LAPACK REQUIRED)

@@ -3,6 +3,7 @@
 cmake_minimum_required(VERSION 3.21)
 project(cairn_examples LANGUAGES CXX)
 
+set(CMAKE_CXX_EXTENSIONS OFF)  # Kokkos requires it
 if(NOT TARGET cairn::cairn)
   find_package(cairn REQUIRED)
 endif()

@@ -1,6 +1,5 @@
 # Settings for everything that Cairn compiles. None of them reaches a project that uses it.
 
-set(CMAKE_CXX_EXTENSIONS OFF)
 add_compile_options(-Wall -Wextra -Wshadow)
 if(CAIRN_WARNINGS_AS_ERRORS)
   add_compile_options(-Werror)
