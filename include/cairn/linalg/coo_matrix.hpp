@@ -6,6 +6,20 @@
 #include <memory>
 
 namespace cairn {
+namespace detail {
+
+/// Collective. The matrix whose owned and then ghost values lie in `values`.
+template <class Scalar>
+SplitMatrix<Scalar> with_joined_values(const Layout& rows, const Layout& columns,
+                                       const CooMatrixPlan& found, const Array<Scalar>& values) {
+  // GCC 12 destroys a Csr twice if it is made in nested braces and a later member throws.
+  const Offset split = found.pattern.owned.entries();
+  const Csr<Scalar> owned{found.pattern.owned, {}, values.slice(0, split)};
+  const Csr<Scalar> ghost{found.pattern.ghost, {}, values.slice(split, values.size() - split)};
+  return {rows, columns, owned, ghost, std::make_shared<HaloPlan>(columns, found.ghost_columns)};
+}
+
+}  // namespace detail
 
 /// Assembles a matrix on the device from coordinate (COO) form: the indices are given once, and
 /// new values as often as needed. Each entry is summed in a fixed order, with no atomics.
@@ -49,14 +63,7 @@ CooMatrix<Scalar, Device>::State::State(const Layout& rows, const Layout& column
                                         const detail::CooMatrixPlan& found)
     : values(rows.context().executor<Device>().filled("cairn::values", found.plan.owned_targets,
                                                       Scalar{})),
-      matrix(detail::SplitMatrix<Scalar>{
-          rows,
-          columns,
-          {found.pattern.owned, {}, values.slice(0, found.pattern.owned.entries())},
-          {found.pattern.ghost,
-           {},
-           values.slice(found.pattern.owned.entries(), found.pattern.ghost.entries())},
-          std::make_shared<detail::HaloPlan>(columns, found.ghost_columns)}),
+      matrix(detail::with_joined_values(rows, columns, found, values)),
       sum(rows.context(), found.plan) {}
 
 template <class Scalar, class Device>
