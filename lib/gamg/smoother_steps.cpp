@@ -18,6 +18,7 @@ std::vector<double> smoother_steps(const Options::Gamg& options, int count, doub
   }
   const double pi = std::acos(-1.0);
   std::vector<double> roots;
+  roots.reserve(count);
   for (int k = 0; k < count; ++k) {
     roots.push_back((upper + lower) / 2 + (upper - lower) / 2 * std::cos(pi * (k + 0.5) / count));
   }
