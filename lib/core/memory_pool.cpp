@@ -33,6 +33,7 @@ MemoryPool::~MemoryPool() {
 }
 
 std::shared_ptr<void> MemoryPool::allocate(const char* label, std::int64_t bytes) {
+  if (parking_ != nullptr) return parking_->allocate(label, bytes);
   const auto take = [&] {
     return bytes * blocks_per_slab <= slab_bytes_
                ? cut_from_slab(divide_up(bytes, alignment) * alignment)

@@ -53,14 +53,21 @@ void declare_gamg(OptionTable& table, Options::Gamg& gamg) {
             "Stops coarsening at this many rows, at most 2000.");
   table.add("-pc_gamg_reuse_interpolation", gamg.reuse_interpolation,
             "A refresh keeps the prolongators' values as well as their patterns.");
+  table.add("-pc_gamg_keep_patterns", gamg.keeps_patterns,
+            "Keeps what a refresh needs from the first setup on, not from the first refresh on.");
+  table.add(
+      "-pc_gamg_esteig_ksp_max_it", gamg.lanczos_steps,
+      "Lanczos steps that tighten each level's eigenvalue bound. With 0 the bound is the l1 sum.");
   table.add("-pc_mg_levels", gamg.max_levels, "The most levels, the finest included.");
   table.add_choice("-pc_mg_cycle_type", gamg.cycle_type, std::array{"v", "w"}, "The cycle.");
   table.add_choice("-pc_mg_precision", gamg.precision, std::array{"single", "full"},
                    "The precision of the cycle. Full is that of the matrix.");
 
   table.group("Levels");
-  table.add_choice("-mg_levels_ksp_type", gamg.smoother, std::array{"chebyshev", "richardson"},
-                   "The smoother. Richardson's steps are damped alike.");
+  table.add_choice("-mg_levels_ksp_type", gamg.smoother,
+                   std::array{"automatic", "chebyshev", "richardson"},
+                   "The smoother. Automatic is Chebyshev if A is Hermitian, and otherwise damped "
+                   "Richardson steps.");
   table.add("-mg_levels_ksp_max_it", gamg.smoother_steps, "by level",
             "Smoothing steps before and after each coarse correction, at most 16.");
   table.add_choice("-mg_levels_pc_type", gamg.smoother_pc, preconditioner_names,
@@ -136,6 +143,7 @@ void Options::validate() const {
   require_range("-pc_gamg_agg_nsmooths", gamg.agg_nsmooths, 0, 1);
   require_range("-pc_gamg_aggressive_coarsening", gamg.aggressive_coarsening.value_or(0), 0);
   require_range("-pc_gamg_coarse_eq_limit", gamg.coarse_eq_limit, 1, Gamg::most_dense_rows);
+  require_range("-pc_gamg_esteig_ksp_max_it", gamg.lanczos_steps, 0, 1000);
   require_range("-pc_mg_levels", gamg.max_levels, 1);
   require_range("-mg_levels_ksp_max_it", gamg.smoother_steps.value_or(1), 1, 16);
   if (const auto& bounds = gamg.chebyshev_esteig) {

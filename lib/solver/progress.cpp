@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <cairn/solver/detail/progress.hpp>
 #include <cmath>
-#include <limits>
 #include <utility>
 
 namespace cairn::detail {
@@ -12,7 +11,19 @@ constexpr double repeat_margin = 0.25;
 // No run is asked for more digits than this many roundings leave: they would not be real.
 constexpr double roundings_per_run = 16;
 
+// At this rate, eight digits take more than 45 iterations.
+constexpr int slow_iterations = 12;
+constexpr double slow_reduction = 0.0075;
+
 }  // namespace
+
+bool StallWatch::stalls(double norm, double first_norm) {
+  // CG's residual often jumps at the first iteration, so that may serve as the start.
+  if (seen_++ == 0) best_ = best_before_ = std::max(norm, first_norm);
+  best_ = std::min(best_, norm);
+  return length_ > 0 && seen_ % length_ == 0 &&
+         best_ > factor_ * std::exchange(best_before_, best_);
+}
 
 Progress::Progress(const Options::Krylov& options, double epsilon, Norms b)
     : options_(options),
@@ -20,14 +31,14 @@ Progress::Progress(const Options::Krylov& options, double epsilon, Norms b)
       epsilon_(epsilon),
       b_(b) {}
 
-void Progress::begin_method(int patience) {
+void Progress::begin_method(int patience, std::function<bool()> has_better) {
   method_start_.reset();
   failure_.reset();
   margin_ = 1;
   run_met_target_ = has_stalled_ = false;
-  patience_ = patience;
-  window_end_ = iterations_ + patience;
-  best_ = best_before_window_ = std::numeric_limits<double>::infinity();
+  stall_ = {patience, 0.1};
+  slowness_ = {slow_iterations, slow_reduction};
+  has_better_ = std::move(has_better);
 }
 
 double Progress::level(Norms residual) const {
@@ -88,12 +99,9 @@ bool Progress::meets_run_target(double norm, const std::function<double()>& scal
 }
 
 bool Progress::stalls(double norm) {
-  best_ = std::min(best_, norm);
-  // The first window is measured from the first iteration: CG's residual often jumps there.
-  if (std::isinf(best_before_window_)) best_before_window_ = std::max(norm, method_start_->plain);
-  if (patience_ == 0 || iterations_ < window_end_) return false;
-  window_end_ += patience_;
-  return best_ > 0.1 * std::exchange(best_before_window_, best_);
+  const bool is_slow = slowness_.stalls(norm, method_start_->plain);
+  if (is_slow && has_better_ && std::exchange(has_better_, nullptr)()) return true;
+  return stall_.stalls(norm, method_start_->plain);
 }
 
 }  // namespace cairn::detail

@@ -1,17 +1,61 @@
+#include <algorithm>
 #include <cairn/solver/detail/strategy.hpp>
 
 namespace cairn::detail {
 
-std::vector<Strategy> plan_strategies(const Options& options, const MatrixFacts& facts,
-                                      bool is_symmetry_known, bool builds_preconditioner) {
+namespace {
+
+// Slower by several times, but with nothing left to estimate or to round.
+Options with_cautious_gamg(Options options, bool is_hermitian) {
+  options.gamg.precision = CyclePrecision::full;
+  options.gamg.lanczos_steps = 0;
+  options.gamg.smoother_steps = std::max(options.gamg.smoother_steps.value_or(0), 3);
+  // Plain aggregates keep an M-matrix one on every level, however strong the wind.
+  if (!is_hermitian) options.gamg.agg_nsmooths = 0;
+  return options;
+}
+
+}  // namespace
+
+std::vector<Strategy> plan_strategies(const Options& options, bool is_hermitian,
+                                      bool builds_preconditioner) {
+  using When = Strategy::When;
+  // A healthy cycle gains a digit in two to ten iterations. The last resorts get much longer.
+  constexpr int short_patience = 60;
+  constexpr int long_patience = 300;
+  constexpr int direct_patience = 5;
+  const bool chooses_method = options.ksp.type == KrylovType::automatic;
+  const bool chooses_preconditioner =
+      builds_preconditioner && options.pc.type == PreconditionerType::automatic;
+  const auto with_gmres = [&](Options changed, int restart) {
+    if (chooses_method) changed.ksp.type = KrylovType::fgmres;
+    if (chooses_method) changed.ksp.gmres_restart = restart;
+    return changed;
+  };
+
   Options first = options;
-  if (options.ksp.type == KrylovType::automatic) {
-    first.ksp.type = facts.is_hermitian && is_symmetry_known && builds_preconditioner
-                         ? KrylovType::cg
-                         : KrylovType::bcgs;
+  if (chooses_preconditioner) first.pc.type = PreconditionerType::gamg;
+  if (chooses_method) first.ksp.type = is_hermitian ? KrylovType::cg : KrylovType::bcgs;
+  // Nothing is known of the user's preconditioner, which may even vary.
+  if (!builds_preconditioner) return {{with_gmres(first, options.ksp.gmres_restart)}};
+  Options direct = with_gmres(first, direct_patience);
+  direct.pc.type = PreconditionerType::lu;
+  if (first.pc.type == PreconditionerType::lu) return {{direct, direct_patience}};
+
+  const bool is_gamg = first.pc.type == PreconditionerType::gamg;
+  std::vector<Strategy> plan{{first, is_gamg ? short_patience : 0}};
+  if (chooses_preconditioner) plan.push_back({direct, direct_patience, When::if_cheap});
+  const Options cautious = is_gamg ? with_cautious_gamg(first, is_hermitian) : first;
+  if (is_gamg && is_hermitian) plan.push_back({cautious, long_patience});
+  if (chooses_method || (is_gamg && !is_hermitian)) {
+    plan.push_back({with_gmres(cautious, options.ksp.gmres_restart),
+                    is_gamg ? 2 * short_patience : 0,
+                    is_hermitian ? When::after_breakdown : When::always});
   }
-  if (options.pc.type == PreconditionerType::automatic) first.pc.type = PreconditionerType::gamg;
-  return {{first, 0}};
+  if (chooses_preconditioner) plan.push_back({direct, direct_patience});
+  // With nothing else to try, only the limit on iterations may end a method that the user named.
+  if (!chooses_preconditioner && !chooses_method) plan.back().patience = 0;
+  return plan;
 }
 
 std::string advise(const SolveResult& result, const Strategy& strategy, const MatrixFacts& facts,

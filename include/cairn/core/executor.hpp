@@ -47,11 +47,13 @@ class Executor {
       : space_(space),
         pool_(std::make_shared<MemoryPool>(raw_memory<Memory>(), account,
                                            is_gpu<Device> ? device_slab_bytes : 0)),
-        pinned_(std::make_shared<MemoryPool>(
-            raw_memory<PinnedSpace>(), std::make_shared<MemoryAccount>(), pinned_slab_bytes)) {}
+        pinned_(std::make_shared<MemoryPool>(raw_memory<PinnedSpace>(),
+                                             std::make_shared<MemoryAccount>(),
+                                             is_gpu<Device> ? pinned_slab_bytes : 0)) {}
 
   const Space& space() const { return space_; }
   MemoryPool& pool() const { return *pool_; }
+  MemoryPool& pinned_pool() const { return *pinned_; }
   void fence() const { detail::fence(space_); }
 
   template <class T>

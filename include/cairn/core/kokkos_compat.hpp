@@ -9,8 +9,10 @@
 
 #if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
 #define CAIRN_UNROLL _Pragma("unroll")
+#define CAIRN_NO_UNROLL _Pragma("unroll 1")
 #else
 #define CAIRN_UNROLL
+#define CAIRN_NO_UNROLL
 #endif
 
 namespace cairn::detail {
@@ -34,6 +36,34 @@ void fence(const ExecutionSpace& space) {
   space.fence("cairn::fence");
 #else
   space.fence();
+#endif
+}
+
+/// Tells the compiler that a pointer leads into a team's scratch memory, which has its own, faster
+/// instructions.
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION T* in_scratch(T* address) {
+#if defined(__CUDA_ARCH__)
+  __builtin_assume(__isShared(address));
+#endif
+  return address;
+}
+
+// Atomics among the threads of a team. Those of Kokkos hide from nvcc where the address lies.
+
+KOKKOS_FORCEINLINE_FUNCTION int team_compare_exchange(int* address, int expected, int value) {
+#if defined(__CUDA_ARCH__)
+  return atomicCAS(address, expected, value);
+#else
+  return Kokkos::atomic_compare_exchange(address, expected, value);
+#endif
+}
+
+KOKKOS_FORCEINLINE_FUNCTION int team_increment(int* address) {
+#if defined(__CUDA_ARCH__)
+  return atomicAdd(address, 1);
+#else
+  return Kokkos::atomic_fetch_add(address, 1);
 #endif
 }
 

@@ -1,29 +1,74 @@
 #pragma once
 
 #include <Kokkos_Core.hpp>
-#include <algorithm>
-#include <cairn/core/executor.hpp>
+#include <cairn/core/kokkos_compat.hpp>
+#include <cairn/core/types.hpp>
 
 namespace cairn::detail {
 
-/// The threads that share one row of a kernel. On a CPU that is one thread, and each call is a
-/// loop.
+/// Memory runs at full speed on a GPU only with this many loads pending on each thread.
+inline constexpr int loads_in_flight = 8;
+
+/// Calls use(k, load(k)) for k = first, first + stride, ... below `size`. On a GPU the loads go in
+/// groups with no branch between them: past the end, the last one is repeated and not used.
+template <class Device, int Group = loads_in_flight, class Load, class Use>
+KOKKOS_FORCEINLINE_FUNCTION void load_and_use(int first, int stride, int size, const Load& load,
+                                              const Use& use) {
+  constexpr int group = is_gpu<Device> ? Group : 1;
+  for (; first < size; first += group * stride) {
+    decltype(load(0)) loaded[group];
+    CAIRN_UNROLL
+    for (int j = 0; j < group; ++j)
+      loaded[j] = load(j == 0 ? first : smaller(first + j * stride, size - 1));
+    CAIRN_UNROLL
+    for (int j = 0; j < group; ++j) {
+      if (j == 0 || first + j * stride < size) use(first + j * stride, loaded[j]);
+    }
+  }
+}
+
+/// The threads that share one row of a kernel. On a CPU that is always one, and on a GPU it is one
+/// for short rows; each call is then a plain loop.
 ///
 /// Code outside these calls runs on every lane, and every lane gets the result of a reduction.
-template <class Device, bool Gpu = is_gpu<Device>>
+template <class Device>
 class Lanes {
  public:
-  KOKKOS_INLINE_FUNCTION static constexpr int count() { return 1; }
+  using device_type = Device;
+  using Member = typename Kokkos::TeamPolicy<typename Device::execution_space>::member_type;
 
-  /// A CPU has no scratch memory.
+  /// A single lane.
+  Lanes() = default;
+
+  KOKKOS_FORCEINLINE_FUNCTION Lanes(const Member& member, int count, char* scratch)
+      : member_(&member), count_(count), is_team_(true), scratch_(scratch) {}
+
+  KOKKOS_FORCEINLINE_FUNCTION int count() const { return is_gpu<Device> ? count_ : 1; }
+
+  /// Which of the lanes this is.
+  KOKKOS_FORCEINLINE_FUNCTION int index() const {
+    int own = 0;
+    for_each(count(), [&](int lane) { own = lane; });
+    return own;
+  }
+
+  /// Waits for the other lanes, and for what they wrote.
+  KOKKOS_FORCEINLINE_FUNCTION void meet() const {
+    for_each(0, [](int) {});
+  }
+
+  /// This row's share of a GPU's fast memory.
   template <class T>
-  KOKKOS_INLINE_FUNCTION T* scratch() const {
-    return nullptr;
+  KOKKOS_FORCEINLINE_FUNCTION T* scratch() const {
+    return in_scratch(reinterpret_cast<T*>(scratch_));
   }
 
   /// Runs body(k) for 0 <= k < size. What it wrote is then visible to all lanes.
   template <class Body>
   KOKKOS_FORCEINLINE_FUNCTION void for_each(int size, const Body& body) const {
+    if constexpr (is_gpu<Device>) {
+      if (is_team_) return Kokkos::parallel_for(Kokkos::ThreadVectorRange(*member_, size), body);
+    }
     for (int k = 0; k < size; ++k) body(k);
   }
 
@@ -31,220 +76,74 @@ class Lanes {
   template <class T, class Body>
   KOKKOS_FORCEINLINE_FUNCTION T accumulate(int size, const Body& body) const {
     T total{};
+    if constexpr (is_gpu<Device>) {
+      if (is_team_) {
+        Kokkos::parallel_reduce(Kokkos::ThreadVectorRange(*member_, size), body, total);
+        return total;
+      }
+    }
     for (int k = 0; k < size; ++k) body(k, total);
     return total;
   }
 
   /// The sum of term(k), which must have no side effect.
-  template <class T, class Term>
+  template <class T, int Group = loads_in_flight, class Term>
   KOKKOS_FORCEINLINE_FUNCTION T sum(int size, const Term& term) const {
-    return accumulate<T>(size, [&](int k, T& total) { total += term(k); });
-  }
-
-  /// The largest of zero and term(k), which must have no side effect.
-  template <class T, class Term>
-  KOKKOS_FORCEINLINE_FUNCTION T max(int size, const Term& term) const {
-    return accumulate<T>(size, [&](int k, T& top) { top = larger<T>(top, term(k)); });
-  }
-
-  template <class Body>
-  KOKKOS_FORCEINLINE_FUNCTION void once(const Body& body) const {
-    body();
-  }
-};
-
-template <class Device>
-class Lanes<Device, true> {
- public:
-  using Member = typename Kokkos::TeamPolicy<typename Device::execution_space>::member_type;
-
-  KOKKOS_INLINE_FUNCTION Lanes(const Member& member, int count, void* scratch)
-      : member_(member), count_(count), scratch_(scratch) {}
-
-  KOKKOS_INLINE_FUNCTION int count() const { return count_; }
-
-  /// This row's share of fast memory.
-  template <class T>
-  KOKKOS_INLINE_FUNCTION T* scratch() const {
-    return static_cast<T*>(scratch_);
-  }
-
-  template <class Body>
-  KOKKOS_FORCEINLINE_FUNCTION void for_each(int size, const Body& body) const {
-    Kokkos::parallel_for(Kokkos::ThreadVectorRange(member_, size), body);
-  }
-
-  template <class T, class Body>
-  KOKKOS_FORCEINLINE_FUNCTION T accumulate(int size, const Body& body) const {
-    T total{};
-    Kokkos::parallel_reduce(Kokkos::ThreadVectorRange(member_, size), body, total);
-    return total;
-  }
-
-  template <class T, class Term>
-  KOKKOS_FORCEINLINE_FUNCTION T sum(int size, const Term& term) const {
-    return accumulate<T>(count_, [&](int lane, T& total) {
-      in_flight<T>(lane, size, term, [&](const T& value) { total += value; });
+    return accumulate<T>(count(), [&](int lane, T& total) {
+      load_and_use<Device, Group>(lane, count(), size, term,
+                                  [&](int, const T& value) { total += value; });
     });
   }
 
-  template <class T, class Term>
+  /// The largest of zero and term(k), which must have no side effect.
+  template <class T, int Group = loads_in_flight, class Term>
   KOKKOS_FORCEINLINE_FUNCTION T max(int size, const Term& term) const {
+    const auto on_lane = [&](int lane, T& top) {
+      top = T{};
+      load_and_use<Device, Group>(lane, count(), size, term,
+                                  [&](int, const T& value) { top = larger(top, value); });
+    };
     T result{};
-    Kokkos::parallel_reduce(
-        Kokkos::ThreadVectorRange(member_, count_),
-        [&](int lane, T& top) {
-          top = T{};
-          in_flight<T>(lane, size, term, [&](const T& value) { top = larger(top, value); });
-        },
-        Kokkos::Max<T>(result));
+    if constexpr (is_gpu<Device>) {
+      if (is_team_) {
+        Kokkos::parallel_reduce(Kokkos::ThreadVectorRange(*member_, count_), on_lane,
+                                Kokkos::Max<T>(result));
+        return result;
+      }
+    }
+    on_lane(0, result);
     return result;
+  }
+
+  /// Calls store(k, load(k)), with all of a group's loads before its stores.
+  template <int Group = loads_in_flight, class Load, class Store>
+  KOKKOS_FORCEINLINE_FUNCTION void transform(int size, const Load& load, const Store& store) const {
+    for_each(count(),
+             [&](int lane) { load_and_use<Device, Group>(lane, count(), size, load, store); });
   }
 
   template <class Body>
   KOKKOS_FORCEINLINE_FUNCTION void once(const Body& body) const {
-    Kokkos::single(Kokkos::PerThread(member_), body);
+    if constexpr (is_gpu<Device>) {
+      if (is_team_) return Kokkos::single(Kokkos::PerThread(*member_), body);
+    }
+    body();
   }
 
  private:
-  // Memory runs at full speed only with several loads pending on each lane. Terms are therefore
-  // evaluated in groups with no branch between them: past the end, the last one is repeated.
-  template <class T, class Term, class Use>
-  KOKKOS_FORCEINLINE_FUNCTION void in_flight(int lane, int size, const Term& term,
-                                             const Use& use) const {
-    constexpr int group = 4;
-    for (int first = lane; first < size; first += group * count_) {
-      T values[group];
-      CAIRN_UNROLL
-      for (int j = 0; j < group; ++j) values[j] = term(smaller(first + j * count_, size - 1));
-      CAIRN_UNROLL
-      for (int j = 0; j < group; ++j) use(first + j * count_ < size ? values[j] : T{});
-    }
-  }
-
-  const Member& member_;
-  int count_;
-  void* scratch_;
+  // Each kind of launch sets is_team_ to a constant, so the compiler keeps only one side of a test.
+  const Member* member_ = nullptr;
+  int count_ = 1;
+  bool is_team_ = false;
+  char* scratch_ = nullptr;
 };
 
-/// How a GPU runs each row of a kernel. A CPU ignores it.
-struct RowShape {
-  int lanes = 1;
-  int scratch_bytes = 0;
+/// An array whose items lie `Stride` apart.
+template <class T, int Stride>
+struct Strided {
+  T* first;
+  KOKKOS_FORCEINLINE_FUNCTION T& operator[](int i) const { return first[i * Stride]; }
+  KOKKOS_FORCEINLINE_FUNCTION Strided operator+(int i) const { return {first + i * Stride}; }
 };
-
-/// Every back end's warp or wavefront is a multiple of this.
-inline constexpr int max_lanes = 32;
-inline constexpr int threads_per_team = 256;
-/// Scratch memory that a team can have on any GPU.
-inline constexpr int team_scratch_bytes = 40 * 1024;
-
-/// Lanes for rows that hold `entries` in all, such that each lane takes about `per_lane` of them.
-inline RowShape shape_for(Offset rows, Offset entries, double per_lane = 4) {
-  // With fewer threads than this a GPU waits on latency, and rows are better spread thin.
-  constexpr double threads_to_fill_a_gpu = 1 << 17;
-  const double mean = static_cast<double>(entries) / static_cast<double>(larger<Offset>(rows, 1));
-  const double filling = threads_to_fill_a_gpu / static_cast<double>(larger<Offset>(rows, 1));
-  const Offset lanes = power_of_two_at_least(std::max(mean / per_lane, std::min(mean, filling)));
-  return {static_cast<int>(smaller<Offset>(lanes, max_lanes)), 0};
-}
-
-template <class Device, class Body>
-struct RowsOnCpu {
-  Body body;
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(Offset row) const {
-    call(body, Lanes<Device>{}, static_cast<LocalIndex>(row));
-  }
-};
-
-template <class Device, class Body>
-struct RowsOnGpu {
-  Body body;
-  Offset rows;
-  RowShape shape;
-
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(const typename Lanes<Device>::Member& member) const {
-    char* scratch = nullptr;
-    if (shape.scratch_bytes > 0) {
-      scratch = static_cast<char*>(member.team_shmem().get_shmem_aligned(
-          member.team_size() * shape.scratch_bytes, alignof(std::max_align_t)));
-      scratch += member.team_rank() * shape.scratch_bytes;
-    }
-    const Offset row = Offset{member.league_rank()} * member.team_size() + member.team_rank();
-    if (row < rows)
-      call(body, Lanes<Device>(member, shape.lanes, scratch), static_cast<LocalIndex>(row));
-  }
-};
-
-template <class Device, class T, class Body>
-struct RowSumOnCpu {
-  Body body;
-
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(Offset row, T& total) const {
-    total += call(body, Lanes<Device, false>{}, static_cast<LocalIndex>(row));
-  }
-};
-
-template <class Device, class T, class Body>
-struct RowSumOnGpu {
-  Body body;
-  Offset rows;
-  int lane_count;
-
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(const typename Lanes<Device>::Member& member,
-                                              T& total) const {
-    const Lanes<Device> lanes(member, lane_count, nullptr);
-    const Offset stride = Offset{member.league_size()} * member.team_size();
-    T sum{};
-    for (Offset row = Offset{member.league_rank()} * member.team_size() + member.team_rank();
-         row < rows; row += stride) {
-      sum += call(body, lanes, static_cast<LocalIndex>(row));
-    }
-    lanes.once([&] { total += sum; });
-  }
-};
-
-/// Runs body(lanes, row) for 0 <= row < rows.
-template <class Device, class Body>
-void for_each_row(const Executor<Device>& executor, const char* label, Offset rows, RowShape shape,
-                  const Body& body) {
-  if constexpr (is_gpu<Device>) {
-    if (rows == 0) return;
-
-    int team = threads_per_team / shape.lanes;
-    while (team > 1 && team * shape.scratch_bytes > team_scratch_bytes) team /= 2;
-    Kokkos::TeamPolicy<typename Device::execution_space> policy(
-        executor.space(), static_cast<int>(divide_up(rows, team)), team, shape.lanes);
-    if (shape.scratch_bytes > 0) {
-      const std::size_t bytes = team * shape.scratch_bytes + alignof(std::max_align_t);
-      policy.set_scratch_size(0, Kokkos::PerTeam(bytes));
-    }
-    Kokkos::parallel_for(label, policy, RowsOnGpu<Device, Body>{body, rows, shape});
-  } else {
-    executor.for_each(label, rows, RowsOnCpu<Device, Body>{body});
-  }
-}
-
-/// The sum of body(lanes, row) on this rank. Only the value on the lane that runs once() counts.
-template <class T, class Device, class Body>
-T sum_over_rows(const Executor<Device>& executor, const char* label, Offset rows, RowShape shape,
-                const Body& body) {
-  if constexpr (is_gpu<Device>) {
-    // Enough teams to even out the load, and few enough that adding their sums takes no time.
-    constexpr Offset most_teams = 4096;
-    const int team = threads_per_team / shape.lanes;
-    const Kokkos::TeamPolicy<typename Device::execution_space> policy(
-        executor.space(), static_cast<int>(smaller(most_teams, divide_up(rows, team))), team,
-        shape.lanes);
-    T total{};
-    if (rows > 0) {
-      Kokkos::parallel_reduce(label, policy, RowSumOnGpu<Device, T, Body>{body, rows, shape.lanes},
-                              total);
-    }
-    return total;
-  } else {
-    return executor.template sum<T>(label, rows, RowSumOnCpu<Device, T, Body>{body});
-  }
-}
 
 }  // namespace cairn::detail

@@ -17,6 +17,10 @@ class MemoryAccount : public std::enable_shared_from_this<MemoryAccount> {
   std::int64_t peak_bytes() const { return peak_; }
   void reset_peak() { peak_ = held_; }
 
+  /// A second peak, since the last start_phase(), which leaves the first alone.
+  std::int64_t phase_peak_bytes() const { return phase_peak_; }
+  void start_phase() { phase_peak_ = held_; }
+
   std::int64_t budget() const { return budget_; }
   void set_budget(std::int64_t bytes) { budget_ = bytes; }
 
@@ -42,6 +46,7 @@ class MemoryAccount : public std::enable_shared_from_this<MemoryAccount> {
  private:
   std::int64_t held_ = 0;
   std::int64_t peak_ = 0;
+  std::int64_t phase_peak_ = 0;
   std::int64_t budget_ = unlimited;
   std::function<void(std::string_view, std::int64_t)> hook_;
 };

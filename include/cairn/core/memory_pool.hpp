@@ -6,6 +6,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <utility>
 
 namespace cairn::detail {
 
@@ -43,6 +44,23 @@ class MemoryPool : public std::enable_shared_from_this<MemoryPool> {
 
   MemoryAccount& account() const { return *account_; }
 
+  /// While one of these lives, the pool takes its blocks from `host`, whose memory the device can
+  /// reach, if slowly. With a null `host` it takes its own again.
+  class Parking {
+   public:
+    Parking(MemoryPool& pool, MemoryPool* host)
+        : pool_(pool), before_(std::exchange(pool.parking_, host)) {}
+    Parking(const Parking&) = delete;
+    Parking& operator=(const Parking&) = delete;
+    ~Parking() { pool_.parking_ = before_; }
+
+   private:
+    MemoryPool& pool_;
+    MemoryPool* before_;
+  };
+
+  bool is_parking() const { return parking_ != nullptr; }
+
   /// Memory checkers see an overrun only if each block is an allocation of its own.
   void disable_slabs() { slab_bytes_ = 0; }
 
@@ -62,6 +80,7 @@ class MemoryPool : public std::enable_shared_from_this<MemoryPool> {
   std::shared_ptr<MemoryAccount> account_;
   std::int64_t slab_bytes_;
   std::list<Slab> slabs_;
+  MemoryPool* parking_ = nullptr;
 };
 
 }  // namespace cairn::detail

@@ -12,15 +12,15 @@ namespace cairn {
 enum class KrylovType { automatic, cg, gmres, fgmres, bcgs };
 inline constexpr std::array krylov_names{"automatic", "cg", "gmres", "fgmres", "bcgs"};
 
-enum class PreconditionerType { automatic, gamg, jacobi, none };
-inline constexpr std::array preconditioner_names{"automatic", "gamg", "jacobi", "none"};
+enum class PreconditionerType { automatic, gamg, jacobi, lu, none };
+inline constexpr std::array preconditioner_names{"automatic", "gamg", "jacobi", "lu", "none"};
 
 /// The norm that the stopping test looks at. `both` is the true residual, as it is and divided by
 /// A's diagonal; the others are PETSc's.
 enum class NormType { both, unpreconditioned, preconditioned, natural, none };
 
 enum class CycleType { v, w };
-enum class SmootherType { chebyshev, richardson };
+enum class SmootherType { automatic, chebyshev, richardson };
 enum class CyclePrecision { single, full };
 
 /// Everything that can be set on a Solver. docs/options.md describes each field under the name in
@@ -58,10 +58,12 @@ struct Options {
     std::optional<int> aggressive_coarsening;
     int coarse_eq_limit = 100;
     bool reuse_interpolation = false;
+    bool keeps_patterns = false;
+    int lanczos_steps = 10;
     int max_levels = 25;
     CycleType cycle_type = CycleType::v;
     CyclePrecision precision = CyclePrecision::single;
-    SmootherType smoother = SmootherType::chebyshev;
+    SmootherType smoother = SmootherType::automatic;
     std::optional<int> smoother_steps;
     PreconditionerType smoother_pc = PreconditionerType::jacobi;
     std::optional<std::vector<double>> chebyshev_esteig;

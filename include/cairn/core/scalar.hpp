@@ -76,6 +76,16 @@ KOKKOS_INLINE_FUNCTION T magnitude(Kokkos::complex<T> x) {
   return math::hypot(x.real(), x.imag());
 }
 
+/// x / |x|, or one for zero.
+template <class T>
+KOKKOS_INLINE_FUNCTION T phase(T x) {
+  return x < 0 ? T(-1) : T(1);
+}
+template <class T>
+KOKKOS_INLINE_FUNCTION Kokkos::complex<T> phase(Kokkos::complex<T> x) {
+  return x == Kokkos::complex<T>{} ? Kokkos::complex<T>(1) : x / magnitude(x);
+}
+
 /// |x|^2 in double.
 template <class Scalar>
 KOKKOS_INLINE_FUNCTION double squared(Scalar x) {

@@ -2,21 +2,29 @@
 
 #include <cairn/gamg/detail/hierarchy.hpp>
 
-namespace cairn {
-namespace detail {
+namespace cairn::detail {
 
 /// Smoothed-aggregation multigrid with its cycle in precision T.
 template <class T, class Scalar, class Device>
 class Gamg : public Preconditioner<Scalar, Device> {
  public:
   using Vector = DistVector<Scalar, Device>;
+  using Matrix = DistCsrMatrix<Scalar, Device>;
 
-  Gamg(const DistCsrMatrix<Scalar, Device>& matrix, const Coarsening<Scalar, Device>& coarsening)
-      : Preconditioner<Scalar, Device>(matrix.row_layout()) {
-    auto hierarchy = build_hierarchy<T>(matrix, coarsening);
-    cycle_.emplace(matrix.context(), std::move(hierarchy.levels), coarsening.options.cycle_type);
-    reports_ = hierarchy.reports;
-    scale_ = hierarchy.finest_scale;
+  /// Collective.
+  Gamg(const Matrix& matrix, Options options, const MatrixFacts& facts)
+      : Preconditioner<Scalar, Device>(matrix.row_layout()),
+        options_(std::move(options)),
+        facts_(facts) {
+    set_up(matrix);
+  }
+
+  /// The first call works out the patterns again, unless the options had them kept.
+  bool refresh(const Matrix& matrix) override {
+    if (shape_of(matrix) != shape_) return false;
+    options_.gamg.keeps_patterns = !is_short_of_memory_;
+    set_up(matrix);
+    return true;
   }
 
   void apply(const Vector& r, Vector& z) const override {
@@ -29,23 +37,29 @@ class Gamg : public Preconditioner<Scalar, Device> {
         });
   }
 
+  // r . z is the same in the scaled variables, which take fewer bytes, but for the signs of L.
   Scalar apply_and_dot(const Vector& r, Vector& z) const override {
     using Number = Wide<Scalar>;
     const Addend<T> x = run_cycle(r);
     const Scalar* scale = scale_.data();
-    const Scalar* residual = r.data();
+    const T* b = cycle_->rhs();
     Scalar* result = z.data();
     auto dot = r.executor().template sum<Number>(
         "cairn::gamg::scale_out", r.local_size(), CAIRN_LAMBDA(LocalIndex i, Number & sum) {
-          const Scalar value = magnitude(scale[i]) * Scalar(x.weight * x.values[i]);
-          sum += conjugate(Number(residual[i])) * Number(value);
-          result[i] = value;
+          const Scalar value(x.weight * x.values[i]);
+          sum += conjugate(Number(b[i])) * Number(phase(scale[i]) * value);
+          result[i] = magnitude(scale[i]) * value;
         });
     sum_over_ranks(this->context().comm(), &dot, 1);
     return static_cast<Scalar>(dot);
   }
 
-  std::string description() const override { return "gamg"; }
+  std::string description() const override {
+    return text("gamg (", options_.gamg.cycle_type == CycleType::v ? "V" : "W", "-cycle in ",
+                sizeof(Real<T>) == 4 ? "single" : "double", " precision",
+                is_parked_ ? ", set up in host memory)" : ")");
+  }
+
   std::vector<LevelReport> levels() const override { return reports_; }
 
   Addend<T> run_cycle(const Vector& r) const {
@@ -59,28 +73,93 @@ class Gamg : public Preconditioner<Scalar, Device> {
   }
 
  private:
+  static std::array<std::size_t, 4> shape_of(const Matrix& matrix) {
+    return {static_cast<std::size_t>(matrix.block_size()),
+            static_cast<std::size_t>(matrix.dimensions()), matrix.near_null_space().size(),
+            matrix.null_space().size()};
+  }
+
+  void set_up(const Matrix& matrix);
+  void build(const Matrix& matrix);
+  void require_room(const Matrix& matrix) const;
+
+  Options options_;
+  MatrixFacts facts_;
+  std::array<std::size_t, 4> shape_{};
+  bool is_short_of_memory_ = false;
+  bool is_parked_ = false;
+  std::vector<Transfer<Scalar>> transfers_;
   std::optional<Cycle<T, Device>> cycle_;
   std::vector<LevelReport> reports_;
   Array<Scalar> scale_;
 };
 
-template <class Scalar, class Device>
-std::unique_ptr<Preconditioner<Scalar, Device>> make_gamg(
-    const DistCsrMatrix<Scalar, Device>& matrix, const Options& options, bool is_hermitian) {
-  const Coarsening<Scalar, Device> coarsening{options.gamg, options.product_policy, is_hermitian};
-  if (options.gamg.precision == CyclePrecision::full) {
-    return std::make_unique<Gamg<Scalar, Scalar, Device>>(matrix, coarsening);
+// Setup normally needs less than the finished solver. Where it does not, it first stops keeping
+// patterns, and then runs with all its own arrays in host memory that the device can reach.
+template <class T, class Scalar, class Device>
+void Gamg<T, Scalar, Device>::set_up(const Matrix& matrix) {
+  const auto& comm = this->context().comm();
+  shape_ = shape_of(matrix);
+  cycle_.reset();
+  scale_ = {};
+  comm.collectively([&] { require_room(matrix); });
+  for (;;) {
+    try {
+      return comm.collectively([&] { build(matrix); });
+    } catch (const OutOfMemory&) {
+      cycle_.reset();
+      scale_ = {};
+      transfers_.clear();
+      is_short_of_memory_ = true;
+      if (std::exchange(options_.gamg.keeps_patterns, false)) continue;
+      if (is_parked_ || options_.product_policy == ProductPolicy::device) throw;
+      is_parked_ = true;
+    }
   }
-  return std::make_unique<Gamg<Narrow<Scalar>, Scalar, Device>>(matrix, coarsening);
 }
 
-// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type
-#define CAIRN_DECLARE(Scalar)                                                                     \
-  extern template std::unique_ptr<Preconditioner<Scalar>> make_gamg(const DistCsrMatrix<Scalar>&, \
-                                                                    const Options&, bool);
-// NOLINTEND(bugprone-macro-parentheses)
+template <class T, class Scalar, class Device>
+void Gamg<T, Scalar, Device>::build(const Matrix& matrix) {
+  const auto& executor = this->context().template executor<Device>();
+  Options options = options_;
+  if (is_parked_) options.product_policy = ProductPolicy::host;
+  std::vector<CycleLevel<T, Device>> levels;
+  {
+    const MemoryPool::Parking parking(executor.pool(),
+                                      is_parked_ ? &executor.pinned_pool() : nullptr);
+    Hierarchy<T, Scalar, Device> hierarchy(matrix, options, facts_, transfers_);
+    levels = std::move(hierarchy.levels);
+    reports_ = std::move(hierarchy.reports);
+    scale_ = hierarchy.scale;
+  }
+  cycle_.emplace(this->context(), std::move(levels), options_.gamg.cycle_type);
+}
+
+// Refuses at once what cannot hold even the finest level.
+template <class T, class Scalar, class Device>
+void Gamg<T, Scalar, Device>::require_room(const Matrix& matrix) const {
+  const Offset entries = matrix.local_entries();
+  const Offset bytes = entries * Offset{sizeof(T)} +
+                       entries / matrix.block_size() * Offset{sizeof(LocalIndex)} +
+                       matrix.row_layout().local_size() * Offset{sizeof(Scalar) + 3 * sizeof(T)};
+  const Offset room = this->context().template executor<Device>().pool().room();
+  if (bytes > room) this->context().memory().refuse("GAMG's finest level", bytes, room);
+}
+
+/// Collective.
+template <class Scalar, class Device>
+std::unique_ptr<Preconditioner<Scalar, Device>> make_gamg(
+    const DistCsrMatrix<Scalar, Device>& matrix, const Options& options, const MatrixFacts& facts) {
+  if (options.gamg.precision == CyclePrecision::full) {
+    return std::make_unique<Gamg<Scalar, Scalar, Device>>(matrix, options, facts);
+  }
+  return std::make_unique<Gamg<Narrow<Scalar>, Scalar, Device>>(matrix, options, facts);
+}
+
+#define CAIRN_DECLARE(Scalar)                                        \
+  extern template std::unique_ptr<Preconditioner<Scalar>> make_gamg( \
+      const DistCsrMatrix<Scalar>&, const Options&, const MatrixFacts&);
 CAIRN_FOR_EACH_SCALAR(CAIRN_DECLARE)
 #undef CAIRN_DECLARE
 
-}  // namespace detail
-}  // namespace cairn
+}  // namespace cairn::detail

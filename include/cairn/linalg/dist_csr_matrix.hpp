@@ -57,6 +57,7 @@ class DistCsrMatrix : public Operator<Scalar, Device> {
   HostRows<Scalar> to_host() const;
 
   void apply(const Vector& x, Vector& y) const override;
+
   void residual(const Vector& b, const Vector& x, Vector& r) const override;
 
   /// Collective. y = A^T x, with no conjugation. The first call indexes the transpose, which takes

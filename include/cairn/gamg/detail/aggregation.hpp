@@ -17,9 +17,9 @@ struct Aggregates {
 
 /// Groups nodes along strong edges.
 ///
-/// Roots three edges apart take their neighbours. The gaps that this leaves get roots of their own
-/// where they are large enough, and what remains joins the neighbour it is most strongly tied to.
-/// Until the end a node knows only its parent, the neighbour that it joined; a root is its own.
+/// Roots three edges apart take their neighbours, and what remains joins the neighbour that it is
+/// most strongly tied to. Until the end a node knows only its parent, the neighbour that it joined;
+/// a root is its own.
 template <class Device>
 class Aggregation {
  public:
@@ -27,15 +27,15 @@ class Aggregation {
       : graph_(graph),
         executor_(graph.nodes.context().executor<Device>()),
         distance_(distance),
-        parents_(executor_.template filled<LocalIndex>("cairn::gamg::parents",
-                                                       graph.size_with_ghosts(), -1)),
+        parents_(executor_.template allocate<LocalIndex>("cairn::gamg::parents",
+                                                         graph.size_with_ghosts())),
         halo_(graph.nodes.context(), *graph.halo) {}
 
   /// Collective.
   Aggregates run();
 
   // These hold kernels, which CUDA allows only in public members.
-  void grow_from_roots(int fewest_neighbours, int rounds);
+  void grow_from_roots();
   void join_neighbours(bool is_last_chance);
   Aggregates number(int longest_chain);
 
@@ -50,8 +50,7 @@ class Aggregation {
 template <class Device>
 Aggregates Aggregation<Device>::run() {
   constexpr int joins = 3;
-  grow_from_roots(1, knob("ROUNDS1", 8));
-  if (knob("ROUNDS2", 4) > 0) grow_from_roots(knob("FEWEST", 3), knob("ROUNDS2", 4));
+  grow_from_roots();
   for (int join = 1; join <= joins; ++join) join_neighbours(join == joins);
   return number(joins + 1);
 }
@@ -61,7 +60,7 @@ template <class RowLanes, class Accepts>
 KOKKOS_FORCEINLINE_FUNCTION LocalIndex heaviest_neighbour(const RowLanes& lanes, const Edges& edges,
                                                           GlobalIndex node,
                                                           const Accepts& accepts) {
-  const auto best = lanes.template max<std::uint64_t>(edges.count(), [&](int k) {
+  const auto best = lanes.template max<std::uint64_t, 4>(edges.count(), [&](int k) {
     const std::uint64_t rank = std::uint64_t{edges.strength[k]} << 24 | hash(node, k) >> 8;
     return accepts(k) && edges.strength[k] > 0 ? rank << 32 | static_cast<std::uint32_t>(k) : 0;
   });
@@ -69,37 +68,16 @@ KOKKOS_FORCEINLINE_FUNCTION LocalIndex heaviest_neighbour(const RowLanes& lanes,
 }
 
 template <class Device>
-void Aggregation<Device>::grow_from_roots(int fewest_neighbours, int rounds) {
+void Aggregation<Device>::grow_from_roots() {
   const StrongGraph::Ref g = graph_.ref();
-  const RowShape shape = graph_.row_shape(8);
+  const RowShape shape = graph_.row_shape();
   const GlobalIndex first = graph_.nodes.begin();
-  const auto standings = executor_.template allocate<std::uint32_t>("cairn::gamg::standing",
-                                                                    graph_.size_with_ghosts());
-  std::uint32_t* standing = standings.data();
+  const auto standings = choose_roots<Device>(graph_, distance_);
+  const std::uint32_t* standing = standings.data();
   LocalIndex* parent = parents_.data();
-  const float fraction = fewest_neighbours > 1 ? knob("FRACTION", 0.4) : 0;
-  for_each_row(
-      executor_, "cairn::gamg::candidates", graph_.size(), shape,
-      CAIRN_LAMBDA(const Lanes<Device>& lanes, LocalIndex i) {
-        bool is_candidate = false;
-        if (parent[i] < 0) {
-          const Edges edges = g.edges(i);
-          const auto both = lanes.template sum<Offset>(edges.count(), [&](int k) {
-            const bool is_free = parent[edges.node(k)] < 0;
-            return edges.is_mutual(k) ? (Offset{1} << 32) + (is_free ? 1 : 0) : 0;
-          });
-          const int free = both & 0xffffffff;
-          is_candidate = free >= fewest_neighbours && free >= fraction * (both >> 32);
-        }
-        lanes.once([&] {
-          standing[i] = is_candidate ? Standing::candidate(first + i, 0) : Standing::out;
-        });
-      });
-  choose_roots<Device>(graph_, standings, parent, distance_, rounds);
   for_each_row(
       executor_, "cairn::gamg::join_roots", graph_.size(), shape,
       CAIRN_LAMBDA(const Lanes<Device>& lanes, LocalIndex i) {
-        if (parent[i] >= 0) return;
         const Edges edges = g.edges(i);
         const LocalIndex root =
             standing[i] == Standing::root
@@ -121,7 +99,7 @@ void Aggregation<Device>::join_neighbours(bool is_last_chance) {
   const LocalIndex* parent = parents_.data();
   LocalIndex* new_parent = next.data();
   for_each_row(
-      executor_, "cairn::gamg::join_neighbours", graph_.size(), graph_.row_shape(8),
+      executor_, "cairn::gamg::join_neighbours", graph_.size(), graph_.row_shape(),
       CAIRN_LAMBDA(const Lanes<Device>& lanes, LocalIndex i) {
         LocalIndex chosen = parent[i];
         if (chosen < 0) {

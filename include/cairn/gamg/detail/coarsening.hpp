@@ -1,8 +1,11 @@
 #pragma once
 
 #include <cairn/core/options.hpp>
+#include <cairn/gamg/detail/adjoint.hpp>
 #include <cairn/gamg/detail/block_form.hpp>
+#include <cairn/gamg/detail/find_mode.hpp>
 #include <cairn/gamg/detail/prolongator.hpp>
+#include <cairn/linalg/detail/matrix_facts.hpp>
 #include <optional>
 
 namespace cairn::detail {
@@ -15,88 +18,155 @@ struct SetupLevel {
   Scaling<Scalar> scaling;
   Modes<Scalar> modes;
 
-  GlobalIndex global_rows() const { return matrix.rows.global_size() * matrix.shape().rows; }
+  int block_size() const { return matrix.shape().rows; }
+  GlobalIndex global_rows() const { return matrix.rows.global_size() * block_size(); }
 };
 
-/// What leads from one level to the next.
+/// What leads from one level to the next. Whatever part of it is kept from an earlier setup is used
+/// again: the aggregates as they are, and the matrices for their patterns.
 template <class Scalar>
 struct Transfer {
-  SplitMatrix<Scalar> prolongator;
-  SplitMatrix<Scalar> restriction;
-  SetupLevel<Scalar> coarse;
-  ProductPath path;
+  std::optional<Aggregates> aggregates;
+  Modes<Scalar> coarse_modes;
+  std::optional<SplitMatrix<Scalar>> prolongator;
+  std::optional<SplitMatrix<Scalar>> restriction;
+  std::optional<SplitMatrix<Scalar>> coarse_matrix;
+  std::optional<Blocks<Scalar>> ap_pattern;
+  ProductPath path = ProductPath::device;
 };
 
 /// Smoothed aggregation: makes the next level from one. All calls are collective.
 template <class Scalar, class Device>
-struct Coarsening {
+class Coarsening {
+ public:
+  Coarsening(const Options& options, const MatrixFacts& facts)
+      : options_(options.gamg), policy_(options.product_policy), facts_(facts) {}
+
   SetupLevel<Scalar> finest(const DistCsrMatrix<Scalar, Device>& matrix) const;
 
-  /// Nothing if no smaller level can be made. `top` bounds the scaled matrix's eigenvalues.
-  std::optional<Transfer<Scalar>> coarsen(SetupLevel<Scalar>& fine, double top) const;
+  /// Completes `transfer` and returns the next level, or nothing if no smaller one can be made.
+  /// `top` bounds the scaled matrix's eigenvalues.
+  std::optional<SetupLevel<Scalar>> coarsen(const SetupLevel<Scalar>& fine, double top,
+                                            Transfer<Scalar>& transfer) const;
 
-  Options::Gamg options;
-  ProductPolicy policy;
-  bool is_hermitian;
+ private:
+  using Matrix = SplitMatrix<Scalar>;
+
+  bool choose_pattern(const SetupLevel<Scalar>& fine, const std::optional<Matrix>& adjoint,
+                      Transfer<Scalar>& transfer) const;
+  bool interpolate(const SetupLevel<Scalar>& fine, double top, Products<Scalar, Device>& products,
+                   Transfer<Scalar>& transfer) const;
+
+  Options::Gamg options_;
+  ProductPolicy policy_;
+  MatrixFacts facts_;
 };
 
 template <class Scalar, class Device>
 SetupLevel<Scalar> Coarsening<Scalar, Device>::finest(
     const DistCsrMatrix<Scalar, Device>& matrix) const {
   const auto blocks = in_blocks<Device>(matrix.split(), matrix.block_size());
-  return {0, blocks, scale_level<Device>(blocks, {}), finest_modes(matrix)};
+  const auto scaling = scale_level<Device>(blocks, {});
+  auto modes = finest_modes(matrix);
+  if (modes.are_constants && modes.count == 1)
+    modes = find_mode<Device>(blocks, scaling, facts_.row_sum_share);
+  return {0, blocks, scaling, with_ghosts<Device>(blocks, modes)};
 }
 
 template <class Scalar, class Device>
-std::optional<Transfer<Scalar>> Coarsening<Scalar, Device>::coarsen(SetupLevel<Scalar>& fine,
-                                                                    double top) const {
-  const SplitMatrix<Scalar>& a = fine.matrix;
-  const auto& executor = a.context().template executor<Device>();
-  StrengthTest test{
-      fine.depth == 0 ? options.relative_strength : knob("THETAC", options.relative_strength),
-      options.threshold};
-  if (test.threshold) *test.threshold *= std::pow(options.threshold_scale, fine.depth);
-  const bool is_aggressive = fine.depth < options.aggressive_coarsening.value_or(fine.depth + 1);
+std::optional<SetupLevel<Scalar>> Coarsening<Scalar, Device>::coarsen(
+    const SetupLevel<Scalar>& fine, double top, Transfer<Scalar>& transfer) const {
+  Products<Scalar, Device> products(fine.matrix.context(), policy_);
+  const bool reuses = transfer.restriction && options_.reuse_interpolation;
+  if (!reuses && !interpolate(fine, top, products, transfer)) return std::nullopt;
 
-  StrongGraph graph{a.rows, a.owned, a.ghost, a.halo,
-                    edge_strengths<Device>(a, fine.scaling, test)};
-  const Aggregates aggregates = Aggregation<Device>(graph, is_aggressive ? 2 : 1).run();
-  const GlobalIndex coarse_rows = aggregates.layout.global_size() * fine.modes.count;
-  if (coarse_rows == 0 || coarse_rows > 0.8 * fine.global_rows()) return std::nullopt;
-
-  const bool smooths = options.agg_nsmooths > 0;
-  const Thinning thinning{smooths ? int(fine.depth == 0 ? knob("PMAX", 16) : knob("PMAXC", 16)) : 1,
-                          float(fine.depth == 0 ? knob("PTAU", 0) : knob("PTAUC", 0))};
-  const auto pattern = interpolation_pattern<Device>(graph, aggregates, thinning);
-  const auto modes = coarse_modes<Device>(a.rows, a.shape().rows, fine.modes, aggregates);
-  const BlockShape shape{a.shape().rows, modes.count};
-  const SplitMatrix<Scalar> p{a.rows, aggregates.layout,
-                              with_values<Scalar>(executor, pattern.owned, shape),
-                              with_values<Scalar>(executor, pattern.ghost, shape), aggregates.halo};
-  fill_prolongator<Device>(p, a, fine.scaling, aggregates, pattern.slots, fine.modes, modes,
-                           smooths ? knob("OMEGA", 4.0 / 3) / top : 0);
-
-  Products<Scalar, Device> products(a.context(), policy);
-  auto q = p;
-  if (!is_hermitian && knob("PG", 0)) {
-    auto at = products.transpose(a, true);
-    StrongGraph gt{at.rows, at.owned, at.ghost, at.halo,
-                   edge_strengths<Device>(at, fine.scaling, test)};
-    const auto pt = interpolation_pattern<Device>(gt, aggregates, thinning);
-    q = {a.rows, aggregates.layout, with_values<Scalar>(executor, pt.owned, shape),
-         with_values<Scalar>(executor, pt.ghost, shape), aggregates.halo};
-    fill_prolongator<Device>(q, at, fine.scaling, aggregates, pt.slots, fine.modes, modes,
-                             knob("OMEGAR", 4.0 / 3) / top);
-  }
-  auto r = products.transpose(q, true);
-  auto coarse = products.triple_product(r, a, p);
-  unpark<Device>(r);
-  unpark<Device>(coarse);
-  const auto scaling = scale_level<Device>(coarse, coarse_mass<Device>(r, fine.scaling));
-  return Transfer<Scalar>{p, r, {fine.depth + 1, coarse, scaling, modes}, products.agreed_path()};
+  auto& coarse = transfer.coarse_matrix;
+  coarse = products.triple_product(*transfer.restriction, fine.matrix, *transfer.prolongator,
+                                   coarse ? &*coarse : nullptr,
+                                   options_.keeps_patterns ? &transfer.ap_pattern : nullptr);
+  transfer.path = products.agreed_path();
+  unpark<Device>(*transfer.restriction);
+  unpark<Device>(*coarse);
+  return SetupLevel<Scalar>{
+      fine.depth + 1, *coarse,
+      scale_level<Device>(*coarse, coarse_mass<Device>(*transfer.restriction, fine.scaling)),
+      with_ghosts<Device>(*coarse, transfer.coarse_modes)};
 }
 
-#define CAIRN_DECLARE(Scalar) extern template struct Coarsening<Scalar, DefaultDevice>;
+// A nonsymmetric matrix gets a restriction that is smoothed with A^H. With R = P^H the coarse
+// levels of a convective problem soon stop being stable.
+template <class Scalar, class Device>
+bool Coarsening<Scalar, Device>::interpolate(const SetupLevel<Scalar>& fine, double top,
+                                             Products<Scalar, Device>& products,
+                                             Transfer<Scalar>& transfer) const {
+  // Above the textbook's 4/3, because `top` and the l1 sums overstate the part of A that P sees.
+  const double step = options_.agg_nsmooths > 0 ? knob("OMEGA", 1.6) / top : 0;
+  const auto& executor = fine.matrix.context().template executor<Device>();
+  std::optional<Matrix> adjoint;
+  if (!facts_.is_hermitian) adjoint = adjoint_on_pattern<Device>(fine.matrix);
+  if (!transfer.prolongator && !choose_pattern(fine, adjoint, transfer)) return false;
+
+  const auto fill = [&](const Matrix& result, const Matrix& a, bool is_adjoint) {
+    fill_prolongator<Device>(result, a, fine.scaling, *transfer.aggregates, fine.modes,
+                             transfer.coarse_modes, step, is_adjoint);
+  };
+  Matrix test_space = *transfer.prolongator;
+  fill(test_space, fine.matrix, false);
+  if (adjoint) {
+    test_space.owned = with_values<Scalar>(executor, test_space.owned, test_space.shape());
+    test_space.ghost = with_values<Scalar>(executor, test_space.ghost, test_space.shape());
+    fill(test_space, *adjoint, true);
+    adjoint.reset();
+  }
+  auto& restriction = transfer.restriction;
+  restriction = products.transpose(test_space, true, restriction ? &*restriction : nullptr);
+  return true;
+}
+
+template <class Scalar, class Device>
+bool Coarsening<Scalar, Device>::choose_pattern(const SetupLevel<Scalar>& fine,
+                                                const std::optional<Matrix>& adjoint,
+                                                Transfer<Scalar>& transfer) const {
+  // Coarse stencils are wide, and their weaker edges make poor aggregates.
+  const double coarse_strictness = knob("STRICT", 1.4);
+  // A level that shrinks less than this costs more than it gains.
+  constexpr double largest_useful_share = 0.8;
+  // Entries of P below this share of their row's largest change no iteration count, but widen the
+  // coarse stencil.
+  const float least_useful_entry = knob("PTAU", 0.2F);
+
+  const Matrix& a = fine.matrix;
+  const auto& executor = a.context().template executor<Device>();
+  StrengthTest test{
+      smaller(0.99, options_.relative_strength * (fine.depth > 0 ? coarse_strictness : 1)),
+      options_.threshold};
+  if (test.threshold) *test.threshold *= std::pow(options_.threshold_scale, fine.depth);
+  const Scalar* mode = a.shape().rows * fine.modes.count == 1 ? fine.modes.values.data() : nullptr;
+  StrongGraph graph{a.rows, a.owned, a.ghost, a.halo,
+                    edge_strengths<Device>(a, fine.scaling, adjoint, mode, test)};
+  if (!transfer.aggregates) {
+    const bool is_aggressive = fine.depth < options_.aggressive_coarsening.value_or(fine.depth + 1);
+    transfer.aggregates = Aggregation<Device>(graph, is_aggressive ? 2 : 1).run();
+  }
+  const Aggregates& aggregates = *transfer.aggregates;
+  const auto coarse_rows = static_cast<double>(aggregates.layout.global_size() * fine.modes.count);
+  if (coarse_rows == 0 ||
+      coarse_rows > largest_useful_share * static_cast<double>(fine.global_rows()))
+    return false;
+
+  const auto pattern = interpolation_pattern<Device>(
+      graph, aggregates,
+      {options_.agg_nsmooths > 0 ? int(knob("PMAX", most_sources)) : 1, least_useful_entry});
+  graph.strength = {};
+  transfer.coarse_modes = coarse_modes<Device>(a.rows, a.shape().rows, fine.modes, aggregates);
+  const BlockShape shape{a.shape().rows, fine.modes.count};
+  transfer.prolongator = {a.rows, aggregates.layout,
+                          with_values<Scalar>(executor, pattern.owned, shape),
+                          with_values<Scalar>(executor, pattern.ghost, shape), aggregates.halo};
+  return true;
+}
+
+#define CAIRN_DECLARE(Scalar) extern template class Coarsening<Scalar, DefaultDevice>;
 CAIRN_FOR_EACH_SCALAR(CAIRN_DECLARE)
 #undef CAIRN_DECLARE
 

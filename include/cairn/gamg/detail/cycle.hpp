@@ -24,6 +24,13 @@ struct CycleLevel {
   Array<T> b;
   Array<T> x;
   Array<T> spare;
+
+  std::int64_t bytes() const {
+    std::int64_t total = 3 * Offset{sizeof(T)} * rows;
+    for (const Sliced* part : {&matrix, &prolongator, &restriction, &inverse})
+      total += *part ? (*part)->bytes() : 0;
+    return total;
+  }
 };
 
 /// A multigrid cycle from a zero guess. It allocates nothing and reads nothing back to the host.

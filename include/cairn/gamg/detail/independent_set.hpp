@@ -9,8 +9,8 @@ struct Standing {
   static constexpr std::uint32_t out = 0;
   static constexpr std::uint32_t root = 0xffffffffU;
 
-  KOKKOS_INLINE_FUNCTION static std::uint32_t candidate(GlobalIndex node, std::uint32_t salt) {
-    return 1 + hash(node, salt) / 2;
+  KOKKOS_INLINE_FUNCTION static std::uint32_t candidate(GlobalIndex node) {
+    return 1 + hash(node, 0) / 2;
   }
 };
 
@@ -25,24 +25,39 @@ KOKKOS_FORCEINLINE_FUNCTION std::uint32_t highest_nearby(const RowLanes& lanes, 
   }));
 }
 
-/// Collective. Turns candidates into roots that lie more than `distance` (1 or 2) strong edges
-/// apart, and the rest out. A path of two edges counts only through nodes that are `open`.
+/// Collective. Chooses roots that lie more than `distance` (1 or 2) strong edges apart, and
+/// returns the Standing of each owned and ghost node.
 ///
 /// In each round the candidates that outrank all others within reach become roots. Priorities
 /// depend on global indices alone, so the roots depend neither on the partition nor on timing.
 /// The last few candidates would take many rounds, and are left undecided.
 template <class Device>
-void choose_roots(const StrongGraph& graph, const Array<std::uint32_t>& standings,
-                  const LocalIndex* parent, int distance, int rounds) {
+Array<std::uint32_t> choose_roots(const StrongGraph& graph, int distance) {
+  const int rounds = knob("ROUNDS", 8);
   const auto& context = graph.nodes.context();
   const auto& executor = context.executor<Device>();
   const StrongGraph::Ref g = graph.ref();
-  const RowShape shape = graph.row_shape(8);
+  const RowShape shape = graph.row_shape();
   HaloExchange<std::uint32_t, Device> halo(context, *graph.halo);
+  const auto standings =
+      executor.template allocate<std::uint32_t>("cairn::gamg::standing", graph.size_with_ghosts());
   const auto nearest =
-      executor.template filled<std::uint32_t>("cairn::gamg::nearby", graph.size_with_ghosts(), 1);
+      executor.template allocate<std::uint32_t>("cairn::gamg::nearby", graph.size_with_ghosts());
   std::uint32_t* standing = standings.data();
   std::uint32_t* nearby = nearest.data();
+  const GlobalIndex first = graph.nodes.begin();
+  for_each_row(
+      executor, "cairn::gamg::roots::candidates", graph.size(), shape,
+      CAIRN_LAMBDA(const Lanes<Device>& lanes, LocalIndex i) {
+        const Edges edges = g.edges(i);
+        const int strongest =
+            lanes.template max<int>(edges.count(), [&](int k) { return int{edges.strength[k]}; });
+        lanes.once([&] {
+          standing[i] =
+              strongest >= Strength::mutual ? Standing::candidate(first + i) : Standing::out;
+          nearby[i] = Standing::candidate(first + i);
+        });
+      });
   for (int round = 0; round < rounds; ++round) {
     halo.update_ghosts(standing, graph.size());
     for_each_row(
@@ -50,10 +65,8 @@ void choose_roots(const StrongGraph& graph, const Array<std::uint32_t>& standing
         CAIRN_LAMBDA(const Lanes<Device>& lanes, LocalIndex i) {
           // Neither end of the scale can change again.
           if (nearby[i] == Standing::out || nearby[i] == Standing::root) return;
-          const std::uint32_t highest = parent[i] >= 0 ? Standing::out
-                                        : distance == 1
-                                            ? standing[i]
-                                            : highest_nearby(lanes, g.edges(i), standing, i);
+          const std::uint32_t highest =
+              distance == 1 ? standing[i] : highest_nearby(lanes, g.edges(i), standing, i);
           lanes.once([&] { nearby[i] = highest; });
         });
     halo.update_ghosts(nearby, graph.size());
@@ -72,6 +85,7 @@ void choose_roots(const StrongGraph& graph, const Array<std::uint32_t>& standing
         });
   }
   halo.update_ghosts(standing, graph.size());
+  return standings;
 }
 
 }  // namespace cairn::detail

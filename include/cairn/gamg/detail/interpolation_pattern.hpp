@@ -4,16 +4,9 @@
 
 namespace cairn::detail {
 
-/// The most aggregates that a node can interpolate from.
-inline constexpr int most_sources = 16;
-
-/// Which entry of its row of P an entry of A goes into. An edge to an aggregate that the row leaves
-/// out is lumped into the node's own, so P still reproduces the modes.
-struct Slot {
-  static constexpr int lumped = 64;
-  static constexpr int none = 255;
-  KOKKOS_FORCEINLINE_FUNCTION static int position(int slot) { return slot % lumped; }
-};
+/// The most aggregates that a node can interpolate from. Lists of this length stay in registers,
+/// and the bound keeps a hub from filling the next level.
+inline constexpr int most_sources = 8;
 
 /// How many of the aggregates around a node it interpolates from, its own included.
 struct Thinning {
@@ -22,131 +15,155 @@ struct Thinning {
   float least_share;
 };
 
-struct InterpolationPattern {
-  Graph owned;
-  Graph ghost;
-  /// A Slot for each entry of A.
-  Array<std::uint8_t> slots;
-};
-
 /// The aggregates around one node, each with the summed weight of the strong edges that lead there.
+/// Every loop runs over the whole list, since registers cannot be indexed by a variable.
 class Sources {
  public:
-  /// When the list is full, a newcomer pushes out the lightest.
-  KOKKOS_FORCEINLINE_FUNCTION void add(LocalIndex label, int weight) {
-    int at = find(label);
-    if (at < 0 && size_ < most_sources) weights_[at = size_++] = 0;
-    if (at < 0) {
-      at = lightest();
-      if (weights_[at] >= weight) return;
-      weights_[at] = 0;
-    }
-    labels_[at] = label;
-    weights_[at] += weight;
+  KOKKOS_FORCEINLINE_FUNCTION explicit Sources(LocalIndex own) {
+    CAIRN_UNROLL
+    for (int s = 0; s < most_sources; ++s) labels_[s] = none;
+    if (own >= 0) add(own, never_dropped);
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void thin(Thinning thinning, LocalIndex own) {
+  /// When the list is full, a newcomer pushes out the lightest.
+  KOKKOS_FORCEINLINE_FUNCTION void add(LocalIndex label, int weight) {
+    int matches = 0;
+    CAIRN_UNROLL
+    for (int s = 0; s < most_sources; ++s) {
+      const bool is_match = labels_[s] == label;
+      weights_[s] += is_match ? weight : 0;
+      matches += is_match ? 1 : 0;
+    }
+    if (matches > 0) return;
+    const int at = size_ < most_sources ? size_++ : lightest().second;
+    CAIRN_UNROLL
+    for (int s = 0; s < most_sources; ++s) {
+      const bool takes = s == at && weights_[s] < weight;
+      labels_[s] = takes ? label : labels_[s];
+      weights_[s] = takes ? weight : weights_[s];
+    }
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void thin(Thinning thinning) {
     int heaviest = 0;
-    for (int s = 0; s < size_; ++s)
-      heaviest = larger(heaviest, labels_[s] == own ? 0 : weights_[s]);
-    while (size_ > 1) {
-      const int at = lightest();
-      if (size_ <= thinning.most_entries && weights_[at] >= thinning.least_share * heaviest) break;
-      labels_[at] = labels_[--size_];
-      weights_[at] = weights_[size_];
+    CAIRN_UNROLL
+    for (int s = 0; s < most_sources; ++s) {
+      heaviest = larger(heaviest, weights_[s] < never_dropped ? weights_[s] : 0);
+    }
+    for (; size_ > 1; --size_) {
+      const auto [weight, at] = lightest();
+      if (size_ <= thinning.most_entries && weight >= thinning.least_share * heaviest) break;
+      CAIRN_UNROLL
+      for (int s = 0; s < most_sources; ++s) labels_[s] = s == at ? none : labels_[s];
     }
   }
 
   KOKKOS_FORCEINLINE_FUNCTION int size() const { return size_; }
+
   KOKKOS_FORCEINLINE_FUNCTION int count_below(LocalIndex label) const {
     int count = 0;
-    for (int s = 0; s < size_; ++s) count += labels_[s] < label ? 1 : 0;
+    CAIRN_UNROLL
+    for (int s = 0; s < most_sources; ++s) count += labels_[s] < label ? 1 : 0;
     return count;
   }
-  KOKKOS_FORCEINLINE_FUNCTION int find(LocalIndex label) const {
-    int at = -1;
-    for (int s = 0; s < size_; ++s) at = labels_[s] == label ? s : at;
-    return at;
+
+  /// Writes the labels in ascending order, `stride` apart.
+  KOKKOS_FORCEINLINE_FUNCTION void write(LocalIndex* list, Offset stride) const {
+    CAIRN_UNROLL
+    for (int s = 0; s < most_sources; ++s) {
+      if (labels_[s] != none) list[count_below(labels_[s]) * stride] = labels_[s];
+    }
   }
 
  private:
-  KOKKOS_FORCEINLINE_FUNCTION int lightest() const {
-    int at = 0;
-    for (int s = 1; s < size_; ++s) at = weights_[s] < weights_[at] ? s : at;
-    return at;
+  static constexpr LocalIndex none = 0x7fffffff;
+  static constexpr int never_dropped = 1 << 30;
+
+  struct Entry {
+    int first;
+    int second;
+  };
+
+  /// The least weight and its place.
+  KOKKOS_FORCEINLINE_FUNCTION Entry lightest() const {
+    Entry best{none, 0};
+    CAIRN_UNROLL
+    for (int s = 0; s < most_sources; ++s) {
+      if (labels_[s] != none && weights_[s] < best.first) best = {weights_[s], s};
+    }
+    return best;
   }
 
   LocalIndex labels_[most_sources];
-  int weights_[most_sources];
+  int weights_[most_sources] = {};
   int size_ = 0;
 };
 
-/// P's pattern, straight from the labels. Turns the graph's strengths into slots.
+struct InterpolationPattern {
+  Graph owned;
+  Graph ghost;
+};
+
+/// P's pattern, straight from the labels.
 template <class Device>
 InterpolationPattern interpolation_pattern(const StrongGraph& graph, const Aggregates& aggregates,
                                            Thinning thinning) {
+  struct Tie {
+    LocalIndex label;
+    int weight;
+  };
   const auto& executor = graph.nodes.context().executor<Device>();
   const StrongGraph::Ref g = graph.ref();
+  const LocalIndex nodes = graph.size();
   const LocalIndex* label = aggregates.labels.data();
   const LocalIndex owned = aggregates.layout.local_size();
   const LocalIndex foreign = aggregates.halo->ghost_count();
-  const auto owned_lengths = allocate_offsets(executor, graph.size());
-  const auto ghost_lengths =
-      foreign > 0 ? allocate_offsets(executor, graph.size()) : Array<Offset>{};
+  const auto owned_lengths = allocate_offsets(executor, nodes);
+  const auto ghost_lengths = foreign > 0 ? allocate_offsets(executor, nodes) : Array<Offset>{};
+  const auto lists = executor.template allocate<LocalIndex>(
+      "cairn::gamg::sources", Offset{nodes} * smaller(thinning.most_entries, most_sources));
   Offset* owned_offsets = owned_lengths.data();
   Offset* ghost_offsets = ghost_lengths.data();
+  LocalIndex* list = lists.data();
   executor.for_each(
-      "cairn::gamg::choose_sources", graph.size(), CAIRN_LAMBDA(LocalIndex i) {
-        constexpr int never_dropped = 1 << 30;
+      "cairn::gamg::choose_sources", nodes, CAIRN_LAMBDA(LocalIndex i) {
         const Edges edges = g.edges(i);
         const LocalIndex own = label[i];
-        Sources sources;
-        if (own >= 0) sources.add(own, never_dropped);
-        for (int k = 0; k < edges.count(); ++k) {
-          const LocalIndex other = label[edges.node(k)];
-          if (edges.weight(k) > 0 && other >= 0 && other != own)
-            sources.add(other, edges.weight(k));
-        }
-        sources.thin(thinning, own);
-        const int own_slot = own < 0 ? Slot::none : sources.count_below(own);
-        for (int k = 0; k < edges.count(); ++k) {
-          const LocalIndex other = label[edges.node(k)];
-          int slot = own_slot;
-          if (other != own) {
-            slot = sources.find(other) >= 0 ? sources.count_below(other) : own_slot | Slot::lumped;
-          }
-          edges.strength[k] = static_cast<std::uint8_t>(other < 0 ? Slot::none : slot);
-        }
+        Sources sources(own);
+        load_and_use<Device>(
+            0, 1, edges.count(),
+            [&](int k) {
+              return Tie{label[edges.node(k)], edges.weight(k)};
+            },
+            [&](int, Tie tie) {
+              if (tie.weight > 0 && tie.label >= 0 && tie.label != own)
+                sources.add(tie.label, tie.weight);
+            });
+        sources.thin(thinning);
+        sources.write(list + i, nodes);
         owned_offsets[i] = sources.count_below(owned);
         if (foreign > 0) ghost_offsets[i] = sources.size() - owned_offsets[i];
       });
 
-  const InterpolationPattern pattern{graph_from_lengths(executor, owned_lengths, owned),
-                                     foreign > 0
-                                         ? graph_from_lengths(executor, ghost_lengths, foreign)
-                                         : Graph{graph.size(), 0, {}, {}},
-                                     graph.strength};
+  InterpolationPattern pattern{
+      graph_from_lengths(executor, owned_lengths, owned),
+      foreign > 0 ? graph_from_lengths(executor, ghost_lengths, foreign) : Graph{nodes, 0, {}, {}}};
   const GraphRef near = pattern.owned.graph_ref();
   const GraphRef far = pattern.ghost.graph_ref();
   LocalIndex* near_columns = pattern.owned.columns.data();
   LocalIndex* far_columns = pattern.ghost.columns.data();
-  for_each_row(
-      executor, "cairn::gamg::list_sources", graph.size(), graph.row_shape(8),
-      CAIRN_LAMBDA(const Lanes<Device>& lanes, LocalIndex i) {
-        const Edges edges = g.edges(i);
+  executor.for_each(
+      "cairn::gamg::list_sources", nodes, CAIRN_LAMBDA(LocalIndex i) {
         const GraphRow first = near.row(i);
         const GraphRow second = far.row(i);
-        // Without a stored diagonal no edge names the node's own aggregate, so that is the default.
-        const auto write = [&](int at, LocalIndex column) {
-          if (at < first.length)
-            near_columns[first.begin + at] = column;
-          else
-            far_columns[second.begin + at - first.length] = column - owned;
-        };
-        lanes.for_each(first.length + second.length, [&](int at) { write(at, label[i]); });
-        lanes.for_each(edges.count(), [&](int k) {
-          if (edges.strength[k] < Slot::lumped) write(edges.strength[k], label[edges.node(k)]);
-        });
+        load_and_use<Device>(
+            0, 1, first.length + second.length, [&](int s) { return list[Offset{nodes} * s + i]; },
+            [&](int s, LocalIndex source) {
+              if (s < first.length)
+                near_columns[first.begin + s] = source;
+              else
+                far_columns[second.begin + s - first.length] = source - owned;
+            });
       });
   return pattern;
 }

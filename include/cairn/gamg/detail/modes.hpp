@@ -67,6 +67,18 @@ Modes<Scalar> interleave_modes(const std::vector<DistVector<Scalar, Device>>& ve
   return {count, false, values};
 }
 
+/// Collective. The same modes with those of the matrix's ghost nodes behind them.
+template <class Device, class Scalar>
+Modes<Scalar> with_ghosts(const SplitMatrix<Scalar>& matrix, const Modes<Scalar>& modes) {
+  if (modes.are_constants || matrix.comm().size() == 1) return modes;
+  const int width = matrix.shape().rows * modes.count;
+  const auto values = allocate_ghosted<Scalar, Device>("cairn::gamg::modes", matrix, width);
+  matrix.context().template executor<Device>().copy(values.data(), modes.values.data(),
+                                                    Offset{matrix.row_count()} * width);
+  update_ghosts<Device>(matrix, values, width);
+  return {modes.count, false, values};
+}
+
 /// Collective. The best modes that the caller has told the matrix of.
 template <class Scalar, class Device>
 Modes<Scalar> finest_modes(const DistCsrMatrix<Scalar, Device>& matrix) {

@@ -6,17 +6,23 @@
 namespace cairn::detail {
 
 /// Element (r, m) of all blocks in a node's row of (I - step D^-1 A) B, by aggregate.
-template <class Scalar, int Block>
+///
+/// An edge to an aggregate that the row leaves out counts toward the node's own, so that P still
+/// reproduces the modes.
+template <class Scalar, class Device, int Block>
 struct SmoothedModes {
-  using R = Real<Scalar>;
   SplitRef<Scalar> a;
   SplitRef<Scalar> p;
-  const std::uint8_t* slots;
   const LocalIndex* label;
   const Scalar* modes;  // null for the constants
   const Scalar* left;
-  R step;
-  R local;
+  Real<Scalar> step;
+  bool is_adjoint;
+
+  struct Part {
+    LocalIndex label;
+    Scalar value;
+  };
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(Offset item) const {
     const int block = Block > 0 ? Block : a.owned.shape.rows;
@@ -28,58 +34,51 @@ struct SmoothedModes {
     const auto row = a.row(i, {block, block});
     const auto out = p.row(i, {block, count});
 
-    Scalar sums[most_sources];
-    for (int s = 0; s < out.length(); ++s) sums[s] = Scalar{};
-    Scalar diagonal{};
-    R others = 0;
-    for (int k = 0; k < row.length(); ++k) {
-      const int slot = slots[row.begin() + k];
+    LocalIndex sources[most_sources];
+    for (int s = 0; s < most_sources; ++s) sources[s] = s < out.length() ? out.column(s) : -2;
+    Scalar sums[most_sources] = {};
+    Scalar total{};
+    const auto load = [&](int k) {
+      const LocalIndex j = row.column(k);
+      if (modes == nullptr) return Part{label[j], row.value(k, r, m)};
+      const Scalar* mode = modes + Offset{j} * block * count + m;
       Scalar product{};
-      if (modes == nullptr) {
-        product = row.value(k, r, m);
-      } else {
-        const Scalar* mode = modes + Offset{row.column(k)} * block * count + m;
-        for (int c = 0; c < block; ++c) product += row.value(k, r, c) * mode[c * count];
-      }
-      if (slot != Slot::none) sums[Slot::position(slot)] += product;
-      if (Block == 1 && local > 0) {
-        if (row.column(k) == i || (slot != Slot::none && slot >= Slot::lumped))
-          diagonal += row.value(k);
-        else
-          others += magnitude(row.value(k));
-      }
-    }
-    Scalar damping = step * left[unknown] * magnitude(left[unknown]);
-    if (Block == 1 && local > 0 && left[unknown] != Scalar{})
-      damping = local * left[unknown] / magnitude(left[unknown]) /
-                (magnitude(diagonal) + larger(magnitude(diagonal), others));
-    const Scalar own = modes != nullptr ? modes[item] : Scalar(r == m ? 1 : 0);
-    for (int s = 0; s < out.length(); ++s) {
-      out.value(s, r, m) = (out.column(s) == label[i] ? own : Scalar{}) - damping * sums[s];
+      for (int c = 0; c < block; ++c) product += row.value(k, r, c) * mode[c * count];
+      return Part{label[j], product};
+    };
+    load_and_use<Device, Block == 1 ? loads_in_flight : 2>(
+        0, 1, row.length(), load, [&](int, Part part) {
+          total += part.label >= 0 ? part.value : Scalar{};
+          for (int s = 0; s < most_sources; ++s)
+            sums[s] += sources[s] == part.label ? part.value : Scalar{};
+        });
+
+    const LocalIndex own = label[i];
+    const Scalar damping =
+        step * (is_adjoint ? conjugate(left[unknown]) : left[unknown]) * magnitude(left[unknown]);
+    for (int s = 0; s < most_sources; ++s) total -= sources[s] != own ? sums[s] : Scalar{};
+    const Scalar mode = modes != nullptr ? modes[item] : Scalar(r == m ? 1 : 0);
+    for (int s = 0; s < most_sources; ++s) {
+      if (s < out.length())
+        out.value(s, r, m) = sources[s] == own ? mode - damping * total : -damping * sums[s];
     }
   }
 };
 
 /// Collective. Writes the values of P = (I - step D^-1 A) T, where D is the smoother's diagonal.
+/// The fine modes include the ghost nodes'. With `is_adjoint`, `a` holds A^H.
 template <class Device, class Scalar>
 void fill_prolongator(const SplitMatrix<Scalar>& p, const SplitMatrix<Scalar>& a,
                       const Scaling<Scalar>& scaling, const Aggregates& aggregates,
-                      const Array<std::uint8_t>& slots, const Modes<Scalar>& fine,
-                      const Modes<Scalar>& coarse, double step) {
+                      const Modes<Scalar>& fine, const Modes<Scalar>& coarse, double step,
+                      bool is_adjoint) {
   const auto& executor = a.context().template executor<Device>();
   const int width = p.shape().size();
-  Array<Scalar> modes = fine.values;
-  if (!fine.are_constants && a.comm().size() > 1) {
-    modes = allocate_ghosted<Scalar, Device>("cairn::gamg::modes", a, width);
-    executor.copy(modes.data(), fine.values.data(), Offset{a.row_count()} * width);
-    update_ghosts<Device>(a, modes, width);
-  }
   with_block_size(a.shape().rows, [&](auto known) {
     executor.for_each("cairn::gamg::prolongator", Offset{a.row_count()} * width,
-                      SmoothedModes<Scalar, decltype(known)::value>{
-                          a.ref(), p.ref(), slots.data(), aggregates.labels.data(), modes.data(),
-                          scaling.left.data(), static_cast<Real<Scalar>>(step),
-                          static_cast<Real<Scalar>>(step > 0 ? knob("LOCAL", 0) : 0)});
+                      SmoothedModes<Scalar, Device, decltype(known)::value>{
+                          a.ref(), p.ref(), aggregates.labels.data(), fine.values.data(),
+                          scaling.left.data(), static_cast<Real<Scalar>>(step), is_adjoint});
   });
   if (coarse.are_constants) return;
   const Offset owned_factors = Offset{p.columns.local_size()} * coarse.count * coarse.count;

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <cairn/core/knob.hpp>
 #include <cairn/core/scalar.hpp>
 #include <cairn/gamg/detail/ghosted.hpp>
+#include <cairn/gamg/detail/smoother.hpp>
 #include <cairn/linalg/detail/diagonal.hpp>
 
 namespace cairn::detail {
@@ -21,9 +21,6 @@ struct Scaling {
   /// The size that a_ii would have had with no cancellation in the products that made it.
   Array<Real<Scalar>> mass;
 };
-
-/// Jacobi's step is this over the l1 sum: best for the Laplacian, and safely below the limit of 2.
-inline constexpr double jacobi_weight = 1.7;
 
 /// Multiplies the unit numbers in `left` by the inverse roots of the rows' l1 sums.
 template <class Scalar, class Device, int Block>
@@ -66,7 +63,7 @@ Scaling<Scalar> scale_level(const SplitMatrix<Scalar>& matrix, const Array<Real<
   executor.for_each(
       "cairn::gamg::diagonal", unknowns, CAIRN_LAMBDA(LocalIndex i) {
         R size = magnitude(left[i]);
-        left[i] = size > 0 ? conjugate(left[i]) / size : Scalar(1);
+        left[i] = conjugate(phase(left[i]));
         if (uncancelled != nullptr) {
           // A whole floating region has become this one unknown, or its mode was redundant.
           if (size <= rounding * uncancelled[i]) size = 0;
@@ -81,7 +78,7 @@ Scaling<Scalar> scale_level(const SplitMatrix<Scalar>& matrix, const Array<Real<
   update_ghosts<Device>(matrix, scaling.inverse_root, block);
 
   // No row is over-relaxed, however dominant its diagonal.
-  const R least_sum = knob("FLOOR", jacobi_weight);
+  const R least_sum = jacobi_weight;
   with_block_size(block, [&](auto known) {
     for_each_row(executor, "cairn::gamg::l1_sums", unknowns,
                  shape_for(unknowns, matrix.entries() * block * block),
@@ -103,11 +100,12 @@ Array<Real<Scalar>> coarse_mass(const SplitMatrix<Scalar>& restriction,
   const R* inverse_root = fine.inverse_root.data();
   R* mass = result.data();
   for_each_row(
-      executor, "cairn::gamg::mass", unknowns, shape_for(unknowns, restriction.owned.values.size()),
+      executor, "cairn::gamg::mass", unknowns,
+      shape_for(unknowns, restriction.owned.values.size(), 16),
       CAIRN_LAMBDA(const Lanes<Device>& lanes, LocalIndex i) {
         const auto row = r.row(i / r.shape.rows);
         const int width = r.shape.columns;
-        const R sum = lanes.template sum<R>(row.length, [&](int k) {
+        const R sum = lanes.template sum<R, 2>(row.length, [&](int k) {
           R part = 0;
           for (int c = 0; c < width; ++c) {
             const LocalIndex j = row.columns[k] * width + c;

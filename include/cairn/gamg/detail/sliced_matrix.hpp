@@ -27,6 +27,9 @@ struct SlicedMatrix {
   Array<LocalIndex> row_indices;
 
   int lanes() const { return 1 << lane_bits; }
+  std::int64_t bytes() const {
+    return first_steps.bytes() + columns.bytes() + values.bytes() + row_indices.bytes();
+  }
 };
 
 /// One of the diagonal matrices that a matrix is multiplied by as it is sliced.
@@ -55,13 +58,31 @@ struct ScalarRows {
   }
 };
 
+template <class Device>
+int lanes_for(const Executor<Device>& executor, const ScalarRows& source, LocalIndex rows,
+              Offset entries) {
+  const double per_lane = knob("PERLANE", 16);
+  // The longest row must not outlast the rest. A GPU gets through about this many entries in the
+  // time that one lane takes for one.
+  const double entries_per_step = knob("STEP", 2e5);
+  const int lanes = shape_for(rows, entries, per_lane).lanes;
+  if (lanes == max_lanes) return lanes;
+  const int longest = executor.template max<int>(
+      "cairn::sliced::longest_row", rows, CAIRN_LAMBDA(LocalIndex row, int& top) {
+        top = larger(top, source.graph.row(source.node(row)).length);
+      });
+  const double steps = larger(per_lane, static_cast<double>(entries) / entries_per_step);
+  return static_cast<int>(
+      std::clamp<Offset>(power_of_two_at_least(longest / steps), lanes, max_lanes));
+}
+
 /// Chooses the lanes and counts each slice's steps. Returns the number of steps.
 template <class T, class Device>
 Offset plan_slices(const Executor<Device>& executor, const ScalarRows& source, Offset entries,
                    SlicedMatrix<T>& sliced) {
   constexpr int width = slice_width<Device>;
   const LocalIndex rows = sliced.rows;
-  int lanes = is_gpu<Device> ? shape_for(rows, entries, knob("PERLANE", 16)).lanes : 1;
+  int lanes = is_gpu<Device> ? lanes_for(executor, source, rows, entries) : 1;
   for (;; lanes = smaller(4 * lanes, width)) {
     const int height = width / lanes;
     const Offset slices = divide_up(rows, height);

@@ -2,6 +2,7 @@
 
 #include <cairn/gamg/detail/ghosted.hpp>
 #include <cairn/gamg/detail/sliced_matrix.hpp>
+#include <cairn/linalg/detail/row_times_vector.hpp>
 
 namespace cairn::detail {
 
@@ -19,7 +20,7 @@ struct SlicedProduct {
   const LocalIndex* columns;
   const T* values;
   const LocalIndex* row_indices;
-  int lane_bits;
+
   int block;
   Addend<T> x;
   Addend<T> first;
@@ -29,8 +30,7 @@ struct SlicedProduct {
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const Lanes<Device>& lanes, LocalIndex row) const {
     constexpr int width = slice_width<Device>;
     const int size = Block > 0 ? Block : block;
-    const int bits = width == 1 ? 0 : lane_bits;
-    const Offset thread = Offset{row} << bits;
+    const auto thread = static_cast<std::uint64_t>(row) * lanes.count();
     const Offset begin = first_steps[thread / width];
     const auto steps = static_cast<int>(first_steps[thread / width + 1] - begin);
     const LocalIndex* row_columns = columns + begin * width + thread % width;
@@ -39,14 +39,9 @@ struct SlicedProduct {
     const LocalIndex i = row_indices != nullptr ? row_indices[row] : row;
     T rest = first.values != nullptr ? first.weight * first.values[i] : T{};
     if (second.values != nullptr) rest += second.weight * second.values[i];
-    const T sum = lanes.template sum<T>(steps << bits, [&](int k) {
-      const int step = k >> bits;
-      const int lane = k - (step << bits);
-      const T* part = x.values + row_columns[step * width + lane] * size;
-      T product{};
-      for (int c = 0; c < size; ++c)
-        product += row_values[(step * size + c) * width + lane] * part[c];
-      return product;
+    const T sum = lanes.template accumulate<T>(lanes.count(), [&](int lane, T& total) {
+      total += row_times_vector<Device, Block>(row_columns + lane, row_values + lane, steps, width,
+                                               x.values, size);
     });
     lanes.once([&] { y[i] = x.weight * sum + rest; });
   }
@@ -76,6 +71,7 @@ class SlicedOperator {
   }
 
   LocalIndex rows() const { return owned_.rows; }
+  std::int64_t bytes() const { return owned_.bytes() + ghost_.bytes(); }
 
   /// Collective. y = x.weight A x.values + first + second. Only the addends may be y itself.
   void apply(Addend<T> x, Addend<T> first, Addend<T> second, T* y) const;
@@ -102,11 +98,11 @@ void SlicedOperator<T, Device>::multiply(const SlicedMatrix<T>& matrix, Addend<T
                                          Addend<T> first, Addend<T> second, T* y) const {
   if (matrix.rows == 0) return;
   with_block_size(matrix.block, [&](auto known) {
-    for_each_row(
-        context_.executor<Device>(), "cairn::gamg::multiply", matrix.rows, RowShape{matrix.lanes()},
-        SlicedProduct<T, Device, decltype(known)::value>{
-            matrix.first_steps.data(), matrix.columns.data(), matrix.values.data(),
-            matrix.row_indices.data(), matrix.lane_bits, matrix.block, x, first, second, y});
+    for_each_row(context_.executor<Device>(), "cairn::gamg::multiply", matrix.rows,
+                 RowShape{matrix.lanes()},
+                 SlicedProduct<T, Device, decltype(known)::value>{
+                     matrix.first_steps.data(), matrix.columns.data(), matrix.values.data(),
+                     matrix.row_indices.data(), matrix.block, x, first, second, y});
   });
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cairn/core/sums.hpp>
 #include <cairn/gamg/detail/scaling.hpp>
 #include <cstdint>
 #include <optional>
@@ -21,100 +22,172 @@ struct StrengthTest {
   std::optional<double> threshold;
 };
 
-/// How strongly a row's k-th entry couples its two nodes.
+/// How strongly the entries of a row couple its node to others. For scalars that is -a_ij, since
+/// smooth error varies little along negative couplings only; for blocks it is a scaled norm.
 template <class Scalar, int Block>
 struct EdgeWeights {
   using R = Real<Scalar>;
   SplitRef<Scalar> a;
   const Scalar* left;
   const R* inverse_root;
-  bool is_scaled;
+  bool uses_norms;
+  /// If set, A^H on the same pattern, and the weights are those of A's Hermitian part. Aggregates
+  /// then reach both up and down the wind.
+  bool has_adjoint;
+  const Scalar* adjoint_owned;
+  const Scalar* adjoint_ghost;
+  /// If not null, a scalar problem's one mode, and the weights are those of the matrix for which
+  /// that mode is constant.
+  const Scalar* mode;
+
+  static constexpr int loads = Block == 1 ? loads_in_flight : 1;
+
+  struct Row {
+    SplitRow<Scalar> entries;
+    LocalIndex node;
+    Scalar factor;
+  };
 
   KOKKOS_FORCEINLINE_FUNCTION int block() const { return Block > 0 ? Block : a.owned.shape.rows; }
-  KOKKOS_FORCEINLINE_FUNCTION SplitRow<Scalar> row(LocalIndex i) const {
-    return a.row(i, {block(), block()});
-  }
-  /// The unit number that makes row i's diagonal positive.
-  KOKKOS_FORCEINLINE_FUNCTION Scalar sign(LocalIndex i) const {
-    return Block != 1 || left[i] == Scalar{} ? Scalar{} : left[i] / magnitude(left[i]);
+  KOKKOS_FORCEINLINE_FUNCTION bool is_signed() const { return Block == 1 && !uses_norms; }
+
+  KOKKOS_FORCEINLINE_FUNCTION Row row(LocalIndex i) const {
+    Scalar factor = is_signed() ? -phase(left[i]) : Scalar{};
+    if (is_signed() && mode != nullptr) factor *= conjugate(mode[i]);
+    return {a.row(i, {block(), block()}), i, factor};
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION R operator()(const SplitRow<Scalar>& entries, LocalIndex i,
-                                           Scalar row_sign, int k) const {
+  /// A weight as a share of the row's diagonal.
+  KOKKOS_FORCEINLINE_FUNCTION R relative(LocalIndex i, R weight) const {
+    if (!is_signed()) return weight;
+    const R root = mode != nullptr ? inverse_root[i] / magnitude(mode[i]) : inverse_root[i];
+    return weight * root * root;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION R operator()(const Row& row, int k) const {
+    const auto& [entries, i, factor] = row;
     const LocalIndex j = entries.column(k);
-    // Smooth error varies little along negative couplings only.
-    if (Block == 1 && !is_scaled) return j == i ? 0 : -real_part(row_sign * entries.value(k));
+    if (is_signed()) {
+      Scalar value = entries.value(k);
+      if (has_adjoint) {
+        const int far = k - entries.owned.length;
+        value += far < 0 ? adjoint_owned[entries.owned.begin + k]
+                         : adjoint_ghost[entries.ghost.begin + far];
+        value *= R(0.5);
+      }
+      if (mode != nullptr) value *= mode[j];
+      return j == i ? 0 : real_part(factor * value);
+    }
     R squares = 0;
     for (int r = 0; r < block(); ++r) {
       for (int c = 0; c < block(); ++c) {
-        squares +=
-            static_cast<R>(squared(entries.value(k, r, c) * (inverse_root[i * block() + r] *
-                                                             inverse_root[j * block() + c])));
+        const R scale = inverse_root[i * block() + r] * inverse_root[j * block() + c];
+        squares += static_cast<R>(squared(entries.value(k, r, c) * scale));
       }
     }
     return j == i ? 0 : math::sqrt(squares / block());
   }
 };
 
-template <class Device, class Scalar, int Block>
-Array<std::uint8_t> classify_edges(const SplitMatrix<Scalar>& matrix,
-                                   const EdgeWeights<Scalar, Block>& weight, StrengthTest test) {
+/// For one node, the weight of its heaviest edge and the weight that a strong edge exceeds. Both
+/// are zero if the smoother alone can deal with it.
+template <class R>
+struct alignas(2 * sizeof(R)) WeightScale {
+  R heaviest;
+  R bar;
+};
+
+template <class Device, class Scalar, class Weights>
+Array<WeightScale<Real<Scalar>>> weight_scales(const SplitMatrix<Scalar>& matrix,
+                                               const Weights& weight, double strong_share) {
+  using R = Real<Scalar>;
+  const auto scales = allocate_ghosted<WeightScale<R>, Device>("cairn::gamg::heaviest", matrix);
+  WeightScale<R>* scale = scales.data();
+  // The nudge keeps an edge that lies exactly at the share from depending on rounding.
+  const auto share = static_cast<R>(strong_share * (1 - 1e-5));
+  for_each_row(
+      matrix.context().template executor<Device>(), "cairn::gamg::heaviest_edge",
+      matrix.row_count(), matrix.row_shape(larger<int>(Weights::loads, 2)),
+      CAIRN_LAMBDA(const Lanes<Device>& lanes, LocalIndex i) {
+        constexpr R negligible = 0.05;
+        // In stretched elements a positive coupling cancels the negative ones beside it, which
+        // would otherwise look strong.
+        constexpr R cancelling = 0.25;
+        constexpr R highest_bar = 0.9;
+        const auto row = weight.row(i);
+        const int length = row.entries.length();
+        const auto peaks = lanes.template sum<Peaks<R, 2>, Weights::loads>(length, [&](int k) {
+          const R value = weight(row, k);
+          return Peaks<R, 2>{{value, -value}};
+        });
+        const R top = peaks[0];
+        const R positive = peaks[1];
+        const R bar =
+            smaller(share * top + cancelling * positive, larger<R>(share, highest_bar) * top);
+        const bool is_coupled = weight.relative(i, top) * length > negligible;
+        lanes.once([&] {
+          scale[i] = is_coupled ? WeightScale<R>{top, bar} : WeightScale<R>{0, 0};
+        });
+      });
+  update_ghosts<Device>(matrix, scales);
+  return scales;
+}
+
+template <class Device, class Scalar, class Weights>
+Array<std::uint8_t> classify_edges(const SplitMatrix<Scalar>& matrix, const Weights& weight,
+                                   StrengthTest test) {
   using R = Real<Scalar>;
   const auto& executor = matrix.context().template executor<Device>();
-  const RowShape shape = matrix.row_shape(Block == 1 ? 4 : 1);
-  const auto heaviest_edges = allocate_ghosted<R, Device>("cairn::gamg::heaviest", matrix);
-  R* heaviest = heaviest_edges.data();
-  // The smoother alone deals with a row whose couplings are all below this share of its diagonal.
-  const R negligible = knob("NEGL", 0.02);
-  for_each_row(
-      executor, "cairn::gamg::heaviest_edge", matrix.row_count(), shape,
-      CAIRN_LAMBDA(const Lanes<Device>& lanes, LocalIndex i) {
-        const auto row = weight.row(i);
-        const Scalar sign = weight.sign(i);
-        const R top =
-            lanes.template max<R>(row.length(), [&](int k) { return weight(row, i, sign, k); });
-        const R root = Block == 1 && !weight.is_scaled ? weight.inverse_root[i] : 1;
-        lanes.once([&] { heaviest[i] = top * root * root * row.length() > negligible ? top : 0; });
-      });
-  update_ghosts<Device>(matrix, heaviest_edges);
-
+  const auto scales = weight_scales<Device>(matrix, weight, test.share);
   const auto strengths =
       executor.template allocate<std::uint8_t>("cairn::gamg::strength", matrix.entries());
+  const WeightScale<R>* scale = scales.data();
   std::uint8_t* strength = strengths.data();
-  // The nudge keeps an edge that lies exactly at the share from depending on rounding.
-  const R share = test.share * (1 - 1e-5);
-  const R pshare = knob("PSHARE", test.share) * (1 - 1e-5);
   const bool has_threshold = test.threshold.has_value();
-  const R threshold = test.threshold.value_or(0);
+  const auto threshold = static_cast<R>(test.threshold.value_or(0));
   for_each_row(
-      executor, "cairn::gamg::strength", matrix.row_count(), shape,
+      executor, "cairn::gamg::strength", matrix.row_count(),
+      matrix.row_shape(larger<int>(Weights::loads, 2)),
       CAIRN_LAMBDA(const Lanes<Device>& lanes, LocalIndex i) {
+        constexpr R off_round_numbers = 1.37;  // simple ratios of weights fall between two bytes
         const auto row = weight.row(i);
-        const Scalar sign = weight.sign(i);
-        const R own = heaviest[i];
-        const R to_byte = own > 0 ? (Strength::heaviest - 1) / own : 0;
-        lanes.for_each(row.length(), [&](int k) {
-          const R value = weight(row, i, sign, k);
-          const R other = heaviest[row.column(k)];
-          const bool is_strong = own > 0 && row.column(k) != i &&
-                                 (has_threshold ? value > threshold : value > pshare * own);
-          const bool is_mutual = other > 0 && (has_threshold || value > share * larger(own, other));
-          const int byte = 1 + static_cast<int>(larger<R>(value, 0) * to_byte + R(0.37));
-          strength[row.begin() + k] =
-              static_cast<std::uint8_t>(is_strong ? byte + (is_mutual ? Strength::mutual : 0) : 0);
-        });
+        const WeightScale<R> own = scale[i];
+        const R to_byte = own.heaviest > 0 ? (Strength::heaviest - 1) / own.heaviest : 0;
+        const auto classify = [&](int k) {
+          const LocalIndex j = row.entries.column(k);
+          const R value = weight(row, k);
+          const R other_bar = scale[j].bar;
+          const bool is_strong =
+              own.heaviest > 0 && j != i && value > (has_threshold ? threshold : own.bar);
+          const bool is_mutual = other_bar > 0 && (has_threshold || value > other_bar);
+          const auto byte = static_cast<int>(larger<R>(value, 0) * to_byte + off_round_numbers);
+          return is_strong ? byte + (is_mutual ? Strength::mutual : 0) : 0;
+        };
+        lanes.template transform<Weights::loads>(
+            row.entries.length(), classify, [&](int k, int byte) {
+              strength[row.entries.begin() + k] = static_cast<std::uint8_t>(byte);
+            });
       });
   return strengths;
 }
 
-/// Collective.
+/// Collective. `adjoint` and `mode` are optional; see EdgeWeights.
 template <class Device, class Scalar>
 Array<std::uint8_t> edge_strengths(const SplitMatrix<Scalar>& matrix,
-                                   const Scaling<Scalar>& scaling, StrengthTest test) {
+                                   const Scaling<Scalar>& scaling,
+                                   const std::optional<SplitMatrix<Scalar>>& adjoint,
+                                   const Scalar* mode, StrengthTest test) {
   Array<std::uint8_t> strengths;
   with_block_size(matrix.shape().rows, [&](auto known) {
     const EdgeWeights<Scalar, decltype(known)::value> weights{
-        matrix.ref(), scaling.left.data(), scaling.inverse_root.data(), test.threshold.has_value()};
+        matrix.ref(),
+        scaling.left.data(),
+        scaling.inverse_root.data(),
+        test.threshold.has_value(),
+        adjoint.has_value(),
+        adjoint ? adjoint->owned.values.data() : nullptr,
+        adjoint ? adjoint->ghost.values.data() : nullptr,
+        mode};
     strengths = classify_edges<Device>(matrix, weights, test);
   });
   return strengths;

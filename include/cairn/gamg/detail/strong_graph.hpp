@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cairn/core/knob.hpp>
 #include <cairn/gamg/detail/strength.hpp>
 
 namespace cairn::detail {
@@ -13,7 +14,9 @@ struct Edges {
 
   KOKKOS_FORCEINLINE_FUNCTION int count() const { return owned.length + ghost.length; }
   KOKKOS_FORCEINLINE_FUNCTION LocalIndex node(int k) const {
-    return k < owned.length ? owned.columns[k] : owned_nodes + ghost.columns[k - owned.length];
+    const bool is_owned = k < owned.length;
+    return (is_owned ? owned.columns : ghost.columns)[is_owned ? k : k - owned.length] +
+           (is_owned ? 0 : owned_nodes);
   }
   KOKKOS_FORCEINLINE_FUNCTION bool is_mutual(int k) const {
     return strength[k] >= Strength::mutual;
@@ -45,7 +48,7 @@ struct StrongGraph {
 
   LocalIndex size() const { return nodes.local_size(); }
   LocalIndex size_with_ghosts() const { return size() + halo->ghost_count(); }
-  RowShape row_shape(double per_lane) const { return shape_for(size(), strength.size(), per_lane); }
+  RowShape row_shape() const { return shape_for(size(), strength.size(), knob("AGGLANE", 8)); }
   Ref ref() const { return {owned.graph_ref(), ghost.graph_ref(), size(), strength.data()}; }
 };
 

@@ -44,7 +44,7 @@ void factor_modes(const Executor<Device>& executor, const SplitMatrix<Scalar>& g
   const SplitRef<Scalar> all = gathered.ref();
   const int count = gathered.shape().rows;
   const R dependent = 0.1 * std::sqrt(epsilon<Scalar>);
-  for_each_row(
+  for_each_row_on_lanes(
       executor, "cairn::gamg::factor_modes", gathered.row_count(), gathered.row_shape(1),
       CAIRN_LAMBDA(const Lanes<Device>& lanes, LocalIndex aggregate) {
         const auto row = all.row(aggregate);
@@ -80,7 +80,8 @@ void factor_modes(const Executor<Device>& executor, const SplitMatrix<Scalar>& g
 template <class Device, class Scalar>
 Modes<Scalar> coarse_modes(const Layout& nodes, int block, const Modes<Scalar>& fine,
                            const Aggregates& aggregates) {
-  if (fine.are_constants) return fine;
+  // A single mode needs no orthogonalising: T holds it as it is.
+  if (fine.are_constants || fine.count == 1) return {fine.count, true, {}};
   const auto& context = nodes.context();
   const auto& executor = context.executor<Device>();
   const LocalIndex owned = aggregates.layout.local_size();

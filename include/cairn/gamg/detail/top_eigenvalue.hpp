@@ -6,11 +6,13 @@
 
 namespace cairn::detail {
 
-/// Collective. Estimates, from below, the top eigenvalue of a Hermitian operator by Lanczos's
-/// method. `first_row` is the global index of this rank's first row.
+/// Collective. Tightens the bound of one on the eigenvalues of a scaled Hermitian level, by
+/// Lanczos's method. `first_row` is the global index of this rank's first row.
 template <class T, class Device>
-double estimate_top_eigenvalue(const Context& context, const SlicedOperator<T, Device>& a,
-                               GlobalIndex first_row, int steps) {
+double bound_top_eigenvalue(const Context& context, const SlicedOperator<T, Device>& a,
+                            GlobalIndex first_row, int steps) {
+  // The estimate comes from below. The l1 scaling leaves no eigenvalue far above the rest.
+  const double safety = knob("SAFE", 1.1);
   using Totals = Sums<double, 3>;
   const auto& executor = context.executor<Device>();
   const LocalIndex size = a.rows();
@@ -22,6 +24,7 @@ double estimate_top_eigenvalue(const Context& context, const SlicedOperator<T, D
       "cairn::gamg::lanczos::start", size,
       CAIRN_LAMBDA(LocalIndex i) { v[i] = noise(first_row + i, 2); });
 
+  double bound = 1;
   std::vector<double> diagonal;
   std::vector<double> off_diagonal;
   for (double beta = 0; static_cast<int>(diagonal.size()) < steps; std::swap(v, w)) {
@@ -37,8 +40,9 @@ double estimate_top_eigenvalue(const Context& context, const SlicedOperator<T, D
     beta = std::sqrt(dots[2] / dots[0] - alpha * alpha);
     diagonal.push_back(alpha);
     off_diagonal.push_back(beta);
+    bound = safety * top_eigenvalue(diagonal, off_diagonal);
     constexpr double invariant_subspace = 1e-2;
-    if (!(beta > invariant_subspace * std::abs(alpha))) break;
+    if (bound >= 1 || !(beta > invariant_subspace * std::abs(alpha))) break;
     // The vectors all keep the norm of the first.
     const auto shift = static_cast<Real<T>>(alpha);
     const auto inverse = static_cast<Real<T>>(1 / beta);
@@ -46,7 +50,7 @@ double estimate_top_eigenvalue(const Context& context, const SlicedOperator<T, D
         "cairn::gamg::lanczos::next", size,
         CAIRN_LAMBDA(LocalIndex i) { w[i] = (w[i] - shift * v[i]) * inverse; });
   }
-  return top_eigenvalue(diagonal, off_diagonal);
+  return bound > 0 && bound < 1 ? bound : 1;
 }
 
 }  // namespace cairn::detail

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cairn/core/executor.hpp>
-#include <cairn/core/lanes.hpp>
+#include <cairn/core/row_kernels.hpp>
 
 namespace cairn::detail {
 

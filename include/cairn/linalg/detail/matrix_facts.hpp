@@ -13,6 +13,10 @@ struct MatrixFacts {
   GlobalIndex zero_diagonals = 0;
   /// Rows that all but fix their own unknown, such as identity and penalty rows.
   GlobalIndex decoupled_rows = 0;
+  /// The mean of |row sum| / |diagonal|, each at most one. Small if constants are nearly null.
+  double row_sum_share = 0;
+  /// Differs between patterns, all but certainly.
+  double pattern = 0;
 };
 
 template <class Scalar>
@@ -66,35 +70,54 @@ Examination<Scalar> examine(const SplitMatrix<Scalar>& matrix) {
       });
   HaloExchange<Probe, Device>(matrix.context(), *matrix.halo).update_ghosts(probe, rows);
 
-  using Totals = Sums<Number, 4>;  // asymmetry, its terms squared, decoupled rows, zero diagonals
+  enum Total {
+    asymmetry,
+    terms_squared,
+    decoupled,
+    row_sum_share,
+    pattern,
+    zero_diagonal,
+    total_count
+  };
+  using Totals = Sums<Number, total_count>;
   auto totals = sum_over_rows<Totals>(
-      executor, "cairn::examine::symmetry", rows, matrix.row_shape(),
+      executor, "cairn::examine::rows", rows, matrix.row_shape(),
       CAIRN_LAMBDA(const Lanes<Device>& lanes, LocalIndex i) {
         const auto row = a.row(i, {});
         const Probe own = probe[i];
-        const auto sums = lanes.template sum<Sums<Number, 3>>(row.length(), [&](int k) {
-          const Probe other = probe[row.column(k)];
+        const std::uint32_t salt = hash(first_row + i, 3);
+        using Parts = Sums<Number, 5>;
+        const auto sums = lanes.template sum<Parts, 4>(row.length(), [&](int k) {
+          const LocalIndex j = row.column(k);
           const Number value(row.value(k));
-          const Number forward = value * (own.x * other.y);
-          return Sums<Number, 3>{
-              {forward - conjugate(value) * (own.y * other.x), squared(forward), magnitude(value)}};
+          const Number forward = value * (own.x * probe[j].y);
+          return Parts{{forward - conjugate(value) * (own.y * probe[j].x), squared(forward),
+                        magnitude(value), value, static_cast<double>(hash(j, salt))}};
         });
-        const bool is_alone = real_part(sums[2]) * magnitude(inverse[i]) < 1 + decoupled_share;
-        double count = 0;
+        const double weight = magnitude(inverse[i]);
+        double is_alone = 0;
         lanes.once([&] {
-          if (!is_alone) is_decoupled[i] = 0;
-          count = is_decoupled[i];
+          if (!(real_part(sums[2]) * weight < 1 + decoupled_share)) is_decoupled[i] = 0;
+          is_alone = is_decoupled[i];
         });
-        return Totals{{sums[0], sums[1], count, 0}};
+        return Totals{{sums[0], sums[1], is_alone,
+                       is_alone > 0 ? 0 : smaller(1.0, magnitude(sums[3]) * weight), sums[4], 0}};
       });
-  totals[3] = zero_diagonals;
-  sum_over_ranks(matrix.comm(), totals.value, 4);
+  totals[zero_diagonal] = zero_diagonals;
+  for (const GlobalIndex ghost : matrix.halo->ghosts)
+    totals[pattern] += hash(ghost, static_cast<std::uint32_t>(first_row));
+  sum_over_ranks(matrix.comm(), totals.value, total_count);
 
   // Well above the rounding of assembly and of these sums, and far below any real convection.
   const double rounding = larger(1e-11, 30 * epsilon<Scalar>);
-  result.facts = {magnitude(totals[0]) <= rounding * std::sqrt(real_part(totals[1])),
-                  !std::isnan(magnitude(totals[0])), static_cast<GlobalIndex>(real_part(totals[3])),
-                  static_cast<GlobalIndex>(real_part(totals[2]))};
+  const auto total = [&](Total which) { return magnitude(totals[which]); };
+  result.facts = {
+      total(asymmetry) <= rounding * std::sqrt(total(terms_squared)),
+      !std::isnan(total(asymmetry)),
+      static_cast<GlobalIndex>(total(zero_diagonal)),
+      static_cast<GlobalIndex>(total(decoupled)),
+      total(row_sum_share) / static_cast<double>(larger<GlobalIndex>(matrix.rows.global_size(), 1)),
+      total(pattern)};
   if (result.facts.decoupled_rows == 0) result.is_decoupled = {};
   return result;
 }

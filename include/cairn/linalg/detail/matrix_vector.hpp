@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cairn/core/knob.hpp>
 #include <cairn/core/scalar.hpp>
+#include <cairn/linalg/detail/row_times_vector.hpp>
 #include <cairn/linalg/detail/split_matrix.hpp>
 #include <cairn/linalg/detail/transpose_graph.hpp>
 #include <cairn/parallel/halo_exchange.hpp>
@@ -8,25 +10,31 @@
 
 namespace cairn::detail {
 
-/// y_i = base_i + sign (A x)_i for the listed rows, or for all if `rows` is empty. A null `base`
+/// y_i = base_i + sign (A x)_i for the listed rows, or for all if none are listed. A null `base`
 /// stands for zero.
 template <class Scalar, class Device>
-void add_product(const Executor<Device>& executor, const Csr<Scalar>& matrix,
-                 const Array<LocalIndex>& rows, Real<Scalar> sign, const Scalar* x,
-                 const Scalar* base, Scalar* y) {
-  const CsrRef<Scalar> a = matrix.ref();
-  const LocalIndex* listed = rows.data();
-  const Offset count = rows.empty() ? matrix.row_count : rows.size();
-  for_each_row(
-      executor, "cairn::matrix_vector", count, shape_for(count, matrix.entries()),
-      CAIRN_LAMBDA(const Lanes<Device>& lanes, LocalIndex index) {
-        const LocalIndex i = listed != nullptr ? listed[index] : index;
-        const auto row = a.row(i, BlockShape{});
-        const auto sum = lanes.template sum<Scalar>(
-            row.length, [&](int k) { return row.values[k] * x[row.columns[k]]; });
-        lanes.once([&] { y[i] = base != nullptr ? base[i] + sign * sum : sign * sum; });
-      });
-}
+struct RowProduct {
+  CsrRef<Scalar> a;
+  const LocalIndex* listed;
+  Real<Scalar> sign;
+  const Scalar* x;
+  const Scalar* base;
+  Scalar* y;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(const Lanes<Device>& lanes, LocalIndex index) const {
+    const LocalIndex i = listed != nullptr ? listed[index] : index;
+    const auto row = a.row(i, BlockShape{});
+    const Scalar start = base != nullptr ? base[i] : Scalar{};
+
+    const int stride = lanes.count();
+    const auto sum = lanes.template accumulate<Scalar>(stride, [&](int lane, Scalar& total) {
+      const auto count = static_cast<unsigned>(row.length - lane + stride - 1) / stride;
+      total += row_times_vector<Device, 1>(row.columns + lane, row.values + lane,
+                                           static_cast<int>(count), stride, x);
+    });
+    lanes.once([&] { y[i] = start + sign * sum; });
+  }
+};
 
 /// The pattern of a transpose, with the place of each entry among the original's values. A^T x
 /// then needs no atomics, so it is reproducible, and it follows changes to the values.
@@ -87,11 +95,10 @@ class MatrixVector {
   /// Collective. y = base + sign A x.
   void add(Real<Scalar> sign, const Scalar* x, const Scalar* base, Scalar* y) {
     halo_.start(x);
-    add_product(executor(), matrix_.owned, {}, sign, x, base, y);
+    run(matrix_.owned, matrix_.row_count(), {matrix_.owned.ref(), nullptr, sign, x, base, y});
     const Scalar* ghosts = halo_.finish();
-    if (!boundary_rows_.empty()) {
-      add_product(executor(), matrix_.ghost, boundary_rows_, sign, ghosts, y, y);
-    }
+    run(matrix_.ghost, boundary_rows_.size(),
+        {matrix_.ghost.ref(), boundary_rows_.data(), sign, ghosts, y, y});
   }
 
   /// Collective. y = A^T x. The first call indexes the transpose.
@@ -111,6 +118,11 @@ class MatrixVector {
 
  private:
   const Executor<Device>& executor() const { return matrix_.context().template executor<Device>(); }
+
+  void run(const Graph& graph, Offset rows, const RowProduct<Scalar, Device>& product) const {
+    for_each_row(executor(), "cairn::matrix_vector", rows,
+                 shape_for(rows, graph.entries(), knob("SPMV", 8)), product);
+  }
 
   SplitMatrix<Scalar> matrix_;
   HaloExchange<Scalar, Device> halo_;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cairn/core/types.hpp>
+#include <cairn/core/row_kernels.hpp>
 
 namespace cairn::detail {
 
@@ -15,5 +15,12 @@ struct PatternSize {
 
   double work() const { return rows * larger(parallel_work, expected_length); }
 };
+
+/// On a GPU a thread that has a short row to itself needs no atomics and no synchronisation, and is
+/// several times faster than lanes that share it. `length` is what its scratch memory must hold.
+inline bool suits_one_thread(Offset rows, Offset length) {
+  constexpr Offset longest = 32;
+  return length <= longest && rows >= threads_to_fill_a_gpu / 4;
+}
 
 }  // namespace cairn::detail

@@ -15,6 +15,8 @@ struct SeenColumns {
   LocalIndex* __restrict__ list;  // has room for one more than the row holds
   mutable int count = 0;
 
+  KOKKOS_FORCEINLINE_FUNCTION static constexpr bool overflowed() { return false; }
+
   KOKKOS_FORCEINLINE_FUNCTION void operator()(LocalIndex column) const {
     if constexpr (Lists) list[count] = column;
     count += last_row[column] != row ? 1 : 0;

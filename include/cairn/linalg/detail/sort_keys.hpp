@@ -1,7 +1,7 @@
 #pragma once
 
 #include <algorithm>
-#include <cairn/core/lanes.hpp>
+#include <cairn/core/row_kernels.hpp>
 
 namespace cairn::detail {
 
@@ -21,9 +21,9 @@ inline void sort_in_place(LocalIndex* keys, int length) {
 }
 
 /// Writes the distinct `keys` to `sorted` in ascending order, with a row's lanes.
-template <class RowLanes>
-KOKKOS_INLINE_FUNCTION void sort_keys(const RowLanes& lanes, const LocalIndex* keys, int length,
-                                      LocalIndex* sorted) {
+template <class RowLanes, class Keys>
+KOKKOS_FORCEINLINE_FUNCTION void sort_keys(const RowLanes& lanes, Keys keys, int length,
+                                           LocalIndex* sorted) {
   // Counting smaller keys needs no synchronisation, which outweighs its square cost up to here.
   constexpr int longest_for_counting = 1024;
   if (length <= longest_for_counting) {

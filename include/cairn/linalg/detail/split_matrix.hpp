@@ -19,7 +19,9 @@ struct SplitRow {
   KOKKOS_FORCEINLINE_FUNCTION Offset begin() const { return owned.begin + ghost.begin; }
 
   KOKKOS_FORCEINLINE_FUNCTION LocalIndex column(int k) const {
-    return k < owned.length ? owned.columns[k] : owned_columns + ghost.columns[k - owned.length];
+    const bool is_owned = k < owned.length;
+    return (is_owned ? owned.columns : ghost.columns)[is_owned ? k : k - owned.length] +
+           (is_owned ? 0 : owned_columns);
   }
   KOKKOS_FORCEINLINE_FUNCTION Scalar& value(int k, int r = 0, int c = 0) const {
     return k < owned.length ? owned.value(k, r, c) : ghost.value(k - owned.length, r, c);
@@ -58,7 +60,7 @@ struct SplitMatrix {
   /// Owned and ghost columns together.
   LocalIndex column_count() const { return columns.local_size() + halo->ghost_count(); }
   Offset entries() const { return owned.entries() + ghost.entries(); }
-  RowShape row_shape(double per_lane = 4) const {
+  RowShape row_shape(double per_lane = loads_in_flight) const {
     return shape_for(row_count(), entries(), per_lane);
   }
   SplitRef<Scalar> ref() const { return {owned.ref(), ghost.ref(), columns.local_size()}; }

@@ -17,8 +17,9 @@ Graph transpose_graph_on_gpu(const Executor<Device>& executor, const Graph& grap
   LocalIndex* place = places.data();
   executor.for_each(
       "cairn::transpose::count", graph.entries(), CAIRN_LAMBDA(Offset e) {
-        auto* length = reinterpret_cast<unsigned long long*>(offsets + source.columns[e]);
-        place[e] = static_cast<LocalIndex>(Kokkos::atomic_fetch_add(length, 1ULL));
+        // Kokkos has a single instruction for this only on the unsigned type.
+        auto* length = reinterpret_cast<std::uint64_t*>(offsets + source.columns[e]);
+        place[e] = static_cast<LocalIndex>(Kokkos::atomic_fetch_add(length, std::uint64_t{1}));
       });
   Graph result = graph_from_lengths(executor, lengths, graph.row_count);
 
@@ -37,7 +38,7 @@ Graph transpose_graph_on_gpu(const Executor<Device>& executor, const Graph& grap
   LocalIndex* sorted = place;
   for_each_row(
       executor, "cairn::transpose::sort", result.row_count,
-      shape_for(result.row_count, result.entries()),
+      shape_for(result.row_count, result.entries(), 4),
       CAIRN_LAMBDA(const Lanes<Device>& lanes, LocalIndex i) {
         const GraphRow row = scattered.row(i);
         sort_keys(lanes, row.columns, row.length, sorted + row.begin);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cairn/core/error.hpp>
+#include <cairn/core/knob.hpp>
 #include <cairn/linalg/detail/row_pattern.hpp>
 #include <cairn/product/detail/product_values.hpp>
 #include <cmath>
@@ -15,7 +16,8 @@ struct ProductColumns {
   Term<GraphRef> local;
   Term<GraphRef> fetched;
   RowSelection selection;
-  bool has_long_right_rows;
+  /// The logarithm of the number of lanes that share a row of the right factor.
+  int sharing_bits;
 
   KOKKOS_FORCEINLINE_FUNCTION int known_length(LocalIndex i) const {
     if (selection.skips(i)) return 0;
@@ -36,12 +38,19 @@ struct ProductColumns {
                                          LocalIndex i, const Insert& insert) const {
     if (term.right.offsets == nullptr) return;
     const GraphRow left = term.left.row(i);
-    // The lanes take a right row each, unless those are long enough to share.
-    const int sharing = has_long_right_rows ? lanes.count() : 1;
-    lanes.for_each(left.length * sharing, [&](int item) {
-      const GraphRow right = term.right.row(left.columns[item / sharing] - term.origin);
-      for (int j = item % sharing; j < right.length; j += sharing) insert(right.columns[j]);
-    });
+    const int sharing = smaller(1 << sharing_bits, lanes.count());
+    const int lane = lanes.index();
+    // The lanes meet after each step. Left to themselves they drift apart, and then run one by one.
+    for (int first = 0; first < left.length; first += larger(lanes.count() >> sharing_bits, 1)) {
+      const int k = first + (lane >> sharing_bits);
+      if (k < left.length && !insert.overflowed()) {
+        const GraphRow right = term.right.row(left.columns[k] - term.origin);
+        load_and_use<typename RowLanes::device_type, 4>(
+            lane & (sharing - 1), sharing, right.length, [&](int j) { return right.columns[j]; },
+            [&](int, LocalIndex column) { insert(column); });
+      }
+      lanes.meet();
+    }
   }
 };
 
@@ -73,7 +82,7 @@ class LocalProduct {
     if (is_empty()) return executor_.fill(lengths, selection_.count, Offset{0});
     // Measured on meshes in two and three dimensions: most of a row's products share columns.
     const double products = left_length_ * right_length_;
-    const double expected = smaller(products, 2 * std::sqrt(products));
+    const double expected = smaller(products, knob("EXPECT", 1.7) * std::sqrt(products));
     count_columns(executor_, source(), size(expected), lengths);
   }
 
@@ -117,20 +126,15 @@ class LocalProduct {
   }
 
  private:
-  bool has_long_right_rows() const {
-    return right_length_ >= larger<double>(max_lanes, left_length_);
-  }
-
   ProductColumns source() const {
     return {{local_.left.graph, local_.right.graph, local_.origin},
             {fetched_.left.graph, fetched_.right.graph, 0},
             selection_,
-            is_gpu<Device> && has_long_right_rows()};
+            std::ilogb(std::clamp<double>(right_length_ * knob("SHARE", 0.4), 1, max_lanes))};
   }
 
   PatternSize size(double expected_length) const {
-    return {selection_.count, column_count_,
-            has_long_right_rows() ? right_length_ * left_length_ : left_length_, expected_length};
+    return {selection_.count, column_count_, left_length_ * right_length_, expected_length};
   }
 
   template <int Rows, int Inner, int Columns>
@@ -141,35 +145,51 @@ class LocalProduct {
     }
     CsrRef<Scalar> rows = result.ref();
     if (rows.graph.offsets != nullptr) rows.graph.offsets += first;
-    ProductValues<Scalar, Device, Rows, Inner, Columns> kernel{local_, fetched_, selection_,
-                                                               rows,   0,        flag.data()};
+    ProductValues<Scalar, Device, Rows, Inner, Columns> kernel{local_, fetched_, selection_, rows,
+                                                               flag.data()};
     const char* label = "cairn::product_values";
-    if constexpr (!is_gpu<Device>) {
-      const double work = size(result.mean_length()).work();
-      if (can_afford_slots(column_count_, work)) {
-        for_each_row_with_slots(executor_, label, selection_.count, column_count_, work,
-                                [&](LocalIndex i, LocalIndex* slots) {
-                                  kernel.compute_row(Lanes<Device>{}, i, slots);
-                                });
-        return true;
+    const Offset count = selection_.count;
+    if constexpr (is_gpu<Device>) {
+      const int bytes = plan_scratch(kernel, result.mean_length());
+      if constexpr (Columns == 1) {
+        if (suits_one_thread(count, kernel.scratch_entries) && right_length_ < max_lanes / 4) {
+          for_each_row_alone(executor_, label, count, bytes, kernel);
+          return true;
+        }
       }
+      const Offset lanes = power_of_two_at_least(
+          larger(right_length_ * shape().columns, bytes / static_cast<double>(scratch_per_lane)));
+      for_each_row_on_lanes(executor_, label, count,
+                            {static_cast<int>(smaller<Offset>(lanes, max_lanes)), bytes}, kernel);
+    } else if (const double work = size(result.mean_length()).work();
+               can_afford_slots(column_count_, work)) {
+      for_each_row_with_slots(
+          executor_, label, selection_.count, column_count_, work,
+          [&](LocalIndex i, LocalIndex* slots) { kernel.with_slots(i, slots); });
+    } else {
+      for_each_row_on_lanes(executor_, label, count, {}, kernel);
     }
-    const RowShape row_shape = shape_for_values(result);
-    kernel.scratch_values = row_shape.scratch_bytes / static_cast<int>(sizeof(Scalar));
-    for_each_row(executor_, label, selection_.count, row_shape, kernel);
     return true;
   }
 
-  RowShape shape_for_values(const Csr<Scalar>& result) const {
-    // A row longer than its scratch sums in main memory, which is slower but has no limit.
+  // More scratch memory than this for each lane would leave a GPU short of threads.
+  static constexpr int scratch_per_lane = 96;
+
+  /// Sizes the kernel's scratch memory for all but the longest rows, and returns its bytes.
+  template <class Kernel>
+  int plan_scratch(Kernel& kernel, double mean_length) const {
     constexpr double headroom = 1.6;
-    constexpr double most_scratch = 6 * 1024;
-    constexpr double scratch_per_lane = 96;
-    const double values = std::ceil(headroom * result.mean_length()) * shape().size();
-    const double bytes = values * sizeof(Scalar) <= most_scratch ? values * sizeof(Scalar) : 0;
-    const Offset lanes =
-        power_of_two_at_least(larger(right_length_ * shape().columns, bytes / scratch_per_lane));
-    return {static_cast<int>(smaller<Offset>(lanes, max_lanes)), static_cast<int>(bytes)};
+    constexpr double most_bytes = 16 * 1024;
+    const auto entry_bytes = static_cast<int>(shape().size() * sizeof(Scalar));
+    // A GPU with rows to spare has memory to spare for each.
+    const double affordable = smaller(most_bytes, 16e6 / selection_.count);
+    const double wanted = larger(headroom * mean_length * entry_bytes, affordable);
+    kernel.scratch_entries = static_cast<int>(std::ceil(smaller(wanted, most_bytes) / entry_bytes));
+    kernel.scratch_entries = smaller(kernel.scratch_entries, column_count_);
+    kernel.scratch_keys =
+        static_cast<int>(power_of_two_at_least(larger(kernel.scratch_entries, least_padded_keys)));
+    return kernel.scratch_entries * entry_bytes +
+           kernel.scratch_keys * static_cast<int>(sizeof(LocalIndex));
   }
 
   const Executor<Device>& executor_;

@@ -8,14 +8,19 @@
 namespace cairn::detail {
 
 template <class Scalar, class Device>
-Csr<Scalar> transpose_block(const Executor<Device>& executor, const Csr<Scalar>& matrix,
-                            bool conjugates) {
-  const BlockShape shape{matrix.shape.columns, matrix.shape.rows};
-  const auto result = with_values<Scalar>(executor, transpose_graph(executor, matrix), shape);
-  if (result.entries() == 0) return result;
+Csr<Scalar> transposed_pattern(const Executor<Device>& executor, const Csr<Scalar>& matrix) {
+  return with_values<Scalar>(executor, transpose_graph(executor, matrix),
+                             {matrix.shape.columns, matrix.shape.rows});
+}
+
+template <class Scalar, class Device>
+void transpose_values(const Executor<Device>& executor, const Csr<Scalar>& matrix, bool conjugates,
+                      const Csr<Scalar>& result) {
+  if (result.entries() == 0) return;
+  const BlockShape shape = result.shape;
   const CsrRef<Scalar> from = matrix.ref();
   const CsrRef<Scalar> to = result.ref();
-  for_each_row(
+  for_each_row_on_lanes(
       executor, "cairn::transpose::values", result.row_count,
       shape_for(result.row_count, result.entries(), 2),
       CAIRN_LAMBDA(const Lanes<Device>& lanes, LocalIndex j) {
@@ -31,7 +36,6 @@ Csr<Scalar> transpose_block(const Executor<Device>& executor, const Csr<Scalar>&
           }
         });
       });
-  return result;
 }
 
 /// Makes `row_count` rows from pieces: piece p belongs to row rows[p]. Pieces keep their order.

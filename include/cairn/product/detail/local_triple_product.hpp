@@ -63,6 +63,13 @@ class LocalTripleProduct {
   BlockShape shape() const { return {r_.owned.shape.rows, p_.local.owned.shape.columns}; }
   bool used_batches() const { return batch_rows_ < rows_; }
 
+  /// Takes the pattern of the whole A P from `kept`, if it is there, and leaves it there if it
+  /// fits.
+  void keep_pattern_in(std::optional<Blocks<Scalar>>& kept) {
+    kept_ap_ = &kept;
+    whole_ap_ = std::exchange(kept, std::nullopt);
+  }
+
   CountedBlocks count() {
     const bool has_ghosts = p_.local.ghost.column_count > 0;
     const auto owned = allocate_offsets(executor_, rows_);
@@ -141,6 +148,7 @@ class LocalTripleProduct {
       require(bytes_for<Scalar>(counted, a_times_p.shape(), needs_values));
       ap = a_times_p.pattern(counted);
     }
+    const Blocks<Scalar> pattern = ap;
     if (needs_values) {
       require((ap.owned.entries() + ap.ghost.entries()) * a_times_p.shape().size() *
               Offset{sizeof(Scalar)});
@@ -148,7 +156,8 @@ class LocalTripleProduct {
     }
     const RightFactor<Scalar> right{ap, fetched_ap_};
     use(Product(executor_, r_, right, {first, count}, needed.selection.first), first);
-    if (is_whole && !needs_values) whole_ap_ = ap;
+    if (is_whole && !needs_values) whole_ap_ = pattern;
+    if (is_whole && needs_values && kept_ap_ != nullptr) *kept_ap_ = pattern;
   }
 
   const Executor<Device>& executor_;
@@ -160,6 +169,7 @@ class LocalTripleProduct {
   LocalIndex batch_rows_;
   LocalIndex fewest_batch_rows_;
   std::optional<Blocks<Scalar>> whole_ap_;
+  std::optional<Blocks<Scalar>>* kept_ap_ = nullptr;
 };
 
 }  // namespace cairn::detail

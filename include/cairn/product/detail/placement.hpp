@@ -78,17 +78,6 @@ void unpark(SplitMatrix<Scalar>& matrix) {
   matrix.ghost = device.bring(matrix.ghost);
 }
 
-/// Moves a matrix to the host, which frees its device memory unless others share it.
-template <class Device, class Scalar>
-void park(SplitMatrix<Scalar>& matrix) {
-  const auto& context = matrix.context();
-  for (auto* block : {&matrix.owned, &matrix.ghost}) {
-    if (block->is_parked) continue;
-    *block = transfer(context.host_executor(), context.template executor<Device>(), *block);
-    block->is_parked = true;
-  }
-}
-
 /// Runs the local steps of one product where the policy and the memory allow. Once a step has
 /// gone to the host, the later ones follow it. No step communicates, so ranks may differ.
 template <class Scalar, class Device>

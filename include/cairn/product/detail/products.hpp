@@ -23,12 +23,13 @@ class Products {
   /// caller promises here to free before it brings the result back.
   void add_spare_bytes(std::int64_t bytes) { spare_bytes_ += bytes; }
 
-  Matrix transpose(const Matrix& a, bool conjugates);
-
-  /// With `old`, the result takes its pattern and its memory.
+  /// With `old`, a result takes its pattern and its memory. A transpose trusts that they fit.
+  Matrix transpose(const Matrix& a, bool conjugates, const Matrix* old = nullptr);
   Matrix multiply(const Matrix& a, const Matrix& b, const Matrix* old = nullptr);
+  /// `ap_pattern`, if given, keeps the pattern of A P from one call to the next where it fits.
   Matrix triple_product(const Matrix& r, const Matrix& a, const Matrix& p,
-                        const Matrix* old = nullptr);
+                        const Matrix* old = nullptr,
+                        std::optional<Blocks<Scalar>>* ap_pattern = nullptr);
 
   /// The costliest path that any rank has taken.
   ProductPath agreed_path() const {
@@ -66,16 +67,22 @@ class Products {
 };
 
 template <class Scalar, class Device>
-SplitMatrix<Scalar> Products<Scalar, Device>::transpose(const Matrix& a, bool conjugates) {
+SplitMatrix<Scalar> Products<Scalar, Device>::transpose(const Matrix& a, bool conjugates,
+                                                        const Matrix* old) {
   const BlockShape shape{a.shape().columns, a.shape().rows};
   HostRows<Scalar> for_owners;
   const Blocks<Scalar> local = placement_.run([&](const auto& place) {
     const auto& executor = place.executor();
-    const auto foreign = transfer(context_.host_executor(), executor,
-                                  transpose_block(executor, place.bring(a.ghost), conjugates));
-    for_owners = join_blocks(foreign, Csr<Scalar>{}, a.rows.begin(), {});
-    return made_at(place,
-                   Blocks<Scalar>{transpose_block(executor, place.bring(a.owned), conjugates), {}});
+    const auto ghost = place.bring(a.ghost);
+    const auto foreign = transposed_pattern(executor, ghost);
+    transpose_values(executor, ghost, conjugates, foreign);
+    for_owners = join_blocks(transfer(context_.host_executor(), executor, foreign), Csr<Scalar>{},
+                             a.rows.begin(), {});
+    const auto source = place.bring(a.owned);
+    const auto result =
+        old != nullptr && !place.is_host ? old->owned : transposed_pattern(executor, source);
+    transpose_values(executor, source, conjugates, result);
+    return made_at(place, Blocks<Scalar>{result, {}});
   });
   const auto pieces = exchange_rows(a.comm(), for_owners, shape.size(), a.rows.global_size(),
                                     a.halo->owners, a.halo->readers);
@@ -115,8 +122,9 @@ SplitMatrix<Scalar> Products<Scalar, Device>::multiply(const Matrix& a, const Ma
 }
 
 template <class Scalar, class Device>
-SplitMatrix<Scalar> Products<Scalar, Device>::triple_product(const Matrix& r, const Matrix& a,
-                                                             const Matrix& p, const Matrix* old) {
+SplitMatrix<Scalar> Products<Scalar, Device>::triple_product(
+    const Matrix& r, const Matrix& a, const Matrix& p, const Matrix* old,
+    std::optional<Blocks<Scalar>>* ap_pattern) {
   const auto fetched_p = fetch_rows(p, *a.halo);
   Ghosts ghosts = p.halo->ghosts;
   add_ghosts(ghosts, p.columns, fetched_p.columns);
@@ -145,6 +153,7 @@ SplitMatrix<Scalar> Products<Scalar, Device>::triple_product(const Matrix& r, co
         place.executor(), bring(place, blocks_of(r)), bring(place, blocks_of(a)),
         right_factor(place, p, fetched_p, ghosts),
         unpack_rows(place, fetched_ap, ap_shape, p.columns, ghosts), most_batches);
+    if (ap_pattern != nullptr && !place.is_host) product.keep_pattern_in(*ap_pattern);
     Blocks<Scalar> result;
     if (old != nullptr) {
       result = refilled(place, *old, [&](const Blocks<Scalar>& kept) { product.refill(kept); });

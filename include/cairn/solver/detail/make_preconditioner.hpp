@@ -5,6 +5,7 @@
 #include <cairn/linalg/detail/matrix_facts.hpp>
 #include <cairn/precond/identity.hpp>
 #include <cairn/precond/jacobi.hpp>
+#include <cairn/precond/lu.hpp>
 
 namespace cairn::detail {
 
@@ -15,7 +16,9 @@ std::shared_ptr<Preconditioner<Scalar, Device>> make_preconditioner(
   switch (options.pc.type) {
     case PreconditionerType::automatic:
     case PreconditionerType::gamg:
-      return make_gamg(matrix, options, facts.is_hermitian);
+      return make_gamg(matrix, options, facts);
+    case PreconditionerType::lu:
+      return std::make_shared<Lu<Scalar, Device>>(matrix);
     case PreconditionerType::jacobi:
       return std::make_shared<Jacobi<Scalar, Device>>(matrix);
     case PreconditionerType::none:

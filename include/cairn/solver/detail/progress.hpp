@@ -14,6 +14,22 @@ struct Norms {
   double scaled = 0;
 };
 
+/// Notices when a run of `length` iterations has not lowered the best residual by `factor`.
+class StallWatch {
+ public:
+  StallWatch() = default;
+  StallWatch(int length, double factor) : length_(length), factor_(factor) {}
+
+  bool stalls(double norm, double first_norm);
+
+ private:
+  int length_ = 0;
+  double factor_ = 0;
+  int seen_ = 0;
+  double best_ = 0;
+  double best_before_ = 0;
+};
+
 /// Decides when a solve ends.
 ///
 /// A Krylov method's own residual drifts from b - A x, so it can only end a run. The true residual
@@ -26,8 +42,8 @@ class Progress {
   Norms rhs() const { return b_; }
 
   /// Starts on a new method, which stalls if `patience` iterations gain less than a digit. With
-  /// zero it never does.
-  void begin_method(int patience);
+  /// zero it never does. If it is merely slow, `has_better` is asked once whether to give up now.
+  void begin_method(int patience, std::function<bool()> has_better);
 
   /// Judges the true residual. If there is no verdict, a run starts from it.
   std::optional<Reason> judge(Norms residual);
@@ -71,10 +87,9 @@ class Progress {
   bool run_met_target_ = false;
   std::optional<Reason> failure_;
 
-  int patience_ = 0;
-  int window_end_ = 0;
-  double best_ = 0;
-  double best_before_window_ = 0;
+  StallWatch stall_;
+  StallWatch slowness_;
+  std::function<bool()> has_better_;
   bool has_stalled_ = false;
 };
 

@@ -40,6 +40,9 @@ class SolverState {
   Options options_;
   System<Scalar, Device> system_;
   Map source_;
+  MatrixFacts source_facts_;
+  /// Of the matrix that the preconditioner was built from.
+  double built_pattern_ = 0;
   std::vector<Strategy> strategies_;
   std::size_t current_ = 0;
   std::shared_ptr<Preconditioner<Scalar, Device>> preconditioner_;
@@ -64,7 +67,7 @@ void SolverState<Scalar, Device>::set_operators(Map a, Map source, Reuse reuse) 
   layout.comm().collectively([&] {
     options_.validate();
     if (options_.memory_budget) layout.context().memory().set_budget(options_.memory_budget->count);
-    const MatrixFacts old_facts = system_.facts();
+    const bool was_hermitian = source_facts_.is_hermitian;
     iteration_.reset();
     // Dropped first, so that a failure below leaves a solver that sets itself up when next used.
     auto old = std::exchange(preconditioner_, nullptr);
@@ -74,14 +77,15 @@ void SolverState<Scalar, Device>::set_operators(Map a, Map source, Reuse reuse) 
     if (reuse == Reuse::rebuild) old.reset();
     examine_system();
 
-    const MatrixFacts facts = system_.facts();
-    if (!old || matrix() == nullptr || facts.is_hermitian != old_facts.is_hermitian ||
-        current_ >= strategies_.size()) {
+    const bool is_new_pattern = source_facts_.pattern != built_pattern_;
+    if (!old || matrix() == nullptr || source_facts_.is_hermitian != was_hermitian ||
+        current_ >= strategies_.size() || (reuse == Reuse::refresh && is_new_pattern)) {
       old.reset();
       current_ = 0;
       report_.notes = options_.notes;
     }
-    if (old && facts.is_finite && reuse == Reuse::refresh && !old->refresh(*matrix())) old.reset();
+    if (old && source_facts_.is_finite && reuse == Reuse::refresh && !old->refresh(*matrix()))
+      old.reset();
     preconditioner_ = std::move(old);
     set_up();
   });
@@ -98,11 +102,13 @@ void SolverState<Scalar, Device>::examine_system() {
   system_.null_space = {system_.a->row_layout(),
                         known != nullptr ? known->null_space() : std::vector<Vector>{},
                         options_.ksp.constant_null_space};
-  // Nothing is known of the symmetry of a function, or of a second matrix.
-  const bool is_examined = own != nullptr && matrix() != nullptr &&
-                           (&own->split() == &matrix()->split() ||
-                            examine<Device>(matrix()->split()).facts.is_hermitian);
-  strategies_ = plan_strategies(options_, system_.facts(), is_examined, matrix() != nullptr);
+  // Nothing is known of the symmetry of a function.
+  const bool is_second =
+      own != nullptr && matrix() != nullptr && &own->split() != &matrix()->split();
+  source_facts_ = is_second ? examine<Device>(matrix()->split()).facts : system_.facts();
+  const bool is_examined = own != nullptr && source_facts_.is_hermitian;
+  strategies_ =
+      plan_strategies(options_, is_examined && system_.facts().is_hermitian, matrix() != nullptr);
 }
 
 template <class Scalar, class Device>
@@ -111,7 +117,8 @@ void SolverState<Scalar, Device>::set_up() {
   if (!system_.facts().is_finite) return;
   const Options& options = strategies_[current_].options;
   if (!preconditioner_ && matrix() != nullptr) {
-    preconditioner_ = make_preconditioner(*matrix(), options, system_.facts());
+    preconditioner_ = make_preconditioner(*matrix(), options, source_facts_);
+    built_pattern_ = source_facts_.pattern;
   }
   if (options_.ksp.initial_guess_nonzero && strategies_.size() > 1) {
     first_guess_.reset();
@@ -166,7 +173,12 @@ SolveResult SolverState<Scalar, Device>::iterate(const Vector& b, Vector& x, boo
   if (uses_guess && first_guess_) first_guess_->copy_from(x);
   Progress progress(options_.ksp, epsilon<Scalar>, iteration_->measure(b, b_length));
   for (bool is_x_zero = !uses_guess;;) {
-    progress.begin_method(strategies_[current_].patience);
+    std::function<bool()> has_better;
+    if (current_ + 1 < strategies_.size() &&
+        strategies_[current_ + 1].when == Strategy::When::if_cheap) {
+      has_better = [&] { return Lu<Scalar, Device>::is_cheap(*matrix()); };
+    }
+    progress.begin_method(strategies_[current_].patience, has_better);
     SolveResult result = iteration_->run(b, b_length, x, is_x_zero, progress, monitors_);
     result.advice = advise(result, strategies_[current_], system_.facts(), progress.has_stalled());
     const bool has_gained = progress.has_gained(iteration_->norms());
@@ -186,6 +198,13 @@ bool SolverState<Scalar, Device>::move_to_next_strategy(const SolveResult& resul
                                   to_string(result.reason), " at iteration ", result.iterations);
   const std::size_t last_working = current_;
   for (++current_; current_ < strategies_.size(); ++current_) {
+    const Strategy& next = strategies_[current_];
+    const bool is_direct = next.options.pc.type == PreconditionerType::lu;
+    if ((next.when == Strategy::When::after_breakdown && progress.has_stalled()) ||
+        (is_direct &&
+         Lu<Scalar, Device>::is_cheap(*matrix()) != (next.when == Strategy::When::if_cheap))) {
+      continue;
+    }
     try {
       iteration_.reset();
       preconditioner_.reset();
@@ -197,9 +216,8 @@ bool SolverState<Scalar, Device>::move_to_next_strategy(const SolveResult& resul
       report_.notes.push_back(text("a stronger method could not be set up: ", error.what()));
     }
   }
-  // The next solve sets the old method up again.
-  iteration_.reset();
-  preconditioner_.reset();
+  // If the old method has been freed, the next solve sets it up again.
+  if (!iteration_) preconditioner_.reset();
   current_ = last_working;
   return false;
 }

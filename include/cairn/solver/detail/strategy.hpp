@@ -7,16 +7,26 @@
 
 namespace cairn::detail {
 
-/// Options with every automatic choice made.
+/// Options with every automatic choice made, and when to use them.
 struct Strategy {
+  enum class When {
+    always,
+    /// For LU, if it costs less than iterating on.
+    if_cheap,
+    /// Not after a mere stall, which this method would only prolong.
+    after_breakdown
+  };
+
   Options options;
-  /// See Progress::begin_method().
+  /// It has stalled if this many iterations gain less than a digit. With zero it never does.
   int patience = 0;
+  When when = When::always;
 };
 
-/// What to try, in order. A method that the user has named is never replaced.
-std::vector<Strategy> plan_strategies(const Options& options, const MatrixFacts& facts,
-                                      bool is_symmetry_known, bool builds_preconditioner);
+/// What to try, in order. A method that the user has named is never replaced. `is_hermitian` covers
+/// the operator and the preconditioner's matrix.
+std::vector<Strategy> plan_strategies(const Options& options, bool is_hermitian,
+                                      bool builds_preconditioner);
 
 /// What was seen in a solve that did not converge, and what to try.
 std::string advise(const SolveResult& result, const Strategy& strategy, const MatrixFacts& facts,

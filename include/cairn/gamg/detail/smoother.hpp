@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cairn/core/options.hpp>
+#include <string>
+#include <vector>
+
+namespace cairn::detail {
+
+/// Jacobi's step is this over the l1 sum: best for the Laplacian, and safely below the limit of 2.
+inline constexpr double jacobi_weight = 1.7;
+
+/// A polynomial smoother for a scaled matrix: the steps x += w (b - A x), one for each weight.
+/// Chebyshev's weights are the inverse roots of its polynomial, which spares it a third vector.
+struct Smoother {
+  std::vector<double> weights;
+  std::string description;
+};
+
+/// `top` bounds the eigenvalues, and `relative_cost` is the level's entries over the finest's.
+Smoother choose_smoother(const Options::Gamg& options, bool is_hermitian, double top,
+                         double relative_cost);
+
+}  // namespace cairn::detail
