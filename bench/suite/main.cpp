@@ -2,6 +2,7 @@
 //
 //   bench-suite [-only poisson7:64,tets:40] [-squeeze] [-refresh] [-kernels] [-json FILE]
 //   bench-suite -files FOLDER [-no_hints] [-only NAME,...]
+//   bench-suite -further [-scale X] [-only NAME,...]
 //
 // Any of Cairn's options may follow; -help lists all. PETSc GAMG and hypre run too if the build
 // found them: tuned on the suite, and at PETSc's defaults elsewhere. They use ranks, not threads.
@@ -9,6 +10,7 @@
 
 #include "cairn_runs.hpp"
 #include "cases.hpp"
+#include "further.hpp"
 #include "peers.hpp"
 #include "report.hpp"
 
@@ -19,6 +21,8 @@ struct Request {
   std::string only;
   std::string folder;
   bool no_hints = false;
+  bool further = false;
+  double scale = 1;
   int runs = 3;
   bool no_peers = false;
   bool kernels = false;
@@ -32,10 +36,13 @@ struct Request {
 OptionTable options_of(Request& request) {
   OptionTable table;
   table.group("bench-suite");
-  table.add("-only", request.only, "Gallery problems as NAME:N,..., or with -files NAME,...");
+  table.add("-only", request.only,
+            "Gallery problems as NAME:N,..., or with -files or -further NAME,...");
   table.add("-files", request.folder, "Runs the real matrices in this folder's INDEX.tsv.");
   table.add("-no_hints", request.no_hints,
             "Leaves out the index's block sizes, coordinates and near-null spaces.");
+  table.add("-further", request.further, "Runs problems of other kinds than the suite's.");
+  table.add("-scale", request.scale, "Their size, in units of about 100,000 unknowns.");
   table.add("-runs", request.runs, "The fastest of this many runs counts.");
   table.add("-no_peers", request.no_peers, "Runs Cairn alone.");
   table.add("-kernels", request.kernels, "Prints the time of each kernel in setup and solve.");
@@ -51,7 +58,9 @@ OptionTable options_of(Request& request) {
 
 std::vector<Case> cases_of(const Request& request) {
   if (request.runs < 1) throw Error("-runs must be at least 1");
+  if (request.further && !request.folder.empty()) throw Error("give -files or -further, not both");
   request.options.validate();
+  if (request.further) return select_cases(further_cases(request.scale), request.only);
   if (request.folder.empty()) return suite_cases(request.only);
   return select_cases(file_cases(request.folder, !request.no_hints), request.only);
 }
