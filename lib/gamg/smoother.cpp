@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <cairn/core/knob.hpp>
 #include <cairn/gamg/detail/smoother.hpp>
 #include <cmath>
 
@@ -9,8 +8,8 @@ namespace {
 // A V-cycle loses a little on each level. More steps make up for it where they cost next to
 // nothing.
 int steps_for(double relative_cost) {
-  if (relative_cost < knob("COST3", 0.03)) return 3;
-  return relative_cost < knob("COST2", 0.2) ? 2 : 1;
+  if (relative_cost < 0.04) return 3;
+  return relative_cost < 0.2 ? 2 : 1;
 }
 
 // Leja's order, each root far from those before it, keeps the partial products small.
@@ -46,12 +45,12 @@ Smoother choose_smoother(const Options::Gamg& options, bool is_hermitian, double
   // Chebyshev's polynomial is large off the real axis, where convection has eigenvalues.
   if (options.smoother == SmootherType::richardson ||
       (options.smoother == SmootherType::automatic && !is_hermitian)) {
-    const double weight = (count == 1 ? jacobi_weight : 1.5) / top;
+    const double weight = (count == 1 ? 1.7 : 1.5) / top;
     return {std::vector<double>(static_cast<std::size_t>(count), weight),
             text("richardson(", count, ")")};
   }
   // One step is damped Jacobi. The more steps, the further down the spectrum they can reach.
-  double lower = top * (count == 1 ? 2 / knob("JW", jacobi_weight) - 1 : 0.3 / count);
+  double lower = top * (count == 1 ? 2 / jacobi_weight - 1 : 0.3 / count);
   double upper = top;
   if (const auto& bounds = options.chebyshev_esteig) {
     lower = top * (*bounds)[1];

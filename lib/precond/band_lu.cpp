@@ -92,7 +92,9 @@ BandLu<T>::BandLu(const HostRows<T>& matrix, Band band)
       pivots_(band_.position.size()) {
   const auto size = static_cast<int>(band_.position.size());
   const int height = 3 * band_.width + 1;
-  const auto entry = [&](Offset i, Offset j) -> T& { return factors_[j * height + 2 * Offset{band_.width} + i - j]; };
+  const auto entry = [&](Offset i, Offset j) -> T& {
+    return factors_[j * height + 2 * Offset{band_.width} + i - j];
+  };
   for (int i = 0; i < size; ++i) {
     // Pivoting compares rows, so they must be of like size.
     double largest = 0;
@@ -101,14 +103,17 @@ BandLu<T>::BandLu(const HostRows<T>& matrix, Band band)
     }
     row_scales_[i] = largest > 0 ? 1 / largest : 1;
     for (Offset e = matrix.offsets[i]; e < matrix.offsets[i + 1]; ++e) {
-      entry(band_.position[i], band_.position[matrix.columns[e]]) = matrix.values[e] * row_scales_[i];
+      entry(band_.position[i], band_.position[matrix.columns[e]]) =
+          matrix.values[e] * row_scales_[i];
     }
   }
   int info = 0;
   if constexpr (is_complex<T>) {
-    zgbtrf_(&size, &size, &band_.width, &band_.width, factors_.data(), &height, pivots_.data(), &info);
+    zgbtrf_(&size, &size, &band_.width, &band_.width, factors_.data(), &height, pivots_.data(),
+            &info);
   } else {
-    dgbtrf_(&size, &size, &band_.width, &band_.width, factors_.data(), &height, pivots_.data(), &info);
+    dgbtrf_(&size, &size, &band_.width, &band_.width, factors_.data(), &height, pivots_.data(),
+            &info);
   }
   // A singular matrix leaves a pivot that is only rounding. Replacing it pins one unknown, which
   // still solves a compatible system.

@@ -68,7 +68,9 @@ std::string advise(const SolveResult& result, const Strategy& strategy, const Ma
     return "b, the first guess or the preconditioner's result holds NaN or Inf";
   }
   if (result.reason == Reason::diverged_stagnation && !has_stalled) {
-    return reached + ", and rounding keeps it there; raise -ksp_rtol or scale the system better";
+    return reached +
+           ", and rounding keeps it there; raise -ksp_rtol or scale the system better, and if A is "
+           "singular check that b lies in its range";
   }
   if (is_cg && !facts.is_hermitian) {
     return reached + "; CG needs a Hermitian matrix and this one is not; try -ksp_type gmres";

@@ -1,7 +1,8 @@
 // Files that other programs wrote. They lie in ../shared, outside the project.
 
+#include <cairn/gallery/gallery.hpp>
 #include <io/scratch.hpp>
-#include <support/catch.hpp>
+#include <support/solve.hpp>
 
 namespace cairn::test {
 namespace {
@@ -72,6 +73,34 @@ TEST_CASE("Public application matrices read to their published sizes", "[io]") {
     if (record.at("coordinates") != "-") {
       io::read_coordinates(matrix, folder + record.at("coordinates"));
       CHECK(matrix.dimensions() == 3);
+    }
+  }
+}
+
+template <class Scalar>
+void check_solves(const std::string& folder, const Record& record) {
+  auto matrix = io::read_matrix<Scalar>(world(), folder + record.at("file"),
+                                        {std::stoi(record.at("block_size"))});
+  if (record.at("near_null_space") != "-") {
+    matrix.set_near_null_space(
+        io::read_vectors<Scalar>(matrix.row_layout(), folder + record.at("near_null_space")));
+  }
+  const auto whole = gather(matrix);
+  const auto solved = solve(Solver(matrix), whole,
+                            whole * gather(gallery::suite_vector<Scalar>(matrix.row_layout())));
+  CAPTURE(record.at("file"), solved.report);
+  CHECK(solved.is_solved());
+  const std::string& peer = record.at("petsc_gamg_its");
+  if (peer != "fails" && peer != "-") CHECK(solved.iterations <= 2 * std::stoi(peer) + 5);
+}
+
+TEST_CASE("Public application matrices solve with no options", "[io][solver]") {
+  const std::string folder = "../shared/matrices/";
+  for (const Record& record : index_of(folder)) {
+    if (record.at("kind") == "complex") {
+      check_solves<Complex>(folder, record);
+    } else {
+      check_solves<double>(folder, record);
     }
   }
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <Kokkos_Core.hpp>
+#include <algorithm>
 #include <cairn/core/array.hpp>
 #include <cairn/core/kokkos_compat.hpp>
 #include <cairn/core/lambda.hpp>
@@ -32,6 +33,35 @@ struct RunningTotals {
     if (is_final) counts[i] = running;
     running += count;
   }
+};
+
+/// A CPU's loop, cut into runs. A run is a function of its own, so that its captures and its total
+/// get registers; inside Kokkos's loop they end up in memory, at up to four times the cost.
+template <class Body>
+struct InRuns {
+  InRuns(Body whole, Offset count, int threads)
+      : body(std::move(whole)),
+        size(count),
+        length(std::clamp<Offset>(count / threads / 8, 1, 1024)) {}
+
+  Offset runs() const { return divide_up(size, length); }
+
+  [[gnu::noinline, gnu::flatten]] void operator()(Offset run) const {
+    const Body own = body;
+    for (Offset i = run * length, end = smaller(size, i + length); i < end; ++i) own(i);
+  }
+
+  template <class T>
+  [[gnu::noinline, gnu::flatten]] void operator()(Offset run, T& total) const {
+    const Body own = body;
+    T running = total;
+    for (Offset i = run * length, end = smaller(size, i + length); i < end; ++i) own(i, running);
+    total = running;
+  }
+
+  Body body;
+  Offset size;
+  Offset length;
 };
 
 /// An execution space instance with its accounted memory. Every allocation, copy and kernel of
@@ -129,15 +159,14 @@ class Executor {
   /// Runs body(i) for 0 <= i < size.
   template <class Body>
   void for_each(const char* label, Offset size, const Body& body) const {
-    if (size > 0) Kokkos::parallel_for(label, Range(space_, 0, size), Kernel<Body, Offset>{body});
+    launch<Kernel<Body, Offset>>(label, size, body);
   }
 
   /// Runs body(i, total), which adds to total, and returns this rank's sum.
   template <class T, class Body>
   T sum(const char* label, Offset size, const Body& body) const {
     T total{};
-    if (size > 0)
-      Kokkos::parallel_reduce(label, Range(space_, 0, size), Kernel<Body, Offset, T&>{body}, total);
+    launch<Kernel<Body, Offset, T&>>(label, size, body, Kokkos::Sum<T>(total));
     return total;
   }
 
@@ -145,9 +174,7 @@ class Executor {
   template <class T, class Body>
   T max(const char* label, Offset size, const Body& body) const {
     T top{};
-    if (size > 0)
-      Kokkos::parallel_reduce(label, Range(space_, 0, size), Kernel<Body, Offset, T&>{body},
-                              Kokkos::Max<T>(top));
+    launch<Kernel<Body, Offset, T&>>(label, size, body, Kokkos::Max<T>(top));
     return larger(top, T{});
   }
 
@@ -166,6 +193,27 @@ class Executor {
   static constexpr std::int64_t device_slab_bytes = std::int64_t{32} << 20;
   // Locking pages takes a millisecond a call, and a halo needs kilobytes.
   static constexpr std::int64_t pinned_slab_bytes = std::int64_t{4} << 20;
+
+  template <class Whole, class Body, class... Reducer>
+  void launch(const char* label, Offset size, const Body& body, const Reducer&... reducer) const {
+    if (size == 0) return;
+    if constexpr (is_gpu<Device>) {
+      dispatch(label, size, Whole{body}, reducer...);
+    } else {
+      const InRuns<Whole> loop(Whole{body}, size, space_.concurrency());
+      dispatch(label, loop.runs(), loop, reducer...);
+    }
+  }
+
+  template <class Body>
+  void dispatch(const char* label, Offset size, const Body& body) const {
+    Kokkos::parallel_for(label, Range(space_, 0, size), body);
+  }
+
+  template <class Body, class Reducer>
+  void dispatch(const char* label, Offset size, const Body& body, const Reducer& reducer) const {
+    Kokkos::parallel_reduce(label, Range(space_, 0, size), body, reducer);
+  }
 
   template <class T>
   static Array<T> allocate_from(MemoryPool& pool, const char* label, Offset size) {

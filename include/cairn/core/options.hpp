@@ -53,7 +53,7 @@ struct Options {
 
     std::optional<double> threshold;
     double threshold_scale = 1;
-    double relative_strength = 0.25;
+    double relative_strength = 0.3;
     int agg_nsmooths = 1;
     std::optional<int> aggressive_coarsening;
     int coarse_eq_limit = 100;

@@ -100,7 +100,7 @@ bool Coarsening<Scalar, Device>::interpolate(const SetupLevel<Scalar>& fine, dou
                                              Products<Scalar, Device>& products,
                                              Transfer<Scalar>& transfer) const {
   // Above the textbook's 4/3, because `top` and the l1 sums overstate the part of A that P sees.
-  const double step = options_.agg_nsmooths > 0 ? knob("OMEGA", 1.6) / top : 0;
+  const double step = options_.agg_nsmooths > 0 ? 1.6 / top : 0;
   const auto& executor = fine.matrix.context().template executor<Device>();
   std::optional<Matrix> adjoint;
   if (!facts_.is_hermitian) adjoint = adjoint_on_pattern<Device>(fine.matrix);
@@ -128,12 +128,14 @@ bool Coarsening<Scalar, Device>::choose_pattern(const SetupLevel<Scalar>& fine,
                                                 const std::optional<Matrix>& adjoint,
                                                 Transfer<Scalar>& transfer) const {
   // Coarse stencils are wide, and their weaker edges make poor aggregates.
-  const double coarse_strictness = knob("STRICT", 1.4);
+  constexpr double coarse_strictness = 1.2;
   // A level that shrinks less than this costs more than it gains.
   constexpr double largest_useful_share = 0.8;
   // Entries of P below this share of their row's largest change no iteration count, but widen the
   // coarse stencil.
-  const float least_useful_entry = knob("PTAU", 0.2F);
+  constexpr float least_useful_entry = 0.2F;
+  // The products cost the square of P's row length, and more than this many entries gain nothing.
+  constexpr int most_useful_entries = 6;
 
   const Matrix& a = fine.matrix;
   const auto& executor = a.context().template executor<Device>();
@@ -155,8 +157,7 @@ bool Coarsening<Scalar, Device>::choose_pattern(const SetupLevel<Scalar>& fine,
     return false;
 
   const auto pattern = interpolation_pattern<Device>(
-      graph, aggregates,
-      {options_.agg_nsmooths > 0 ? int(knob("PMAX", most_sources)) : 1, least_useful_entry});
+      graph, aggregates, {options_.agg_nsmooths > 0 ? most_useful_entries : 1, least_useful_entry});
   graph.strength = {};
   transfer.coarse_modes = coarse_modes<Device>(a.rows, a.shape().rows, fine.modes, aggregates);
   const BlockShape shape{a.shape().rows, fine.modes.count};

@@ -33,7 +33,7 @@ KOKKOS_FORCEINLINE_FUNCTION std::uint32_t highest_nearby(const RowLanes& lanes, 
 /// The last few candidates would take many rounds, and are left undecided.
 template <class Device>
 Array<std::uint32_t> choose_roots(const StrongGraph& graph, int distance) {
-  const int rounds = knob("ROUNDS", 8);
+  constexpr int rounds = 10;
   const auto& context = graph.nodes.context();
   const auto& executor = context.executor<Device>();
   const StrongGraph::Ref g = graph.ref();

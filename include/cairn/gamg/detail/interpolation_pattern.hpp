@@ -16,7 +16,8 @@ struct Thinning {
 };
 
 /// The aggregates around one node, each with the summed weight of the strong edges that lead there.
-/// Every loop runs over the whole list, since registers cannot be indexed by a variable.
+/// On a GPU every loop runs over the whole list, since registers cannot be indexed by a variable.
+template <class Device>
 class Sources {
  public:
   KOKKOS_FORCEINLINE_FUNCTION explicit Sources(LocalIndex own) {
@@ -29,15 +30,16 @@ class Sources {
   KOKKOS_FORCEINLINE_FUNCTION void add(LocalIndex label, int weight) {
     int matches = 0;
     CAIRN_UNROLL
-    for (int s = 0; s < most_sources; ++s) {
+    for (int s = 0; s < span(); ++s) {
       const bool is_match = labels_[s] == label;
       weights_[s] += is_match ? weight : 0;
       matches += is_match ? 1 : 0;
     }
     if (matches > 0) return;
-    const int at = size_ < most_sources ? size_++ : lightest().second;
+    const int at = size_ < most_sources ? size_++ : lightest().place;
+    used_ = size_;
     CAIRN_UNROLL
-    for (int s = 0; s < most_sources; ++s) {
+    for (int s = 0; s < span(); ++s) {
       const bool takes = s == at && weights_[s] < weight;
       labels_[s] = takes ? label : labels_[s];
       weights_[s] = takes ? weight : weights_[s];
@@ -47,14 +49,14 @@ class Sources {
   KOKKOS_FORCEINLINE_FUNCTION void thin(Thinning thinning) {
     int heaviest = 0;
     CAIRN_UNROLL
-    for (int s = 0; s < most_sources; ++s) {
+    for (int s = 0; s < span(); ++s) {
       heaviest = larger(heaviest, weights_[s] < never_dropped ? weights_[s] : 0);
     }
     for (; size_ > 1; --size_) {
       const auto [weight, at] = lightest();
       if (size_ <= thinning.most_entries && weight >= thinning.least_share * heaviest) break;
       CAIRN_UNROLL
-      for (int s = 0; s < most_sources; ++s) labels_[s] = s == at ? none : labels_[s];
+      for (int s = 0; s < span(); ++s) labels_[s] = s == at ? none : labels_[s];
     }
   }
 
@@ -63,14 +65,14 @@ class Sources {
   KOKKOS_FORCEINLINE_FUNCTION int count_below(LocalIndex label) const {
     int count = 0;
     CAIRN_UNROLL
-    for (int s = 0; s < most_sources; ++s) count += labels_[s] < label ? 1 : 0;
+    for (int s = 0; s < span(); ++s) count += labels_[s] < label ? 1 : 0;
     return count;
   }
 
   /// Writes the labels in ascending order, `stride` apart.
   KOKKOS_FORCEINLINE_FUNCTION void write(LocalIndex* list, Offset stride) const {
     CAIRN_UNROLL
-    for (int s = 0; s < most_sources; ++s) {
+    for (int s = 0; s < span(); ++s) {
       if (labels_[s] != none) list[count_below(labels_[s]) * stride] = labels_[s];
     }
   }
@@ -80,16 +82,18 @@ class Sources {
   static constexpr int never_dropped = 1 << 30;
 
   struct Entry {
-    int first;
-    int second;
+    int weight;
+    int place;
   };
+
+  KOKKOS_FORCEINLINE_FUNCTION int span() const { return is_gpu<Device> ? most_sources : used_; }
 
   /// The least weight and its place.
   KOKKOS_FORCEINLINE_FUNCTION Entry lightest() const {
     Entry best{none, 0};
     CAIRN_UNROLL
-    for (int s = 0; s < most_sources; ++s) {
-      if (labels_[s] != none && weights_[s] < best.first) best = {weights_[s], s};
+    for (int s = 0; s < span(); ++s) {
+      if (labels_[s] != none && weights_[s] < best.weight) best = {weights_[s], s};
     }
     return best;
   }
@@ -97,6 +101,7 @@ class Sources {
   LocalIndex labels_[most_sources];
   int weights_[most_sources] = {};
   int size_ = 0;
+  int used_ = 0;
 };
 
 struct InterpolationPattern {
@@ -129,7 +134,7 @@ InterpolationPattern interpolation_pattern(const StrongGraph& graph, const Aggre
       "cairn::gamg::choose_sources", nodes, CAIRN_LAMBDA(LocalIndex i) {
         const Edges edges = g.edges(i);
         const LocalIndex own = label[i];
-        Sources sources(own);
+        Sources<Device> sources(own);
         load_and_use<Device>(
             0, 1, edges.count(),
             [&](int k) {

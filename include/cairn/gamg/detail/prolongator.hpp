@@ -36,7 +36,7 @@ struct SmoothedModes {
 
     LocalIndex sources[most_sources];
     for (int s = 0; s < most_sources; ++s) sources[s] = s < out.length() ? out.column(s) : -2;
-    Scalar sums[most_sources] = {};
+    Scalar sums[most_sources + 1] = {};  // the last takes what a CPU finds no source for
     Scalar total{};
     const auto load = [&](int k) {
       const LocalIndex j = row.column(k);
@@ -49,8 +49,14 @@ struct SmoothedModes {
     load_and_use<Device, Block == 1 ? loads_in_flight : 2>(
         0, 1, row.length(), load, [&](int, Part part) {
           total += part.label >= 0 ? part.value : Scalar{};
-          for (int s = 0; s < most_sources; ++s)
-            sums[s] += sources[s] == part.label ? part.value : Scalar{};
+          if constexpr (is_gpu<Device>) {
+            for (int s = 0; s < most_sources; ++s)
+              sums[s] += sources[s] == part.label ? part.value : Scalar{};
+          } else {
+            int found = 0;
+            for (int s = 0; s < most_sources; ++s) found += sources[s] == part.label ? s + 1 : 0;
+            sums[found > 0 ? found - 1 : most_sources] += part.value;
+          }
         });
 
     const LocalIndex own = label[i];

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cairn/core/knob.hpp>
 #include <cairn/core/scalar.hpp>
 #include <cairn/linalg/detail/csr.hpp>
 
@@ -61,10 +60,11 @@ struct ScalarRows {
 template <class Device>
 int lanes_for(const Executor<Device>& executor, const ScalarRows& source, LocalIndex rows,
               Offset entries) {
-  const double per_lane = knob("PERLANE", 16);
+  // Fewer lanes mean taller slices, whose reads of the vector fall closer together.
+  constexpr double per_lane = 32;
   // The longest row must not outlast the rest. A GPU gets through about this many entries in the
   // time that one lane takes for one.
-  const double entries_per_step = knob("STEP", 2e5);
+  constexpr double entries_per_step = 2e5;
   const int lanes = shape_for(rows, entries, per_lane).lanes;
   if (lanes == max_lanes) return lanes;
   const int longest = executor.template max<int>(

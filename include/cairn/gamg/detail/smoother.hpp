@@ -6,8 +6,8 @@
 
 namespace cairn::detail {
 
-/// Jacobi's step is this over the l1 sum: best for the Laplacian, and safely below the limit of 2.
-inline constexpr double jacobi_weight = 1.7;
+/// Jacobi's step is this over the l1 sum: the best for large aggregates, and below the limit of 2.
+inline constexpr double jacobi_weight = 1.8;
 
 /// A polynomial smoother for a scaled matrix: the steps x += w (b - A x), one for each weight.
 /// Chebyshev's weights are the inverse roots of its polynomial, which spares it a third vector.

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cairn/core/knob.hpp>
 #include <cairn/gamg/detail/strength.hpp>
 
 namespace cairn::detail {
@@ -48,7 +47,7 @@ struct StrongGraph {
 
   LocalIndex size() const { return nodes.local_size(); }
   LocalIndex size_with_ghosts() const { return size() + halo->ghost_count(); }
-  RowShape row_shape() const { return shape_for(size(), strength.size(), knob("AGGLANE", 8)); }
+  RowShape row_shape() const { return shape_for(size(), strength.size(), 4 * loads_in_flight); }
   Ref ref() const { return {owned.graph_ref(), ghost.graph_ref(), size(), strength.data()}; }
 };
 

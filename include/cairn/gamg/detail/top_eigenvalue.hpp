@@ -12,7 +12,7 @@ template <class T, class Device>
 double bound_top_eigenvalue(const Context& context, const SlicedOperator<T, Device>& a,
                             GlobalIndex first_row, int steps) {
   // The estimate comes from below. The l1 scaling leaves no eigenvalue far above the rest.
-  const double safety = knob("SAFE", 1.1);
+  constexpr double safety = 1.1;
   using Totals = Sums<double, 3>;
   const auto& executor = context.executor<Device>();
   const LocalIndex size = a.rows();

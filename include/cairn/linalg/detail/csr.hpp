@@ -28,7 +28,7 @@ KOKKOS_INLINE_FUNCTION int position_of(const Key* keys, int length, Wanted key) 
   int first = 0;
   while (length > 1) {
     const int half = length / 2;
-    if (keys[first + half - 1] < key) first += half;
+    first += keys[first + half - 1] < key ? half : 0;
     length -= half;
   }
   return first;
@@ -103,9 +103,12 @@ Array<Offset> allocate_offsets(const Executor<Device>& executor, LocalIndex rows
 }
 
 template <class Scalar>
-struct CsrRow : GraphRow {
-  Scalar* values;
+struct CsrRow {
+  const LocalIndex* columns;
+  Offset begin;
+  int length;
   int block_columns;
+  Scalar* values;
 
   /// Element (r, c) of the row's k-th block.
   KOKKOS_FORCEINLINE_FUNCTION Scalar& value(int k, int r, int c) const {
@@ -125,7 +128,8 @@ struct CsrRef {
   /// For a kernel that knows the shape at compile time.
   KOKKOS_FORCEINLINE_FUNCTION CsrRow<Scalar> row(LocalIndex i, BlockShape known) const {
     const GraphRow pattern = graph.row(i);
-    return {pattern, values + pattern.begin * known.size(), known.columns};
+    return {pattern.columns, pattern.begin, pattern.length, known.columns,
+            values + pattern.begin * known.size()};
   }
 };
 

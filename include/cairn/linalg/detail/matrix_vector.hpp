@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cairn/core/knob.hpp>
 #include <cairn/core/scalar.hpp>
 #include <cairn/linalg/detail/row_times_vector.hpp>
 #include <cairn/linalg/detail/split_matrix.hpp>
@@ -120,8 +119,8 @@ class MatrixVector {
   const Executor<Device>& executor() const { return matrix_.context().template executor<Device>(); }
 
   void run(const Graph& graph, Offset rows, const RowProduct<Scalar, Device>& product) const {
-    for_each_row(executor(), "cairn::matrix_vector", rows,
-                 shape_for(rows, graph.entries(), knob("SPMV", 8)), product);
+    for_each_row(executor(), "cairn::matrix_vector", rows, shape_for(rows, graph.entries()),
+                 product);
   }
 
   SplitMatrix<Scalar> matrix_;

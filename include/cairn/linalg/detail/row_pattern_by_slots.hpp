@@ -41,8 +41,11 @@ void find_columns_by_slots(const Executor<Device>& executor, const Source& sourc
     if (offsets[row + 1] == offsets[row]) return;
     const SeenColumns<true> seen{row, slots, slots + size.columns};
     source(Lanes<Device>{}, row, seen);
-    sort_in_place(seen.list, seen.count);
-    std::copy_n(seen.list, seen.count, columns + offsets[row]);
+    constexpr int longest_for_counting = 160;
+    LocalIndex* sorted = columns + offsets[row];
+    if (seen.count <= longest_for_counting)
+      return sort_keys(Lanes<Device>{}, seen.list, seen.count, sorted);
+    std::sort(sorted, std::copy_n(seen.list, seen.count, sorted));
   };
   if (columns == nullptr) {
     for_each_row_with_slots(executor, "cairn::count_columns", size.rows, size.columns, work, count);

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cairn/core/error.hpp>
-#include <cairn/core/knob.hpp>
 #include <cairn/linalg/detail/row_pattern.hpp>
 #include <cairn/product/detail/product_values.hpp>
 #include <cmath>
@@ -82,7 +81,7 @@ class LocalProduct {
     if (is_empty()) return executor_.fill(lengths, selection_.count, Offset{0});
     // Measured on meshes in two and three dimensions: most of a row's products share columns.
     const double products = left_length_ * right_length_;
-    const double expected = smaller(products, knob("EXPECT", 1.7) * std::sqrt(products));
+    const double expected = smaller(products, 1.7 * std::sqrt(products));
     count_columns(executor_, source(), size(expected), lengths);
   }
 
@@ -127,10 +126,11 @@ class LocalProduct {
 
  private:
   ProductColumns source() const {
+    constexpr double entries_per_lane = 3;
     return {{local_.left.graph, local_.right.graph, local_.origin},
             {fetched_.left.graph, fetched_.right.graph, 0},
             selection_,
-            std::ilogb(std::clamp<double>(right_length_ * knob("SHARE", 0.4), 1, max_lanes))};
+            std::ilogb(std::clamp<double>(right_length_ / entries_per_lane, 1, max_lanes))};
   }
 
   PatternSize size(double expected_length) const {

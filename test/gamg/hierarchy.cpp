@@ -1,0 +1,164 @@
+#include <cairn/gallery/gallery.hpp>
+#include <support/solve.hpp>
+
+namespace cairn::test {
+namespace {
+
+using Coarsening = detail::Coarsening<double, DefaultDevice>;
+
+detail::MatrixFacts facts_of(const DistCsrMatrix<double>& matrix) {
+  return detail::examine<DefaultDevice>(matrix.split()).facts;
+}
+
+// A block matrix on every rank, as scalars.
+Reference<double> gather_blocks(const detail::SplitMatrix<double>& matrix) {
+  const auto [height, width] = matrix.shape();
+  const auto rows = detail::rows_on_host<DefaultDevice>(matrix);
+  std::vector<GlobalIndex> row_of;
+  for (LocalIndex i = 0; i < matrix.row_count(); ++i)
+    row_of.resize(rows.offsets[i + 1], matrix.rows.begin() + i);
+  const auto all_rows = matrix.comm().all_gather(row_of);
+  const auto columns = matrix.comm().all_gather(rows.columns);
+  const auto values = matrix.comm().all_gather(rows.values);
+  Reference<double> whole(matrix.rows.global_size() * height, matrix.columns.global_size() * width);
+  for (std::size_t e = 0; e < values.size(); ++e) {
+    const std::size_t block = e / height / width;
+    whole(all_rows[block] * height + static_cast<int>(e / width % height),
+          columns[block] * width + static_cast<int>(e % width)) = values[e];
+  }
+  return whole;
+}
+
+// Mode m of a level, on every rank.
+std::vector<double> gather_mode(const detail::SetupLevel<double>& level, int m) {
+  const auto& context = level.matrix.context();
+  const auto values = context.executor().download(level.modes.values);
+  std::vector<double> mode(static_cast<std::size_t>(level.matrix.row_count()) * level.block_size());
+  for (std::size_t i = 0; i < mode.size(); ++i) mode[i] = values[i * level.modes.count + m];
+  return context.comm().all_gather(mode);
+}
+
+}  // namespace
+
+TEST_CASE("the prolongator reproduces the modes, and the coarse matrix is Galerkin's",
+          "[gamg][S6]") {
+  const int smoothing = GENERATE(0, 1);
+  // These options leave aggregates of one or two nodes, which cannot hold every rotation.
+  const std::string more =
+      GENERATE("", " -pc_gamg_aggressive_coarsening 0 -pc_gamg_relative_strength 0.9");
+  const auto far_away = [](Point p) { return Point{p[0] + 1e6, p[1] * 1.5 - 1e6, p[2] * 2 + 1e6}; };
+  for (const auto& model :
+       {elasticity({{9, 8, 1}, 2, 1, far_away}), elasticity({{30, 1, 1}, 3, 1, far_away}),
+        elasticity({{5, 4, 3}, 3, 1, far_away})}) {
+    CAPTURE(smoothing, more, model.matrix.size());
+    const auto matrix = model.distribute(world());
+    const Coarsening coarsening(
+        Options::parse(detail::text("-pc_gamg_agg_nsmooths ", smoothing, more)), facts_of(matrix));
+    const auto fine = coarsening.finest(matrix);
+    detail::Transfer<double> transfer;
+    const auto coarse = coarsening.coarsen(fine, 1, transfer);
+    CHECK((coarse || !more.empty()));
+    if (!coarse) continue;
+    const auto p = gather_blocks(*transfer.prolongator);
+    // Smoothing keeps the modes too, unless it lumps edges into an aggregate that lacks one.
+    for (int m = 0; m < fine.modes.count && (smoothing == 0 || more.empty()); ++m) {
+      CHECK(difference(p * gather_mode(*coarse, m), gather_mode(fine, m)) < 1e-12);
+    }
+    const auto x = some_vector(p.columns);
+    CHECK(difference(gather_blocks(coarse->matrix) * x, p.transposed() * (model.matrix * (p * x))) <
+          1e-12);
+  }
+}
+
+TEST_CASE("the smoother's bound is not under the top eigenvalue", "[gamg][S7]") {
+  const auto sliver = [](Point p) {
+    return Point{p[0], p[1] == 21 && p[0] == 20 ? 20.0001 : p[1], 0};
+  };
+  for (const auto& model :
+       {diffusion({{40, 40, 1}, 2, 1, sliver}), elasticity({{40, 40, 1}, 2, 1, sliver}),
+        diffusion({{5, 5, 5}, 3, 2}), elasticity({{7, 7, 7}, 3}, 0.49)}) {
+    const auto context = world();
+    const auto matrix = model.distribute(context);
+    const auto level = Coarsening(Options{}, facts_of(matrix)).finest(matrix);
+    const double* left = level.scaling.left.data();
+    const detail::SlicedOperator<float, DefaultDevice> sliced(
+        level.matrix, detail::Factor<double>{left}, detail::Factor<double>{left});
+    const double bound = detail::bound_top_eigenvalue(context, sliced, matrix.row_layout().begin(),
+                                                      Options{}.gamg.lanczos_steps);
+
+    const auto scale = context.comm().all_gather(context.executor().download(level.scaling.left));
+    const auto a = scaled(model.matrix, [&](auto i, auto j) { return scale[i] * scale[j]; });
+    auto v = some_vector(a.size());
+    double growth = 0;
+    for (int step = 0; step < 150; ++step) {
+      v = a * v;
+      growth = std::sqrt(std::inner_product(v.begin(), v.end(), v.begin(), 0.0));
+      for (double& value : v) value /= growth;
+    }
+    CHECK(growth <= bound);
+    CHECK(bound <= 1.2 * growth);
+  }
+}
+
+TEST_CASE("every model problem solves with no options", "[gamg]") {
+  const auto context = world();
+  for (const auto& name : gallery::names()) {
+    const auto system = gallery::make(context, name, name == "elasticity" ? 10 : 24);
+    const auto solved = solve(Solver(system.matrix), gather(system.matrix), gather(system.rhs));
+    CAPTURE(name, solved.report);
+    CHECK(solved.is_solved());
+    CHECK(solved.iterations <= 28);
+    CHECK(solved.report.method == (name == "convection" ? "bcgs" : "cg"));
+    CHECK(solved.report.notes.empty());
+  }
+}
+
+TEST_CASE("each option of the cycle has its effect", "[gamg]") {
+  const auto a = laplacian({80, 80, 1});
+  const auto with = [&](const std::string& options) {
+    const auto solved = solve(a, "-pc_type gamg " + options);
+    CAPTURE(options, solved.report);
+    CHECK(solved.is_solved());
+    return solved;
+  };
+  const auto plain = with("");
+  const auto& levels = plain.report.levels;
+  CHECK(with("-pc_mg_cycle_type w").iterations <= plain.iterations);
+  CHECK(with("-pc_mg_cycle_type w -pc_gamg_agg_nsmooths 0").iterations <
+        with("-pc_gamg_agg_nsmooths 0").iterations);
+  CHECK(with("-mg_levels_ksp_max_it 4").iterations < plain.iterations * 2 / 3);
+  CHECK(with("-mg_levels_ksp_max_it 16").iterations < plain.iterations / 2);
+  CHECK(with("-mg_levels_ksp_type richardson -mg_levels_ksp_max_it 2").iterations <
+        plain.iterations);
+  CHECK(with("-mg_levels_ksp_chebyshev_esteig 0,0.9,0,1.5").iterations > plain.iterations);
+  CHECK(with("-mg_coarse_pc_type jacobi").report.levels.back().smoother != "direct");
+  CHECK(are_like(with("-pc_mg_precision full").iterations, plain.iterations));
+  CHECK(with("-pc_mg_levels 2").report.levels.size() == 2);
+  CHECK(with("-pc_gamg_coarse_eq_limit 300").report.levels.size() <
+        with("-pc_gamg_coarse_eq_limit 5").report.levels.size());
+  CHECK(with("-pc_gamg_aggressive_coarsening 0").report.levels[1].rows > 2 * levels[1].rows);
+  // Every edge of this matrix has |a_ij| / sqrt(a_ii a_jj) = 0.25.
+  CHECK(with("-pc_gamg_threshold 0.24 -pc_gamg_threshold_scale 0").report.levels[1].rows ==
+        levels[1].rows);
+  CHECK(with("-pc_gamg_threshold 0.25").report.levels.size() == 1);
+}
+
+TEST_CASE("a run repeats bit for bit, and its aggregates ignore the partition", "[gamg][P5]") {
+  const auto run = [](const Context& context, const std::string& name) {
+    const auto system = gallery::make(context, name, name == "elasticity" ? 9 : 24);
+    DistVector<double> x(system.rhs.layout());
+    const Solver solver(system.matrix);
+    const int iterations = solver.solve(system.rhs, x).iterations;
+    return std::tuple(gather(x), iterations, solver.report().levels[1].rows);
+  };
+  for (const char* name : {"jumps", "elasticity", "convection"}) {
+    CAPTURE(name);
+    const auto first = run(world(), name);
+    CHECK(run(world(), name) == first);
+    const auto alone = run(Context(MPI_COMM_SELF), name);
+    CHECK(std::get<2>(alone) == std::get<2>(first));
+    CHECK(std::abs(std::get<1>(alone) - std::get<1>(first)) <= 2);
+  }
+}
+
+}  // namespace cairn::test

@@ -1,0 +1,137 @@
+#include <numeric>
+#include <support/solve.hpp>
+
+namespace cairn::test {
+namespace {
+
+using Values = std::vector<double>;
+
+double dot(const Values& x, const Values& y) {
+  return std::inner_product(x.begin(), x.end(), y.begin(), 0.0);
+}
+
+Values plus(Values x, double factor, const Values& y) {
+  for (std::size_t i = 0; i < x.size(); ++i) x[i] += factor * y[i];
+  return x;
+}
+
+// The least residual norms over growing Krylov spaces, by the generalised conjugate residual
+// method.
+Values least_residuals(const Reference<double>& a, Values r, int steps) {
+  Values norms{std::sqrt(dot(r, r))};
+  std::vector<Values> images;
+  for (int step = 0; step < steps; ++step) {
+    Values q = a * r;
+    for (const auto& earlier : images)
+      q = plus(q, -dot(q, earlier) / dot(earlier, earlier), earlier);
+    r = plus(r, -dot(r, q) / dot(q, q), q);
+    images.push_back(q);
+    norms.push_back(std::sqrt(dot(r, r)));
+  }
+  return norms;
+}
+
+Values history(const Reference<double>& a, const Values& b, const std::string& options) {
+  Solver solver(a.distribute(world()), Options::parse(options + " -ksp_max_it 10"));
+  Values norms;
+  solver.add_monitor([&](int iteration, double norm) {
+    CHECK(iteration == static_cast<int>(norms.size()));
+    norms.push_back(norm);
+  });
+  CHECK(solve(solver, a, b).iterations == 10);
+  return norms;
+}
+
+template <class Scalar>
+Reference<Scalar> as(const Reference<double>& a, [[maybe_unused]] bool is_hermitian) {
+  Reference<Scalar> result(a.size(), a.size());
+  a.for_each([&](GlobalIndex i, GlobalIndex j, double value) {
+    result(i, j) = static_cast<Real<Scalar>>(value);
+    if constexpr (is_complex<Scalar>) {
+      const auto side = static_cast<double>(std::clamp<GlobalIndex>(i - j, -1, 1));
+      const double angle = 0.05 * (is_hermitian ? side : 1 - std::abs(side));
+      result(i, j) *= Scalar(std::cos(angle), std::sin(angle));
+    }
+  });
+  return result;
+}
+
+}  // namespace
+
+TEST_CASE("GMRES and CG have the residuals that theory gives", "[krylov]") {
+  const auto windy = laplacian({12, 11, 1}, Walls::dirichlet, {2, 1, 0});
+  const auto b = some_vector(windy.size());
+  for (const std::string method : {"gmres", "fgmres"}) {
+    CHECK(difference(history(windy, b, "-pc_type none -ksp_type " + method),
+                     least_residuals(windy, b, 10)) < 1e-12);
+  }
+  // On a symmetric matrix, 1 / |r_k|^2 of CG is the step in 1 / |r_k|^2 of the least residuals.
+  const auto a = laplacian({12, 11, 1});
+  const auto least = least_residuals(a, b, 10);
+  Values expected{least[0]};
+  for (int k = 1; k <= 10; ++k)
+    expected.push_back(1 / std::sqrt(std::pow(least[k], -2) - std::pow(least[k - 1], -2)));
+  CHECK(difference(history(a, b, "-pc_type none -ksp_type cg"), expected) < 1e-10);
+
+  // The diagonal is 4, so Jacobi's norms are fixed multiples of the plain one.
+  const Values zero(expected.size());
+  CHECK(difference(history(a, b, "-pc_type jacobi -ksp_norm_type preconditioned"),
+                   plus(zero, 0.25, expected)) < 1e-10);
+  CHECK(difference(history(a, b, "-pc_type jacobi -ksp_norm_type natural"),
+                   plus(zero, 0.5, expected)) < 1e-10);
+  CHECK(difference(history(a, b, "-pc_type jacobi -ksp_type gmres -ksp_norm_type preconditioned"),
+                   plus(zero, 0.25, least)) < 1e-10);
+}
+
+TEMPLATE_TEST_CASE("every method solves with every preconditioner", "[krylov]", double, float,
+                   Kokkos::complex<double>) {
+  const double tolerance = std::is_same_v<TestType, float> ? 1e-3 : 1e-8;
+  for (const std::string method : {"automatic", "cg", "gmres", "fgmres", "bcgs"}) {
+    const bool is_hermitian = method == "cg" || method == "automatic";
+    const auto a = as<TestType>(
+        laplacian({20, 15, 1}, Walls::dirichlet, {is_hermitian ? 0.0 : 2.0, 0, 0}), is_hermitian);
+    for (const std::string preconditioner : {"gamg", "jacobi", "lu", "none"}) {
+      const auto solved = solve(
+          a, some_vector<TestType>(a.size()),
+          detail::text("-ksp_gmres_restart 8 -ksp_type ", method, " -pc_type ", preconditioner));
+      CAPTURE(method, preconditioner, solved.report);
+      CHECK(solved.is_solved(tolerance));
+      CHECK(solved.report.notes.empty());
+      if (preconditioner == "lu") CHECK(solved.iterations == 1);
+      if (preconditioner == "gamg") CHECK(solved.iterations <= 22);
+      if (preconditioner == "gamg" && is_hermitian) CHECK(solved.report.method == "cg");
+    }
+  }
+}
+
+TEST_CASE("monitors and reasons are printed as PETSc prints them", "[krylov]") {
+  const auto context = world();
+  std::ostringstream out;
+  context.set_output(out);
+  const auto a = laplacian({3, 3, 1});
+  const auto print = [&](const std::string& options) {
+    out.str("");
+    (void)solve(Solver(a.distribute(context), Options::parse(options)), a, Values(9, 1.0));
+    return out.str();
+  };
+  const auto expect = [&](const std::string& printed, const std::string& line) {
+    if (context.comm().rank() == 0) {
+      CHECK_THAT(printed, contains(line));
+    } else {
+      CHECK(printed.empty());
+    }
+  };
+  CHECK(print("").empty());
+  expect(print("-ksp_monitor"), "  0 KSP Residual norm 3.000000000000e+00\n");
+  expect(print("-ksp_monitor_true_residual -ksp_type gmres"), "true resid norm 3.000000000000e+00");
+  expect(print("-ksp_converged_reason -pc_type none"), "Linear solve converged due to CONVERGED_");
+  expect(print("-ksp_converged_reason -pc_type none -ksp_max_it 1"),
+         "Linear solve did not converge due to DIVERGED_ITS iterations 1\n");
+  expect(print("-ksp_converged_reason -pc_type none -ksp_max_it 2 -ksp_norm_type none"),
+         "due to CONVERGED_ITS iterations 2\n");
+  expect(print("-ksp_converged_reason -pc_type none -ksp_atol 2.5"),
+         "due to CONVERGED_ATOL iterations 1\n");
+  expect(print("-ksp_view -mat_type aijcusparse"), "Note: -mat_type aijcusparse is ignored");
+}
+
+}  // namespace cairn::test

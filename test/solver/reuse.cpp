@@ -1,0 +1,162 @@
+#include <support/solve.hpp>
+
+namespace cairn::test {
+namespace {
+
+// Heat flow with a conducting stripe at `centre`. `wind` makes it nonsymmetric.
+Reference<double> with_stripe(double centre, double wind = 0) {
+  constexpr int n = 32;
+  const auto conductivity = [&](GlobalIndex i) {
+    return std::abs(static_cast<double>(i % n) - centre) < 4 ? 50.0 : 1.0;
+  };
+  auto a = scaled(laplacian({n, n, 1}, Walls::neumann, {0, wind, 0}), [&](auto i, auto j) {
+    return i == j ? 0 : std::min(conductivity(i), conductivity(j));
+  });
+  for (GlobalIndex i = 0; i < a.size(); ++i) {
+    double sum = 0;
+    for (const auto& entry : a.rows[i]) sum += entry.second;
+    a(i, i) = 0.01 - sum;
+  }
+  return a;
+}
+
+// Changes a matrix in place, as an application's assembly would.
+void overwrite(const DistCsrMatrix<double>& matrix, const Reference<double>& values) {
+  const auto source = values.distribute(matrix.context(), matrix.block_size());
+  Kokkos::deep_copy(matrix.owned_block().values, source.owned_block().values);
+  Kokkos::deep_copy(matrix.ghost_block().values, source.ghost_block().values);
+}
+
+}  // namespace
+
+TEST_CASE("200 time steps keep, refresh or rebuild in flat memory", "[solver][R1]") {
+  const auto context = world();
+  const auto matrix = with_stripe(4).distribute(context);
+  const auto b = some_vector(matrix.row_layout().global_size());
+  Solver solver(matrix, Options::parse("-pc_type gamg"));
+  std::int64_t early_peak = 0;
+  for (int step = 1; step <= 200; ++step) {
+    CAPTURE(step);
+    const auto a = with_stripe(4 + 0.12 * step);
+    overwrite(matrix, a);
+    const Reuse reuse = step % 20 == 0  ? Reuse::rebuild
+                        : step % 2 == 0 ? Reuse::refresh
+                                        : Reuse::keep;
+    solver.update(reuse);
+    const auto solved = solve(solver, a, b);
+    CHECK(solved.is_solved());
+    if (reuse != Reuse::keep) CHECK(solved.iterations <= (reuse == Reuse::rebuild ? 22 : 60));
+    if (step == 40) early_peak = context.memory().peak_bytes();
+  }
+  CHECK(context.memory().peak_bytes() <= early_peak * 11 / 10);
+}
+
+TEST_CASE("a refresh takes up new numbers on every level", "[solver][R1][R2]") {
+  const std::string options = GENERATE("", "-pc_gamg_keep_patterns", "-pc_gamg_reuse_interpolation",
+                                       "-product_policy host");
+  auto solid = elasticity({{6, 6, 6}, 3});
+  clamp(solid.matrix, solid.unknowns_where([](Point p, int) { return p[0] == 0; }));
+  for (const auto& model :
+       {Model{with_stripe(9), 0, 1, {}}, Model{with_stripe(9, 3), 0, 1, {}}, solid}) {
+    CAPTURE(options, model.block_size);
+    const auto context = world();
+    const auto matrix =
+        model.dimensions > 0 ? model.distribute(context) : model.matrix.distribute(context);
+    const auto b = some_vector(model.matrix.size());
+    Solver solver(matrix, Options::parse("-pc_type gamg " + options));
+    const auto first = solve(solver, model.matrix, b);
+    std::int64_t held = 0;
+    for (const double factor : {1000.0, 1e-3, 1e30}) {
+      // A shift on the way shows whether any level keeps its old numbers.
+      for (const double shift : {1.5, 1.0}) {
+        const auto a =
+            scaled(model.matrix, [&](auto i, auto j) { return i == j ? shift * factor : factor; });
+        overwrite(matrix, a);
+        solver.update(Reuse::refresh);
+        const auto solved = solve(solver, a, b);
+        CHECK(solved.is_solved());
+        CHECK(solved.report.levels[1].rows == first.report.levels[1].rows);
+        if (shift == 1 && options != "-pc_gamg_reuse_interpolation")
+          CHECK(are_like(solved.iterations, first.iterations));
+        if (held > 0) CHECK(solved.report.held_bytes == held);
+        held = solved.report.held_bytes;
+      }
+    }
+  }
+}
+
+TEST_CASE("a stored zero may become nonzero", "[solver][R1]") {
+  const auto full = laplacian({30, 30, 1});
+  const auto cut = scaled(full, [](auto i, auto j) { return (i < 450) == (j < 450) ? 1 : 0; });
+  const auto b = some_vector(full.size());
+  for (const Reuse reuse : {Reuse::keep, Reuse::refresh, Reuse::rebuild}) {
+    const auto matrix = cut.distribute(world());
+    Solver solver(matrix, Options::parse("-pc_gamg_keep_patterns"));
+    overwrite(matrix, full);
+    solver.update(reuse);
+    CHECK(solve(solver, full, b).is_solved());
+  }
+}
+
+TEST_CASE("a new pattern, a tight budget and a vanished matrix are noticed", "[solver][R2]") {
+  const auto context = world();
+  const auto wide = laplacian({40, 20, 1});
+  const auto tall = laplacian({20, 40, 1});
+  const auto b = some_vector(wide.size());
+  const auto options = Options::parse("-pc_type gamg -pc_gamg_keep_patterns");
+  Solver solver(wide.distribute(context), options);
+  CHECK(solve(solver, wide, b).is_solved());
+
+  // As many entries as before, in other places.
+  solver.update(tall.distribute(context), Reuse::refresh);
+  CHECK(solve(solver, tall, b).x == solve(Solver(tall.distribute(context), options), tall, b).x);
+  CHECK_THAT(error_of([&] {
+               solver.update(laplacian({5, 5, 1}).distribute(context), Reuse::keep);
+             }),
+             contains("sizes 25 and 800"));
+
+  const auto lean = world();
+  Solver squeezed(wide.distribute(lean));
+  lean.memory().set_budget(squeezed.report().held_bytes + 16 * wide.size());
+  for (int step = 0; step < 2; ++step) {
+    squeezed.update(Reuse::refresh);
+    CHECK(solve(squeezed, wide, b).is_solved());
+  }
+}
+
+TEST_CASE("a solve allocates nothing, and every kernel is labelled", "[solver]") {
+  static int allocations = 0;
+  static int unlabelled = 0;
+  namespace tools = Kokkos::Tools::Experimental;
+  const auto on_kernel = [](const char* name, std::uint32_t, std::uint64_t*) {
+    unlabelled += std::string_view(name).rfind("cairn::", 0) == 0 ||
+                          std::string_view(name).rfind("Kokkos::", 0) == 0
+                      ? 0
+                      : 1;
+  };
+  for (const char* options :
+       {"", "-ksp_type gmres",
+        "-ksp_type bcgs -ksp_initial_guess_nonzero -ksp_constant_null_space"}) {
+    const auto context = world();
+    const auto a = laplacian({12, 12, 12}, Walls::neumann);
+    const auto matrix = a.distribute(context);
+    const auto b = distribute(matrix.row_layout(), a * some_vector(a.size()));
+    DistVector<double> x(matrix.row_layout());
+    tools::set_begin_parallel_for_callback(on_kernel);
+    tools::set_begin_parallel_reduce_callback(on_kernel);
+    const Solver solver(matrix, Options::parse(options));
+    CHECK(solver.solve(b, x).converged());  // Kokkos sizes its own scratch space on first use
+    x.fill(0);
+    context.memory().set_allocation_hook([](auto, auto) { ++allocations; });
+    tools::set_allocate_data_callback([](Kokkos_Profiling_SpaceHandle, const char*, const void*,
+                                         std::uint64_t) { ++allocations; });
+    CHECK(solver.solve(b, x).converged());
+    tools::set_allocate_data_callback(nullptr);
+    tools::set_begin_parallel_for_callback(nullptr);
+    tools::set_begin_parallel_reduce_callback(nullptr);
+  }
+  CHECK(allocations == 0);
+  CHECK(unlabelled == 0);
+}
+
+}  // namespace cairn::test
