@@ -1,7 +1,7 @@
 #pragma once
 
-// Everything that a first program needs. Files are in io/io.hpp, and model problems in
-// gallery/gallery.hpp.
+// Everything that a first program needs. Assembly is in linalg/assembly.hpp, files are in
+// io/io.hpp, and model problems are in gallery/gallery.hpp.
 
 #include <cairn/core/context.hpp>
 #include <cairn/core/options.hpp>

@@ -79,22 +79,18 @@ TEST_CASE("a close first guess saves iterations", "[solver]") {
 }
 
 TEST_CASE("a solver that stalls moves on, and says so", "[solver]") {
-  // Islands that conduct 1e9 times better than the sea are beyond single precision.
-  const auto conductivity = [](GlobalIndex i) {
-    return i % 200 % 20 / 5 == 1 && i / 200 % 20 / 5 == 1 ? 1e9 * (2 + detail::noise(i, 1)) : 1.0;
-  };
-  auto a = scaled(laplacian({200, 200, 1}), [&](auto i, auto j) {
-    return i == j ? 0 : std::min(conductivity(i), conductivity(j));
-  });
-  for (GlobalIndex i = 0; i < a.size(); ++i) {
-    double sum = static_cast<double>(a.rows[i].size()) - 5;
-    for (const auto& entry : a.rows[i]) sum += entry.second;
-    a(i, i) = -sum;
-  }
-  const auto solved = solve(a, some_vector(a.size()), "-ksp_rtol 1e-4");
-  CAPTURE(solved.report);
-  CHECK(solved.is_solved(1e-4));
-  CHECK_THAT(detail::text(solved.report), contains("moved on to cg with gamg (V-cycle in double"));
+  // The bending of so slender a beam is lost in single precision.
+  auto beam = elasticity({{3000, 1, 1}, 2});
+  clamp(beam.matrix, beam.unknowns_where([](Point p, int) { return p[0] == 0; }));
+  const auto in_double = solve(beam, "-pc_type gamg -ksp_rtol 1e-11");
+  CHECK(in_double.is_solved());
+  CHECK_THAT(detail::text(in_double.report),
+             contains("moved on to cg with gamg (V-cycle in double"));
+
+  const auto directly = solve(beam);
+  CHECK(directly.is_solved());
+  CHECK(directly.iterations < 40);
+  CHECK_THAT(detail::text(directly.report), contains("moved on to fgmres with lu"));
 }
 
 TEST_CASE("misuse of a solver is an error on all ranks", "[solver][P6]") {

@@ -37,7 +37,7 @@ struct RunningTotals {
 
 /// A CPU's loop, cut into runs. A run is a function of its own, so that its captures and its total
 /// get registers; inside Kokkos's loop they end up in memory, at up to four times the cost.
-template <class Body>
+template <class Body, class... Total>
 struct InRuns {
   InRuns(Body whole, Offset count, int threads)
       : body(std::move(whole)),
@@ -46,17 +46,13 @@ struct InRuns {
 
   Offset runs() const { return divide_up(size, length); }
 
-  [[gnu::noinline, gnu::flatten]] void operator()(Offset run) const {
-    const Body own = body;
-    for (Offset i = run * length, end = smaller(size, i + length); i < end; ++i) own(i);
-  }
-
-  template <class T>
-  [[gnu::noinline, gnu::flatten]] void operator()(Offset run, T& total) const {
-    const Body own = body;
-    T running = total;
-    for (Offset i = run * length, end = smaller(size, i + length); i < end; ++i) own(i, running);
-    total = running;
+  [[gnu::noinline, gnu::flatten]] void operator()(Offset run, Total&... total) const {
+    const auto loop = [&](const Body own, Total... running) {
+      for (Offset i = run * length, end = smaller(size, i + length); i < end; ++i)
+        own(i, running...);
+      ((total = running), ...);
+    };
+    loop(body, total...);
   }
 
   Body body;
@@ -200,7 +196,8 @@ class Executor {
     if constexpr (is_gpu<Device>) {
       dispatch(label, size, Whole{body}, reducer...);
     } else {
-      const InRuns<Whole> loop(Whole{body}, size, space_.concurrency());
+      const InRuns<Whole, typename Reducer::value_type...> loop(Whole{body}, size,
+                                                                space_.concurrency());
       dispatch(label, loop.runs(), loop, reducer...);
     }
   }
