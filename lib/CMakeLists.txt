@@ -15,3 +15,7 @@ target_link_libraries(cairn
 if(CAIRN_PRECOMPILE_ONLY_DOUBLE)
   target_compile_definitions(cairn PUBLIC CAIRN_PRECOMPILE_ONLY_DOUBLE)
 endif()
+if(cairn_compiles_for_gpu)
+  list(FILTER sources INCLUDE REGEX "/lib/(core|parallel|solver|io|gallery)/[^/]*$")
+  compile_by_folder(cairn "${sources}")
+endif()

@@ -21,9 +21,11 @@ add_executable(cairn-tests ${sources})
 add_dependencies(cairn-tests cairn-yield)
 target_include_directories(cairn-tests PRIVATE .)
 target_link_libraries(cairn-tests PRIVATE cairn::cairn Catch2::Catch2 ZLIB::ZLIB)
-if(NOT cairn_compiles_for_gpu)
-  # The tests take longer to compile than to run.
-  target_compile_options(cairn-tests PRIVATE $<$<CONFIG:Release>:-O1>)
+# The tests take longer to compile than to run.
+string(REPLACE -O3 -O1 CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
+if(cairn_compiles_for_gpu)
+  compile_by_folder(cairn-tests "${sources}")
+else()
   target_precompile_headers(cairn-tests PRIVATE
     support/catch.hpp <Kokkos_Core.hpp> <KokkosSparse_CrsMatrix.hpp> <mpi.h> <random>)
   set_source_files_properties(support/main.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)

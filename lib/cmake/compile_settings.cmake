@@ -24,3 +24,15 @@ if(CAIRN_USE_CCACHE AND (NOT Kokkos_ENABLE_CUDA OR CMAKE_CXX_COMPILER MATCHES nv
     set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} ${CAIRN_CCACHE})
   endif()
 endif()
+
+# A GPU compiler has no precompiled headers, and spends a quarter of a minute on Kokkos's for each
+# file. This joins those of `sources` that share a folder.
+function(compile_by_folder target sources)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  list(FILTER sources EXCLUDE REGEX "/main.cpp$")
+  foreach(source IN LISTS sources)
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(GET folder FILENAME folder)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder})
+  endforeach()
+endfunction()

@@ -156,9 +156,11 @@ std::unique_ptr<Preconditioner<Scalar, Device>> make_gamg(
   return std::make_unique<Gamg<Narrow<Scalar>, Scalar, Device>>(matrix, options, facts);
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type
 #define CAIRN_DECLARE(Scalar)                                        \
   extern template std::unique_ptr<Preconditioner<Scalar>> make_gamg( \
       const DistCsrMatrix<Scalar>&, const Options&, const MatrixFacts&);
+// NOLINTEND(bugprone-macro-parentheses)
 CAIRN_FOR_EACH_SCALAR(CAIRN_DECLARE)
 #undef CAIRN_DECLARE
 
