@@ -31,14 +31,19 @@ else()
   set_source_files_properties(support/main.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 endif()
 
-foreach(ranks 1 2 3 4)
+function(test_on_ranks ranks)
   add_test(NAME ranks_${ranks}
            COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} ${MPIEXEC_PREFLAGS}
-                   $<TARGET_FILE:cairn-tests>
+                   $<TARGET_FILE:cairn-tests> ${ARGN}
            WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   set_tests_properties(ranks_${ranks} PROPERTIES
     ENVIRONMENT "${CAIRN_TEST_ENVIRONMENT}" LABELS unit PROCESSORS ${ranks} TIMEOUT 900)
+endfunction()
+
+foreach(ranks 1 2 3 4)
+  test_on_ranks(${ranks})
 endforeach()
+test_on_ranks(8 "[M4],[P1]")  # more ranks than rows, and 2^33 columns
 
 # Each scripts/NAME.sh is the test NAME. It starts in the checkout, and exits with 77 to be skipped.
 set(script_environment ${CAIRN_TEST_ENVIRONMENT}

@@ -117,8 +117,9 @@ TEST_CASE("a new pattern, a tight budget and a vanished matrix are noticed", "[s
 
   const auto lean = world();
   Solver squeezed(wide.distribute(lean));
-  lean.memory().set_budget(squeezed.report().held_bytes + 16 * wide.size());
-  for (int step = 0; step < 2; ++step) {
+  const auto held = static_cast<double>(squeezed.report().held_bytes);
+  for (int step = 1; step <= 24; ++step) {
+    lean.memory().set_budget(static_cast<std::int64_t>(held * (1 + 0.06 * step)));
     squeezed.update(Reuse::refresh);
     CHECK(solve(squeezed, wide, b).is_solved());
   }

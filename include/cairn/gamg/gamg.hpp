@@ -15,16 +15,17 @@ class Gamg : public Preconditioner<Scalar, Device> {
   Gamg(const Matrix& matrix, Options options, const MatrixFacts& facts)
       : Preconditioner<Scalar, Device>(matrix.row_layout()),
         options_(std::move(options)),
-        facts_(facts) {
+        facts_(facts),
+        shape_(shape_of(matrix)) {
     set_up(matrix);
   }
 
-  /// The first call works out the patterns again, unless the options had them kept.
+  /// The first call works out the patterns again, unless the options had them kept. If there is no
+  /// room to keep them, it is left to the caller to rebuild.
   bool refresh(const Matrix& matrix) override {
-    if (shape_of(matrix) != shape_) return false;
-    options_.gamg.keeps_patterns = !is_short_of_memory_;
-    set_up(matrix);
-    return true;
+    if (shape_of(matrix) != shape_ || is_short_of_memory_) return false;
+    options_.gamg.keeps_patterns = true;
+    return try_to_build(matrix, false);
   }
 
   void apply(const Vector& r, Vector& z) const override {
@@ -80,12 +81,13 @@ class Gamg : public Preconditioner<Scalar, Device> {
   }
 
   void set_up(const Matrix& matrix);
+  bool try_to_build(const Matrix& matrix, bool is_last_try);
   void build(const Matrix& matrix);
   void require_room(const Matrix& matrix) const;
 
   Options options_;
   MatrixFacts facts_;
-  std::array<std::size_t, 4> shape_{};
+  std::array<std::size_t, 4> shape_;
   bool is_short_of_memory_ = false;
   bool is_parked_ = false;
   std::vector<Transfer<Scalar>> transfers_;
@@ -98,23 +100,28 @@ class Gamg : public Preconditioner<Scalar, Device> {
 // patterns, and then runs with all its own arrays in host memory that the device can reach.
 template <class T, class Scalar, class Device>
 void Gamg<T, Scalar, Device>::set_up(const Matrix& matrix) {
+  this->context().comm().collectively([&] { require_room(matrix); });
+  if (options_.gamg.keeps_patterns && try_to_build(matrix, false)) return;
+  options_.gamg.keeps_patterns = false;
+  if (try_to_build(matrix, options_.product_policy == ProductPolicy::device)) return;
+  is_parked_ = true;
+  try_to_build(matrix, true);
+}
+
+template <class T, class Scalar, class Device>
+bool Gamg<T, Scalar, Device>::try_to_build(const Matrix& matrix, bool is_last_try) {
   const auto& comm = this->context().comm();
-  shape_ = shape_of(matrix);
   cycle_.reset();
   scale_ = {};
-  comm.collectively([&] { require_room(matrix); });
-  for (;;) {
-    try {
-      return comm.collectively([&] { build(matrix); });
-    } catch (const OutOfMemory&) {
-      cycle_.reset();
-      scale_ = {};
-      transfers_.clear();
-      is_short_of_memory_ = true;
-      if (std::exchange(options_.gamg.keeps_patterns, false)) continue;
-      if (is_parked_ || options_.product_policy == ProductPolicy::device) throw;
-      is_parked_ = true;
-    }
+  comm.barrier();  // a failure from before must not be caught here on some ranks only
+  try {
+    comm.collectively([&] { build(matrix); });
+    return true;
+  } catch (const OutOfMemory&) {
+    if (is_last_try) throw;
+    transfers_.clear();
+    is_short_of_memory_ = true;
+    return false;
   }
 }
 

@@ -100,7 +100,7 @@ bool Coarsening<Scalar, Device>::interpolate(const SetupLevel<Scalar>& fine, dou
                                              Products<Scalar, Device>& products,
                                              Transfer<Scalar>& transfer) const {
   // Above the textbook's 4/3, because `top` and the l1 sums overstate the part of A that P sees.
-  const double step = options_.agg_nsmooths > 0 ? 1.6 / top : 0;
+  const double step = options_.agg_nsmooths > 0 ? 1.65 / top : 0;
   const auto& executor = fine.matrix.context().template executor<Device>();
   std::optional<Matrix> adjoint;
   if (!facts_.is_hermitian) adjoint = adjoint_on_pattern<Device>(fine.matrix);
@@ -134,8 +134,8 @@ bool Coarsening<Scalar, Device>::choose_pattern(const SetupLevel<Scalar>& fine,
   // Entries of P below this share of their row's largest change no iteration count, but widen the
   // coarse stencil.
   constexpr float least_useful_entry = 0.2F;
-  // The products cost the square of P's row length, and more than this many entries gain nothing.
-  constexpr int most_useful_entries = 6;
+  // The products cost the square of P's row length, and mostly on the finest level.
+  const int most_useful_entries = fine.depth == 0 ? 4 : 6;
 
   const Matrix& a = fine.matrix;
   const auto& executor = a.context().template executor<Device>();

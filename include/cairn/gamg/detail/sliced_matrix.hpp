@@ -5,9 +5,9 @@
 
 namespace cairn::detail {
 
-/// The threads that step through a slice together. With one, the format is CSR.
+/// The threads that step through a slice together. A CPU plays all of them, in one vector register.
 template <class Device>
-inline constexpr int slice_width = is_gpu<Device> ? max_lanes : 1;
+inline constexpr int slice_width = is_gpu<Device> ? max_lanes : 4;
 
 /// A matrix laid out for products with vectors, in sliced ELL form.
 ///
@@ -133,13 +133,14 @@ SlicedMatrix<T> slice(const Executor<Device>& executor, const Csr<Scalar>& matri
   T* values = sliced.values.data();
   LocalIndex* row_indices = sliced.row_indices.data();
   executor.for_each(
-      "cairn::sliced::fill", Offset{rows} << lane_bits, CAIRN_LAMBDA(Offset thread) {
-        const auto index = static_cast<LocalIndex>(thread >> lane_bits);
+      "cairn::sliced::fill", (sliced.first_steps.size() - 1) * width, CAIRN_LAMBDA(Offset thread) {
+        // Threads past the last row repeat it, so that the last slice is whole.
+        const auto index = static_cast<LocalIndex>(smaller<Offset>(thread >> lane_bits, rows - 1));
         const LocalIndex node = source.node(index);
         const int r = shape.rows == 1 ? 0 : index % shape.rows;
         const auto row = a.row(node);
         const Scalar row_factor = left[Offset{node} * shape.rows + r];
-        auto k = static_cast<int>(thread - (Offset{index} << lane_bits));
+        auto k = static_cast<int>(thread & ((1 << lane_bits) - 1));
         if (k == 0 && row_indices != nullptr) row_indices[index] = node * shape.rows + r;
         const Offset place = thread % width;
         for (Offset step = first_step[thread / width]; step < first_step[thread / width + 1];

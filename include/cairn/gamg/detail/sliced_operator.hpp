@@ -21,29 +21,62 @@ struct SlicedProduct {
   const T* values;
   const LocalIndex* row_indices;
 
+  LocalIndex rows;
+  int lane_bits;
   int block;
   Addend<T> x;
   Addend<T> first;
   Addend<T> second;
   T* y;
 
+  /// On a GPU: one row.
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const Lanes<Device>& lanes, LocalIndex row) const {
-    constexpr int width = slice_width<Device>;
-    const int size = Block > 0 ? Block : block;
     const auto thread = static_cast<std::uint64_t>(row) * lanes.count();
     const Offset begin = first_steps[thread / width];
     const auto steps = static_cast<int>(first_steps[thread / width + 1] - begin);
     const LocalIndex* row_columns = columns + begin * width + thread % width;
-    const T* row_values = values + begin * width * size + thread % width;
-
-    const LocalIndex i = row_indices != nullptr ? row_indices[row] : row;
-    T rest = first.values != nullptr ? first.weight * first.values[i] : T{};
-    if (second.values != nullptr) rest += second.weight * second.values[i];
+    const T* row_values = values + begin * width * size() + thread % width;
+    const LocalIndex i = index_of(row);
+    const T rest = addends(i);
     const T sum = lanes.template accumulate<T>(lanes.count(), [&](int lane, T& total) {
       total += row_times_vector<Device, Block>(row_columns + lane, row_values + lane, steps, width,
-                                               x.values, size);
+                                               x.values, size());
     });
     lanes.once([&] { y[i] = x.weight * sum + rest; });
+  }
+
+  /// On a CPU: one slice.
+  void operator()(Offset slice) const {
+    T sums[width] = {};
+    for (Offset step = first_steps[slice]; step < first_steps[slice + 1]; ++step) {
+      const LocalIndex* column = columns + step * width;
+      for (int c = 0; c < size(); ++c) {
+        const T* value = values + (step * size() + c) * width;
+        for (int t = 0; t < width; ++t)
+          sums[t] += value[t] * x.values[Offset{column[t]} * size() + c];
+      }
+    }
+    const int height = width >> lane_bits;
+    for (int t = 1; t < width && lane_bits > 0; ++t) {
+      const T part = std::exchange(sums[t], T{});
+      sums[t >> lane_bits] += part;
+    }
+    for (int r = 0; r < height && slice * height + r < rows; ++r) {
+      const LocalIndex i = index_of(static_cast<LocalIndex>(slice * height + r));
+      y[i] = x.weight * sums[r] + addends(i);
+    }
+  }
+
+ private:
+  static constexpr int width = slice_width<Device>;
+
+  KOKKOS_FORCEINLINE_FUNCTION int size() const { return Block > 0 ? Block : block; }
+  KOKKOS_FORCEINLINE_FUNCTION LocalIndex index_of(LocalIndex row) const {
+    return row_indices != nullptr ? row_indices[row] : row;
+  }
+  KOKKOS_FORCEINLINE_FUNCTION T addends(LocalIndex i) const {
+    return (first.values != nullptr ? first.weight * first.values[i] : T{}) +
+           (second.values != nullptr ? second.weight * second.values[i] : T{});
   }
 };
 
@@ -98,11 +131,24 @@ void SlicedOperator<T, Device>::multiply(const SlicedMatrix<T>& matrix, Addend<T
                                          Addend<T> first, Addend<T> second, T* y) const {
   if (matrix.rows == 0) return;
   with_block_size(matrix.block, [&](auto known) {
-    for_each_row(context_.executor<Device>(), "cairn::gamg::multiply", matrix.rows,
-                 RowShape{matrix.lanes()},
-                 SlicedProduct<T, Device, decltype(known)::value>{
-                     matrix.first_steps.data(), matrix.columns.data(), matrix.values.data(),
-                     matrix.row_indices.data(), matrix.block, x, first, second, y});
+    const SlicedProduct<T, Device, decltype(known)::value> product{matrix.first_steps.data(),
+                                                                   matrix.columns.data(),
+                                                                   matrix.values.data(),
+                                                                   matrix.row_indices.data(),
+                                                                   matrix.rows,
+                                                                   matrix.lane_bits,
+                                                                   matrix.block,
+                                                                   x,
+                                                                   first,
+                                                                   second,
+                                                                   y};
+    const auto& executor = context_.executor<Device>();
+    if constexpr (is_gpu<Device>) {
+      for_each_row(executor, "cairn::gamg::multiply", matrix.rows, RowShape{matrix.lanes()},
+                   product);
+    } else {
+      executor.for_each("cairn::gamg::multiply", matrix.first_steps.size() - 1, product);
+    }
   });
 }
 

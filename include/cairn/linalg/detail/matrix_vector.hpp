@@ -35,6 +35,45 @@ struct RowProduct {
   }
 };
 
+/// The same on a GPU for rows of middling length, whose lanes would each read a scrap of a cache
+/// line. Here the lanes read a few rows as one run of memory, and then sum a row each from scratch.
+template <class Scalar, class Device>
+struct RunProduct {
+  static constexpr int run_length = max_lanes * loads_in_flight;
+  RowProduct<Scalar, Device> product;
+  LocalIndex rows;
+  int rows_in_group;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(const Lanes<Device>& lanes, LocalIndex group) const {
+    const CsrRef<Scalar>& a = product.a;
+    const int lane = lanes.index();
+    const LocalIndex first = group * rows_in_group;
+    const int count = smaller(rows_in_group, rows - first);
+    const Offset end = a.graph.offsets[first + count];
+    const Offset row_begin = a.graph.offsets[first + smaller(lane, count)];
+    const Offset row_end = a.graph.offsets[first + smaller(lane + 1, count)];
+    Scalar* terms = lanes.template scratch<Scalar>();
+    Scalar sum{};
+    for (Offset start = a.graph.offsets[first]; start < end; start += run_length) {
+      const auto size = static_cast<int>(smaller<Offset>(run_length, end - start));
+      const LocalIndex* columns = a.graph.columns + start;
+      const Scalar* values = a.values + start;
+      load_and_use<Device>(
+          lane, max_lanes, size, [&](int e) { return values[e] * product.x[columns[e]]; },
+          [&](int e, Scalar term) { terms[e] = term; });
+      lanes.meet();
+      const auto last = static_cast<int>(smaller<Offset>(larger<Offset>(row_end - start, 0), size));
+      for (auto e = static_cast<int>(smaller<Offset>(larger<Offset>(row_begin - start, 0), size));
+           e < last; ++e)
+        sum += terms[e];
+      lanes.meet();
+    }
+    const LocalIndex i = first + lane;
+    if (lane < count)
+      product.y[i] = (product.base != nullptr ? product.base[i] : Scalar{}) + product.sign * sum;
+  }
+};
+
 /// The pattern of a transpose, with the place of each entry among the original's values. A^T x
 /// then needs no atomics, so it is reproducible, and it follows changes to the values.
 struct TransposedIndex {
@@ -119,8 +158,21 @@ class MatrixVector {
   const Executor<Device>& executor() const { return matrix_.context().template executor<Device>(); }
 
   void run(const Graph& graph, Offset rows, const RowProduct<Scalar, Device>& product) const {
-    for_each_row(executor(), "cairn::matrix_vector", rows, shape_for(rows, graph.entries()),
-                 product);
+    const char* label = "cairn::matrix_vector";
+    const RowShape shape = shape_for(rows, graph.entries());
+    if constexpr (is_gpu<Device>) {
+      using Runs = RunProduct<Scalar, Device>;
+      const double mean = graph.mean_length();
+      if (product.listed == nullptr && mean > loads_in_flight && mean < Runs::run_length / 3.0) {
+        // Rows at a boundary are short, so the usual row is longer than the mean.
+        const auto in_group = static_cast<int>(Runs::run_length / std::ceil(1.02 * mean));
+        return for_each_row_on_lanes(
+            executor(), label, divide_up(rows, in_group),
+            {max_lanes, Runs::run_length * static_cast<int>(sizeof(Scalar))},
+            Runs{product, graph.row_count, in_group});
+      }
+    }
+    for_each_row(executor(), label, rows, shape, product);
   }
 
   SplitMatrix<Scalar> matrix_;

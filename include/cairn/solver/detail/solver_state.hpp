@@ -68,8 +68,11 @@ void SolverState<Scalar, Device>::set_operators(Map a, Map source, Reuse reuse) 
     options_.validate();
     if (options_.memory_budget) layout.context().memory().set_budget(options_.memory_budget->count);
     const bool was_hermitian = source_facts_.is_hermitian;
+    // Taken out first, so that a failure below leaves a solver that sets itself up when next used.
+    // The old work vectors outlast a refresh, so that what it keeps cannot take their room.
+    auto old_iteration = std::move(iteration_);
     iteration_.reset();
-    // Dropped first, so that a failure below leaves a solver that sets itself up when next used.
+    if (reuse != Reuse::refresh) old_iteration.reset();
     auto old = std::exchange(preconditioner_, nullptr);
     system_.a = std::move(a);
     source_ = std::move(source);
@@ -86,6 +89,7 @@ void SolverState<Scalar, Device>::set_operators(Map a, Map source, Reuse reuse) 
     }
     if (old && source_facts_.is_finite && reuse == Reuse::refresh && !old->refresh(*matrix()))
       old.reset();
+    old_iteration.reset();
     preconditioner_ = std::move(old);
     set_up();
   });
