@@ -154,7 +154,8 @@ TEST_CASE("setup fits beside an application that holds the device", "[gamg][M3]"
   // With the solver gone, the pool gives back all but a few slabs.
   application = decltype(application)();
   comm.barrier();
-  if (free_before) CHECK(*free_before - *detail::free_bytes<Memory>() <= comm.size() * (64 << 20));
+  if (free_before)
+    CHECK(*free_before - *detail::free_bytes<Memory>() <= comm.size() * (std::int64_t{64} << 20));
 }
 
 }  // namespace cairn::test

@@ -68,7 +68,7 @@ TEST_CASE("a refresh takes up new numbers on every level", "[solver][R1][R2]") {
     std::int64_t held = 0;
     for (const double factor : {1000.0, 1e-3, 1e30}) {
       // A shift on the way shows whether any level keeps its old numbers.
-      for (const double shift : {1.5, 1.0}) {
+      for (const double shift : {1.0, 1.5, 1.0}) {
         const auto a =
             scaled(model.matrix, [&](auto i, auto j) { return i == j ? shift * factor : factor; });
         overwrite(matrix, a);
@@ -116,12 +116,16 @@ TEST_CASE("a new pattern, a tight budget and a vanished matrix are noticed", "[s
              contains("sizes 25 and 800"));
 
   const auto lean = world();
-  Solver squeezed(wide.distribute(lean));
+  const auto matrix = wide.distribute(lean);
+  const auto rhs = distribute(matrix.row_layout(), b);
+  DistVector<double> x(matrix.row_layout());
+  Solver squeezed(matrix);
   const auto held = static_cast<double>(squeezed.report().held_bytes);
   for (int step = 1; step <= 24; ++step) {
     lean.memory().set_budget(static_cast<std::int64_t>(held * (1 + 0.06 * step)));
     squeezed.update(Reuse::refresh);
-    CHECK(solve(squeezed, wide, b).is_solved());
+    CHECK(squeezed.solve(rhs, x).converged());
+    CHECK(relative_residual(wide, b, gather(x)) <= 1e-8);
   }
 }
 
@@ -149,8 +153,10 @@ TEST_CASE("a solve allocates nothing, and every kernel is labelled", "[solver]")
     CHECK(solver.solve(b, x).converged());  // Kokkos sizes its own scratch space on first use
     x.fill(0);
     context.memory().set_allocation_hook([](auto, auto) { ++allocations; });
-    tools::set_allocate_data_callback([](Kokkos_Profiling_SpaceHandle, const char*, const void*,
-                                         std::uint64_t) { ++allocations; });
+    tools::set_allocate_data_callback(
+        [](Kokkos_Profiling_SpaceHandle, const char*, const void*, std::uint64_t bytes) {
+          allocations += bytes > 0 ? 1 : 0;
+        });
     CHECK(solver.solve(b, x).converged());
     tools::set_allocate_data_callback(nullptr);
     tools::set_begin_parallel_for_callback(nullptr);

@@ -14,7 +14,7 @@ inline constexpr int loads_in_flight = 8;
 template <class Device, int Group = loads_in_flight, class Load, class Use>
 KOKKOS_FORCEINLINE_FUNCTION void load_and_use(int first, int stride, int size, const Load& load,
                                               const Use& use) {
-  constexpr int group = is_gpu<Device> ? Group : 1;
+  constexpr int group = smaller(Group, is_gpu<Device> ? loads_in_flight : 1);
   for (; first < size; first += group * stride) {
     decltype(load(0)) loaded[group];
     CAIRN_UNROLL
@@ -143,7 +143,7 @@ template <class T, int Stride>
 struct Strided {
   T* first;
   KOKKOS_FORCEINLINE_FUNCTION T& operator[](int i) const { return first[i * Stride]; }
-  KOKKOS_FORCEINLINE_FUNCTION Strided operator+(int i) const { return {first + i * Stride}; }
+  KOKKOS_FORCEINLINE_FUNCTION Strided operator+(int i) const { return {&(*this)[i]}; }
 };
 
 }  // namespace cairn::detail

@@ -73,7 +73,7 @@ TeamPolicy<Device> team_policy(const Executor<Device>& executor, Offset teams, i
   TeamPolicy<Device> policy(executor.space(), static_cast<int>(teams), team_size, shape.lanes);
   if (shape.scratch_bytes > 0) {
     policy.set_scratch_size(
-        0, Kokkos::PerTeam(team_size * shape.scratch_bytes + alignof(std::max_align_t)));
+        0, Kokkos::PerTeam(team_size * shape.scratch_bytes + int{alignof(std::max_align_t)}));
   }
   return policy;
 }

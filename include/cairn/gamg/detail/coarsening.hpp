@@ -33,6 +33,8 @@ struct Transfer {
   std::optional<SplitMatrix<Scalar>> coarse_matrix;
   std::optional<Blocks<Scalar>> ap_pattern;
   ProductPath path = ProductPath::device;
+  /// Whether Lanczos's method could not tighten the fine level's bound, so need not be tried again.
+  bool is_bound_tight = false;
 };
 
 /// Smoothed aggregation: makes the next level from one. All calls are collective.
@@ -77,6 +79,7 @@ template <class Scalar, class Device>
 std::optional<SetupLevel<Scalar>> Coarsening<Scalar, Device>::coarsen(
     const SetupLevel<Scalar>& fine, double top, Transfer<Scalar>& transfer) const {
   Products<Scalar, Device> products(fine.matrix.context(), policy_);
+  products.trust_old_patterns();
   const bool reuses = transfer.restriction && options_.reuse_interpolation;
   if (!reuses && !interpolate(fine, top, products, transfer)) return std::nullopt;
 

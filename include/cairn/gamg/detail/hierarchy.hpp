@@ -29,7 +29,7 @@ class Hierarchy {
   using Sliced = std::optional<SlicedOperator<T, Device>>;
 
   void begin_level(const Level& level, std::optional<ProductPath> path);
-  double add_smoother(const Level& level);
+  double add_smoother(const Level& level, bool is_bound_tight);
   void add_transfer(const Level& fine, const Level& coarse, Transfer<Scalar>& transfer);
   void add_direct_solver(const Level& level);
   void slice_matrix(Sliced& result, const SplitMatrix<Scalar>& matrix, const Scalar* left);
@@ -59,11 +59,11 @@ Hierarchy<T, Scalar, Device>::Hierarchy(const DistCsrMatrix<Scalar, Device>& mat
     begin_level(level, path);
     const bool is_small = level.global_rows() <= options_.coarse_eq_limit;
     if (is_small && options_.solves_coarsest) break;
-    const double top = add_smoother(level);
-    if (is_small || level.depth + 1 == options_.max_levels) break;
-
     transfers.resize(larger<std::size_t>(transfers.size(), levels.size()));
     auto& transfer = transfers[levels.size() - 1];
+    const double top = add_smoother(level, transfer.is_bound_tight);
+    transfer.is_bound_tight = top == 1;
+    if (is_small || level.depth + 1 == options_.max_levels) break;
     context_.memory().start_phase();
     auto coarse = coarsening.coarsen(level, top, transfer);
     if (!coarse) break;
@@ -77,7 +77,8 @@ Hierarchy<T, Scalar, Device>::Hierarchy(const DistCsrMatrix<Scalar, Device>& mat
     add_direct_solver(level);
   }
   // The finest matrix comes last, so that until now its room could go to the products.
-  if (!levels.front().inverse) slice_matrix(levels.front().matrix, finest, scale.data());
+  if (!levels.front().inverse && !levels.front().matrix)
+    slice_matrix(levels.front().matrix, finest, scale.data());
   if (pool().is_parking()) {
     const MemoryPool::Parking on_device(pool(), nullptr);
     scale = transfer(context_.executor<Device>(), context_.executor<Device>(), "cairn::gamg::scale",
@@ -107,8 +108,8 @@ void Hierarchy<T, Scalar, Device>::begin_level(const Level& level,
 
 // Returns the bound on the level's eigenvalues. One always holds; Lanczos's method may tighten it.
 template <class T, class Scalar, class Device>
-double Hierarchy<T, Scalar, Device>::add_smoother(const Level& level) {
-  const bool estimates = is_hermitian_ && options_.lanczos_steps > 0;
+double Hierarchy<T, Scalar, Device>::add_smoother(const Level& level, bool is_bound_tight) {
+  const bool estimates = is_hermitian_ && options_.lanczos_steps > 0 && !is_bound_tight;
   Sliced& matrix = levels.back().matrix;
   if (estimates || level.depth > 0) slice_matrix(matrix, level.matrix, level.scaling.left.data());
   const double top =
@@ -116,7 +117,7 @@ double Hierarchy<T, Scalar, Device>::add_smoother(const Level& level) {
           ? bound_top_eigenvalue(context_, *matrix, level.matrix.rows.begin() * level.block_size(),
                                  options_.lanczos_steps)
           : 1;
-  if (level.depth == 0) matrix.reset();
+  if (level.depth == 0 && !options_.keeps_patterns) matrix.reset();
 
   const double cost = static_cast<double>(reports.back().nonzeros) /
                       static_cast<double>(larger<Offset>(reports.front().nonzeros, 1));
@@ -136,7 +137,8 @@ void Hierarchy<T, Scalar, Device>::add_transfer(const Level& fine, const Level& 
   if (!options_.keeps_patterns) transfer.restriction.reset();
   slice(levels.back().prolongator, *transfer.prolongator, {above, true, true},
         {below, true, false});
-  if (!options_.keeps_patterns) transfer = {transfer.aggregates, {}, {}, {}, {}, {}, transfer.path};
+  if (!options_.keeps_patterns)
+    transfer = {transfer.aggregates, {}, {}, {}, {}, {}, transfer.path, transfer.is_bound_tight};
 }
 
 template <class T, class Scalar, class Device>

@@ -22,7 +22,7 @@ class Sources {
  public:
   KOKKOS_FORCEINLINE_FUNCTION explicit Sources(LocalIndex own) {
     CAIRN_UNROLL
-    for (int s = 0; s < most_sources; ++s) labels_[s] = none;
+    for (LocalIndex& label : labels_) label = none;
     if (own >= 0) add(own, never_dropped);
   }
 

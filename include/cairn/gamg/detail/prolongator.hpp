@@ -43,7 +43,7 @@ struct SmoothedModes {
       if (modes == nullptr) return Part{label[j], row.value(k, r, m)};
       const Scalar* mode = modes + Offset{j} * block * count + m;
       Scalar product{};
-      for (int c = 0; c < block; ++c) product += row.value(k, r, c) * mode[c * count];
+      for (int c = 0; c < block; ++c) product += row.value(k, r, c) * mode[Offset{c} * count];
       return Part{label[j], product};
     };
     load_and_use<Device, Block == 1 ? loads_in_flight : 2>(

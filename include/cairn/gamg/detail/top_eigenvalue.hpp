@@ -13,6 +13,8 @@ double bound_top_eigenvalue(const Context& context, const SlicedOperator<T, Devi
                             GlobalIndex first_row, int steps) {
   // The estimate comes from below. The l1 scaling leaves no eigenvalue far above the rest.
   constexpr double safety = 1.1;
+  // A bound this near one is not worth the steps that remain.
+  constexpr double nearly_one = 0.95;
   using Totals = Sums<double, 3>;
   const auto& executor = context.executor<Device>();
   const LocalIndex size = a.rows();
@@ -42,7 +44,7 @@ double bound_top_eigenvalue(const Context& context, const SlicedOperator<T, Devi
     off_diagonal.push_back(beta);
     bound = safety * top_eigenvalue(diagonal, off_diagonal);
     constexpr double invariant_subspace = 1e-2;
-    if (bound >= 1 || !(beta > invariant_subspace * std::abs(alpha))) break;
+    if (bound >= nearly_one || !(beta > invariant_subspace * std::abs(alpha))) break;
     // The vectors all keep the norm of the first.
     const auto shift = static_cast<Real<T>>(alpha);
     const auto inverse = static_cast<Real<T>>(1 / beta);
@@ -50,7 +52,7 @@ double bound_top_eigenvalue(const Context& context, const SlicedOperator<T, Devi
         "cairn::gamg::lanczos::next", size,
         CAIRN_LAMBDA(LocalIndex i) { w[i] = (w[i] - shift * v[i]) * inverse; });
   }
-  return bound > 0 && bound < 1 ? bound : 1;
+  return bound > 0 && bound < nearly_one ? bound : 1;
 }
 
 }  // namespace cairn::detail

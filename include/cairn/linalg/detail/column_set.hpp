@@ -18,8 +18,8 @@ class ColumnTable {
 
   KOKKOS_FORCEINLINE_FUNCTION int home(LocalIndex column) const {
     // The high bits of a golden-ratio multiple spread runs of columns evenly.
-    const std::uint64_t mixed = static_cast<std::uint32_t>(column) * 0x9e3779b1U;
-    return static_cast<int>(mixed * static_cast<std::uint32_t>(mask_ + 1) >> 32);
+    const std::uint32_t mixed = static_cast<std::uint32_t>(column) * 0x9e3779b1U;
+    return static_cast<int>(std::uint64_t{mixed} * static_cast<std::uint32_t>(mask_ + 1) >> 32);
   }
 
   /// Moves `slot` on until it holds the column or is vacant, and says whether it holds it.
@@ -82,7 +82,7 @@ class SharedColumnSet : ColumnTable<LocalIndex*> {
   template <class RowLanes>
   KOKKOS_FORCEINLINE_FUNCTION SharedColumnSet(const RowLanes& lanes, LocalIndex* memory, int limit)
       : ColumnTable(lanes, memory, limit),
-        keys_(memory + 2 * limit),
+        keys_(memory + Offset{2} * limit),
         size_(keys_ + limit + lanes.count()),
         limit_(limit) {
     lanes.once([&] { *size_ = 0; });

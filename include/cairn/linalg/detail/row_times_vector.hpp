@@ -4,6 +4,7 @@
 
 namespace cairn::detail {
 
+// NOLINTBEGIN(bugprone-implicit-widening-of-multiplication-result): 32 bits reach across any row
 /// One thread's part of a row times a vector: `count` entries that lie `stride` apart, each a
 /// block column with `Block` values. With Block zero, `block` gives that number.
 template <class Device, int Block, class T>
@@ -38,5 +39,7 @@ KOKKOS_FORCEINLINE_FUNCTION T row_times_vector(const LocalIndex* columns, const 
   }
   return sum;
 }
+
+// NOLINTEND(bugprone-implicit-widening-of-multiplication-result)
 
 }  // namespace cairn::detail

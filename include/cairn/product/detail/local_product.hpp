@@ -152,7 +152,7 @@ class LocalProduct {
     if constexpr (is_gpu<Device>) {
       const int bytes = plan_scratch(kernel, result.mean_length());
       if constexpr (Columns == 1) {
-        if (suits_one_thread(count, kernel.scratch_entries) && right_length_ < max_lanes / 4) {
+        if (suits_one_thread(count, kernel.scratch_entries) && right_length_ < loads_in_flight) {
           for_each_row_alone(executor_, label, count, bytes, kernel);
           return true;
         }

@@ -98,10 +98,10 @@ class LocalTripleProduct {
   }
 
   /// New values on the pattern of an earlier result.
-  void refill(const Blocks<Scalar>& result) {
+  void refill(const Blocks<Scalar>& result, bool checks_pattern) {
     sweep(true, [&](const Product& batch, LocalIndex first) {
-      batch.owned.fill_values(result.owned, first, true);
-      batch.ghost.fill_values(result.ghost, first, true);
+      batch.owned.fill_values(result.owned, first, checks_pattern);
+      batch.ghost.fill_values(result.ghost, first, checks_pattern);
     });
   }
 

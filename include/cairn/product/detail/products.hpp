@@ -23,6 +23,9 @@ class Products {
   /// caller promises here to free before it brings the result back.
   void add_spare_bytes(std::int64_t bytes) { spare_bytes_ += bytes; }
 
+  /// For a caller who knows that the factors have the patterns that an old result was made from.
+  void trust_old_patterns() { checks_old_patterns_ = false; }
+
   /// With `old`, a result takes its pattern and its memory. A transpose trusts that they fit.
   Matrix transpose(const Matrix& a, bool conjugates, const Matrix* old = nullptr);
   Matrix multiply(const Matrix& a, const Matrix& b, const Matrix* old = nullptr);
@@ -64,6 +67,7 @@ class Products {
   Context context_;
   Placement<Scalar, Device> placement_;
   std::int64_t spare_bytes_ = 0;
+  bool checks_old_patterns_ = true;
 };
 
 template <class Scalar, class Device>
@@ -110,8 +114,8 @@ SplitMatrix<Scalar> Products<Scalar, Device>::multiply(const Matrix& a, const Ma
     const SplitProduct product(place.executor(), left, right, {0, a.row_count()});
     if (old != nullptr) {
       return refilled(place, *old, [&](const Blocks<Scalar>& result) {
-        product.owned.fill_values(result.owned, 0, true);
-        product.ghost.fill_values(result.ghost, 0, true);
+        product.owned.fill_values(result.owned, 0, checks_old_patterns_);
+        product.ghost.fill_values(result.ghost, 0, checks_old_patterns_);
       });
     }
     const CountedBlocks counted = product.counted();
@@ -156,7 +160,9 @@ SplitMatrix<Scalar> Products<Scalar, Device>::triple_product(
     if (ap_pattern != nullptr && !place.is_host) product.keep_pattern_in(*ap_pattern);
     Blocks<Scalar> result;
     if (old != nullptr) {
-      result = refilled(place, *old, [&](const Blocks<Scalar>& kept) { product.refill(kept); });
+      result = refilled(place, *old, [&](const Blocks<Scalar>& kept) {
+        product.refill(kept, checks_old_patterns_);
+      });
     } else {
       const CountedBlocks counted = product.count();
       if (place.is_host) require_room(counted, product.shape());
