@@ -49,7 +49,7 @@ void declare_gamg(OptionTable& table, Options::Gamg& gamg) {
             "Smoothing steps for the prolongator: 1, or 0 for plain aggregation.");
   table.add("-pc_gamg_aggressive_coarsening", gamg.aggressive_coarsening, "all",
             "How many levels take aggregates from the square of the graph.");
-  table.add("-pc_gamg_coarse_eq_limit", gamg.coarse_eq_limit,
+  table.add("-pc_gamg_coarse_eq_limit", gamg.coarse_eq_limit, "100 to 250, by size",
             "Stops coarsening at this many rows, at most 2000.");
   table.add("-pc_gamg_reuse_interpolation", gamg.reuse_interpolation,
             "A refresh keeps the prolongators' values as well as their patterns.");
@@ -142,7 +142,8 @@ void Options::validate() const {
   require_range("-pc_gamg_threshold_scale", gamg.threshold_scale, 0);
   require_range("-pc_gamg_agg_nsmooths", gamg.agg_nsmooths, 0, 1);
   require_range("-pc_gamg_aggressive_coarsening", gamg.aggressive_coarsening.value_or(0), 0);
-  require_range("-pc_gamg_coarse_eq_limit", gamg.coarse_eq_limit, 1, Gamg::most_dense_rows);
+  require_range("-pc_gamg_coarse_eq_limit", gamg.coarse_eq_limit.value_or(1), 1,
+                Gamg::most_dense_rows);
   require_range("-pc_gamg_esteig_ksp_max_it", gamg.lanczos_steps, 0, 1000);
   require_range("-pc_mg_levels", gamg.max_levels, 1);
   require_range("-mg_levels_ksp_max_it", gamg.smoother_steps.value_or(1), 1, 16);

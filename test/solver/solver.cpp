@@ -78,21 +78,35 @@ TEST_CASE("a close first guess saves iterations", "[solver]") {
   CHECK(relative_residual(a, b, gather(x)) <= 1e-8);
 }
 
-TEST_CASE("a solver that stalls moves on, and says so", "[solver]") {
-  // The bending of so slender a beam is lost in single precision.
-  auto beam = elasticity({{500, 1, 1}, 2});
-  clamp(beam.matrix, beam.unknowns_where([](Point p, int) { return p[0] == 0; }));
-  const auto in_double =
-      solve(Solver(beam.distribute(world()), Options::parse("-pc_type gamg -ksp_rtol 1e-3")),
-            beam.matrix, std::vector<double>(beam.matrix.size(), 1.0));
-  CHECK(in_double.is_solved(1e-3));
-  CHECK_THAT(detail::text(in_double.report),
+TEST_CASE("a solver that fails moves on, and says so", "[solver]") {
+  // One Lanczos step puts the smoother's bound far too low.
+  const auto cautiously =
+      solve(laplacian({40, 40, 1}), "-pc_type gamg -pc_gamg_esteig_ksp_max_it 1");
+  CHECK(cautiously.is_solved());
+  CHECK_THAT(detail::text(cautiously.report),
              contains("moved on to cg with gamg (V-cycle in double"));
 
-  const auto directly = solve(beam);
+  auto beam = elasticity({{500, 1, 1}, 2});
+  clamp(beam.matrix, beam.unknowns_where([](Point p, int) { return p[0] == 0; }));
+  const auto directly = solve(beam.matrix);
   CHECK(directly.is_solved());
   CHECK(directly.iterations < 40);
   CHECK_THAT(detail::text(directly.report), contains("moved on to fgmres with lu"));
+}
+
+TEST_CASE("a stall is told from slow progress and from rounding", "[solver]") {
+  const auto run = [](double rate, int patience) {
+    detail::Progress progress(Options::Krylov{}, detail::epsilon<double>, {1, 0});
+    progress.begin_method(patience, nullptr);
+    double norm = 1;
+    CHECK_FALSE(progress.judge({norm, 0}));
+    while (!progress.ends_run(norm *= rate, nullptr)) continue;
+    const Reason reason = progress.judge({norm, 0}).value_or(Reason::diverged_breakdown);
+    return std::tuple(reason, progress.iterations(), progress.is_method_at_fault(reason));
+  };
+  CHECK(run(0.95, 60) == std::tuple(Reason::converged_rtol, 360, false));
+  CHECK(run(0.97, 60) == std::tuple(Reason::diverged_stagnation, 60, true));
+  CHECK(run(0.97, 0) == std::tuple(Reason::converged_rtol, 605, false));
 }
 
 TEST_CASE("misuse of a solver is an error on all ranks", "[solver][P6]") {

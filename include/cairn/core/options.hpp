@@ -56,7 +56,7 @@ struct Options {
     double relative_strength = 0.3;
     int agg_nsmooths = 1;
     std::optional<int> aggressive_coarsening;
-    int coarse_eq_limit = 100;
+    std::optional<int> coarse_eq_limit;
     bool reuse_interpolation = false;
     bool keeps_patterns = false;
     int lanczos_steps = 10;

@@ -70,7 +70,7 @@ KOKKOS_FORCEINLINE_FUNCTION LocalIndex heaviest_neighbour(const RowLanes& lanes,
 template <class Device>
 void Aggregation<Device>::grow_from_roots() {
   const StrongGraph::Ref g = graph_.ref();
-  const RowShape shape = graph_.row_shape();
+  const RowShape shape = graph_.row_shape(loads_in_flight);
   const GlobalIndex first = graph_.nodes.begin();
   const auto standings = choose_roots<Device>(graph_, distance_);
   const std::uint32_t* standing = standings.data();

@@ -50,6 +50,9 @@ Hierarchy<T, Scalar, Device>::Hierarchy(const DistCsrMatrix<Scalar, Device>& mat
     : context_(matrix.context()), options_(options.gamg), is_hermitian_(facts.is_hermitian) {
   // Where coarsening stalls, a level this small is still inverted rather than left to the smoother.
   constexpr GlobalIndex most_rows_after_a_stall = 400;
+  // The larger the problem, the less a dense inverse counts beside the launches of another level.
+  const GlobalIndex few_rows = options_.coarse_eq_limit.value_or(static_cast<int>(
+      std::clamp<GlobalIndex>(matrix.row_layout().global_size() / 1500, 100, 250)));
   const Coarsening<Scalar, Device> coarsening(options, facts);
   Level level = coarsening.finest(matrix);
   const SplitMatrix<Scalar> finest = level.matrix;
@@ -57,7 +60,7 @@ Hierarchy<T, Scalar, Device>::Hierarchy(const DistCsrMatrix<Scalar, Device>& mat
 
   for (std::optional<ProductPath> path;;) {
     begin_level(level, path);
-    const bool is_small = level.global_rows() <= options_.coarse_eq_limit;
+    const bool is_small = level.global_rows() <= few_rows;
     if (is_small && options_.solves_coarsest) break;
     transfers.resize(larger<std::size_t>(transfers.size(), levels.size()));
     auto& transfer = transfers[levels.size() - 1];
@@ -72,8 +75,7 @@ Hierarchy<T, Scalar, Device>::Hierarchy(const DistCsrMatrix<Scalar, Device>& mat
     level = std::move(*coarse);
   }
   if (options_.solves_coarsest &&
-      level.global_rows() <=
-          larger<GlobalIndex>(options_.coarse_eq_limit, most_rows_after_a_stall)) {
+      level.global_rows() <= larger(few_rows, most_rows_after_a_stall)) {
     add_direct_solver(level);
   }
   // The finest matrix comes last, so that until now its room could go to the products.

@@ -47,7 +47,10 @@ struct StrongGraph {
 
   LocalIndex size() const { return nodes.local_size(); }
   LocalIndex size_with_ghosts() const { return size() + halo->ghost_count(); }
-  RowShape row_shape() const { return shape_for(size(), strength.size(), 4 * loads_in_flight); }
+  /// Most passes skip most nodes, which is cheapest with few lanes to a node.
+  RowShape row_shape(int per_lane = 4 * loads_in_flight) const {
+    return shape_for(size(), strength.size(), per_lane);
+  }
   Ref ref() const { return {owned.graph_ref(), ghost.graph_ref(), size(), strength.data()}; }
 };
 

@@ -126,7 +126,7 @@ class LocalProduct {
 
  private:
   ProductColumns source() const {
-    constexpr double entries_per_lane = 3;
+    constexpr double entries_per_lane = 6;
     return {{local_.left.graph, local_.right.graph, local_.origin},
             {fetched_.left.graph, fetched_.right.graph, 0},
             selection_,
@@ -152,13 +152,16 @@ class LocalProduct {
     if constexpr (is_gpu<Device>) {
       const int bytes = plan_scratch(kernel, result.mean_length());
       if constexpr (Columns == 1) {
-        if (suits_one_thread(count, kernel.scratch_entries) && right_length_ < loads_in_flight) {
+        // Sums take thrice the scratch memory of columns, so a lone thread suits only shorter rows.
+        if (suits_one_thread(count, Offset{2} * kernel.scratch_entries) &&
+            right_length_ < loads_in_flight) {
           for_each_row_alone(executor_, label, count, bytes, kernel);
           return true;
         }
       }
-      const Offset lanes = power_of_two_at_least(
-          larger(right_length_ * shape().columns, bytes / static_cast<double>(scratch_per_lane)));
+      const Offset lanes =
+          power_of_two_at_least(larger(right_length_ * shape().columns / entries_per_step,
+                                       bytes / static_cast<double>(scratch_per_lane)));
       for_each_row_on_lanes(executor_, label, count,
                             {static_cast<int>(smaller<Offset>(lanes, max_lanes)), bytes}, kernel);
     } else if (const double work = size(result.mean_length()).work();
@@ -173,7 +176,9 @@ class LocalProduct {
   }
 
   // More scratch memory than this for each lane would leave a GPU short of threads.
-  static constexpr int scratch_per_lane = 96;
+  static constexpr int scratch_per_lane = 192;
+  // A step costs more than an entry does, so fewer lanes that each take a few are faster.
+  static constexpr double entries_per_step = 2.5;
 
   /// Sizes the kernel's scratch memory for all but the longest rows, and returns its bytes.
   template <class Kernel>

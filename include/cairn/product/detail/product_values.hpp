@@ -171,7 +171,7 @@ struct ProductValues {
         // Lanes that share a row look ahead along the left factor, and a lone thread along the
         // right.
         constexpr bool is_shared = is_gpu<Device> && std::is_pointer_v<Values>;
-        for_each_product<is_shared ? 4 : 1, is_shared || !is_gpu<Device> ? 1 : 4>(
+        for_each_product<is_shared ? 4 : 1, is_shared ? 2 : 4>(
             lanes, term, selection.first + i, [&](LocalIndex column, Scalar value) {
               checked(column, [&](int at) { sums[at] += value; });
             });

@@ -17,7 +17,7 @@ class SolverState {
   explicit SolverState(Options options);
 
   /// Collective. `source` is a matrix to build the preconditioner from, or else the preconditioner.
-  void set_operators(Map a, Map source, Reuse reuse);
+  void set_operators(const Map& a, const Map& source, Reuse reuse);
 
   /// Collective.
   SolveResult solve(const Vector& b, Vector& x, bool uses_guess);
@@ -32,6 +32,7 @@ class SolverState {
   const Context& context() const { return system_.a->context(); }
   const Matrix* matrix() const { return dynamic_cast<const Matrix*>(source_.get()); }
 
+  void take_operators(Map a, Map source, Reuse reuse);
   void examine_system();
   void set_up();
   SolveResult iterate(const Vector& b, Vector& x, bool uses_guess);
@@ -58,41 +59,50 @@ SolverState<Scalar, Device>::SolverState(Options options) : options_(std::move(o
 }
 
 template <class Scalar, class Device>
-void SolverState<Scalar, Device>::set_operators(Map a, Map source, Reuse reuse) {
+void SolverState<Scalar, Device>::set_operators(const Map& a, const Map& source, Reuse reuse) {
   const Layout layout = a->row_layout();
   layout.require_same(a->column_layout(), "A's rows", "its columns");
   layout.require_same(source->row_layout(), "A", "the preconditioner's rows");
   layout.require_same(source->column_layout(), "A", "the preconditioner's columns");
   if (reuse != Reuse::rebuild) layout.require_same(system_.a->row_layout(), "the new A", "the old");
-  layout.comm().collectively([&] {
-    options_.validate();
-    if (options_.memory_budget) layout.context().memory().set_budget(options_.memory_budget->count);
-    const bool was_hermitian = source_facts_.is_hermitian;
-    // Taken out first, so that a failure below leaves a solver that sets itself up when next used.
-    // The old work vectors outlast a refresh, so that what it keeps cannot take their room.
-    auto old_iteration = std::move(iteration_);
-    iteration_.reset();
-    if (reuse != Reuse::refresh) old_iteration.reset();
-    auto old = std::exchange(preconditioner_, nullptr);
-    system_.a = std::move(a);
-    source_ = std::move(source);
-    strategies_.clear();
-    if (reuse == Reuse::rebuild) old.reset();
-    examine_system();
+  try {
+    layout.comm().collectively([&] { take_operators(a, source, reuse); });
+  } catch (const OutOfMemory&) {
+    // By now the old preconditioner is gone, which may leave room for a new one.
+    if (reuse == Reuse::rebuild) throw;
+    set_operators(a, source, Reuse::rebuild);
+  }
+}
 
-    const bool is_new_pattern = source_facts_.pattern != built_pattern_;
-    if (!old || matrix() == nullptr || source_facts_.is_hermitian != was_hermitian ||
-        current_ >= strategies_.size() || (reuse == Reuse::refresh && is_new_pattern)) {
-      old.reset();
-      current_ = 0;
-      report_.notes = options_.notes;
-    }
-    if (old && source_facts_.is_finite && reuse == Reuse::refresh && !old->refresh(*matrix()))
-      old.reset();
-    old_iteration.reset();
-    preconditioner_ = std::move(old);
-    set_up();
-  });
+template <class Scalar, class Device>
+void SolverState<Scalar, Device>::take_operators(Map a, Map source, Reuse reuse) {
+  options_.validate();
+  if (options_.memory_budget) a->context().memory().set_budget(options_.memory_budget->count);
+  const bool was_hermitian = source_facts_.is_hermitian;
+  // Taken out first, so that a failure below leaves a solver that sets itself up when next used.
+  // The old work vectors outlast a refresh, so that what it keeps cannot take their room.
+  auto old_iteration = std::move(iteration_);
+  iteration_.reset();
+  if (reuse != Reuse::refresh) old_iteration.reset();
+  auto old = std::exchange(preconditioner_, nullptr);
+  system_.a = std::move(a);
+  source_ = std::move(source);
+  strategies_.clear();
+  if (reuse == Reuse::rebuild) old.reset();
+  examine_system();
+
+  const bool is_new_pattern = source_facts_.pattern != built_pattern_;
+  if (!old || matrix() == nullptr || source_facts_.is_hermitian != was_hermitian ||
+      current_ >= strategies_.size() || (reuse == Reuse::refresh && is_new_pattern)) {
+    old.reset();
+    current_ = 0;
+    report_.notes = options_.notes;
+  }
+  if (old && source_facts_.is_finite && reuse == Reuse::refresh && !old->refresh(*matrix()))
+    old.reset();
+  old_iteration.reset();
+  preconditioner_ = std::move(old);
+  set_up();
 }
 
 template <class Scalar, class Device>
