@@ -70,8 +70,12 @@ void declare_gamg(OptionTable& table, Options::Gamg& gamg) {
                    "Richardson steps.");
   table.add("-mg_levels_ksp_max_it", gamg.smoother_steps, "by level",
             "Smoothing steps before and after each coarse correction, at most 16.");
-  table.add_choice("-mg_levels_pc_type", gamg.smoother_pc, preconditioner_names,
-                   "The smoother's preconditioner. Jacobi uses l1 row sums.");
+  table.declare("-mg_levels_pc_type", "jacobi", "jacobi",
+                "The smoother's preconditioner, which uses l1 row sums.",
+                [](const std::string& word) {
+                  if (word != "jacobi")
+                    throw Error("'" + word + "' is not offered; only jacobi is");
+                });
   table.add(
       "-mg_levels_ksp_chebyshev_esteig", gamg.chebyshev_esteig, "by degree",
       "a,b,c,d: Chebyshev damps eigenvalues from a min + b max to c min + d max, where min is "
@@ -151,9 +155,6 @@ void Options::validate() const {
     if (bounds->size() != 4 || !(0 <= (*bounds)[1] && (*bounds)[1] < (*bounds)[3])) {
       throw Error("-mg_levels_ksp_chebyshev_esteig needs a,b,c,d with 0 <= b < d");
     }
-  }
-  if (gamg.smoother_pc != PreconditionerType::jacobi) {
-    throw Error("-mg_levels_pc_type must be jacobi");
   }
 }
 

@@ -133,6 +133,35 @@ TEST_CASE("block products equal the scalar ones", "[product][M6]") {
   }
 }
 
+TEST_CASE("rows that repeat a pattern, or nearly do, give the whole product", "[product][M6]") {
+  const auto context = world();
+  for (unsigned seed = 0; seed < 8; ++seed) {
+    CAPTURE(seed);
+    std::mt19937 random(seed);
+    const int size = 2 + static_cast<int>(seed % 2);
+    const auto in_blocks = [&](const Reference<double>& nodes) {
+      Reference<double> scalars(nodes.size() * size, nodes.columns * size);
+      nodes.for_each([&](GlobalIndex i, GlobalIndex j, double) {
+        for (int e = 0; e < size * size; ++e)
+          scalars(i * size + e / size, j * size + e % size) = random_value(random);
+      });
+      return scalars;
+    };
+    auto a = in_blocks(near_diagonal(random_matrix(120, 24, 40, random), 120));
+    auto p = in_blocks(near_diagonal(random_matrix(120, 14, 30, random), 120));
+    // Moving one entry breaks a run but keeps every count.
+    auto& row = (seed / 2 == 1 ? a : p).rows[size + 1];
+    if (seed >= 2 && !row.empty()) {
+      row.erase(row.begin());
+      row[28 * size + static_cast<int>(seed % 2)] = 1;
+    }
+    const auto dist_a = a.distribute(context, size);
+    const auto dist_p = p.distribute(context, size);
+    CHECK(difference(multiply(dist_a, dist_p), a * p) < 1e-13);
+    CHECK(difference(ptap(dist_a, dist_p), p.transposed() * (a * p)) < 1e-13);
+  }
+}
+
 TEST_CASE("a shrinking budget leads through batches to the host", "[product][M1][M6]") {
   const auto context = world();
   const unsigned seed = GENERATE(0, 1, 2);

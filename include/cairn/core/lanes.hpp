@@ -142,6 +142,7 @@ class Lanes {
 template <class T, int Stride>
 struct Strided {
   T* first;
+  // NOLINTNEXTLINE(bugprone-implicit-widening-of-multiplication-result): scratch memory is small
   KOKKOS_FORCEINLINE_FUNCTION T& operator[](int i) const { return first[i * Stride]; }
   KOKKOS_FORCEINLINE_FUNCTION Strided operator+(int i) const { return {&(*this)[i]}; }
 };

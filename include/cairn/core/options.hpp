@@ -65,7 +65,7 @@ struct Options {
     CyclePrecision precision = CyclePrecision::single;
     SmootherType smoother = SmootherType::automatic;
     std::optional<int> smoother_steps;
-    PreconditionerType smoother_pc = PreconditionerType::jacobi;
+
     std::optional<std::vector<double>> chebyshev_esteig;
     bool solves_coarsest = true;
   } gamg;

@@ -2,7 +2,7 @@
 
 #include <cairn/core/error.hpp>
 #include <cairn/linalg/detail/row_pattern.hpp>
-#include <cairn/product/detail/product_values.hpp>
+#include <cairn/product/detail/repeated_rows.hpp>
 #include <cmath>
 
 namespace cairn::detail {
@@ -17,6 +17,8 @@ struct ProductColumns {
   RowSelection selection;
   /// The logarithm of the number of lanes that share a row of the right factor.
   int sharing_bits;
+  /// Of this many entries of the local term's left row, only the first brings new columns.
+  int run;
 
   KOKKOS_FORCEINLINE_FUNCTION int known_length(LocalIndex i) const {
     if (selection.skips(i)) return 0;
@@ -28,20 +30,21 @@ struct ProductColumns {
   template <class RowLanes, class Insert>
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const RowLanes& lanes, LocalIndex i,
                                               const Insert& insert) const {
-    visit(lanes, local, selection.first + i, insert);
-    visit(lanes, fetched, selection.first + i, insert);
+    visit(lanes, local, selection.first + i, run, insert);
+    visit(lanes, fetched, selection.first + i, 1, insert);
   }
 
   template <class RowLanes, class Insert>
   KOKKOS_FORCEINLINE_FUNCTION void visit(const RowLanes& lanes, const Term<GraphRef>& term,
-                                         LocalIndex i, const Insert& insert) const {
+                                         LocalIndex i, int stride, const Insert& insert) const {
     if (term.right.offsets == nullptr) return;
     const GraphRow left = term.left.row(i);
     const int sharing = smaller(1 << sharing_bits, lanes.count());
     const int lane = lanes.index();
     // The lanes meet after each step. Left to themselves they drift apart, and then run one by one.
-    for (int first = 0; first < left.length; first += larger(lanes.count() >> sharing_bits, 1)) {
-      const int k = first + (lane >> sharing_bits);
+    for (int first = 0; first < left.length;
+         first += stride * larger(lanes.count() >> sharing_bits, 1)) {
+      const int k = first + stride * (lane >> sharing_bits);
       if (k < left.length && !insert.overflowed()) {
         const GraphRow right = term.right.row(left.columns[k] - term.origin);
         load_and_use<typename RowLanes::device_type, 4>(
@@ -65,6 +68,8 @@ class LocalProduct {
       : executor_(executor),
         local_{left_owned.ref(), right_local.ref(), origin},
         fetched_{left_ghost.ref(), right_fetched.ref(), 0},
+        left_(left_owned),
+        right_(right_local),
         selection_(selection),
         column_count_(right_local.column_count),
         left_length_(left_owned.mean_length() + left_ghost.mean_length()),
@@ -127,10 +132,12 @@ class LocalProduct {
  private:
   ProductColumns source() const {
     constexpr double entries_per_lane = 6;
-    return {{local_.left.graph, local_.right.graph, local_.origin},
+    const Term<GraphRef> local{local_.left.graph, local_.right.graph, local_.origin};
+    return {local,
             {fetched_.left.graph, fetched_.right.graph, 0},
             selection_,
-            std::ilogb(std::clamp<double>(right_length_ / entries_per_lane, 1, max_lanes))};
+            std::ilogb(std::clamp<double>(right_length_ / entries_per_lane, 1, max_lanes)),
+            run_length(executor_, local, selection_, left_, right_)};
   }
 
   PatternSize size(double expected_length) const {
@@ -200,6 +207,8 @@ class LocalProduct {
   const Executor<Device>& executor_;
   Term<CsrRef<Scalar>> local_;
   Term<CsrRef<Scalar>> fetched_;
+  Graph left_;
+  Graph right_;
   RowSelection selection_;
   LocalIndex column_count_;
   double left_length_;
