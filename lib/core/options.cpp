@@ -51,6 +51,11 @@ void declare_gamg(OptionTable& table, Options::Gamg& gamg) {
             "How many levels take aggregates from the square of the graph.");
   table.add("-pc_gamg_coarse_eq_limit", gamg.coarse_eq_limit, "100 to 250, by size",
             "Stops coarsening at this many rows, at most 2000.");
+  table.add(
+      "-pc_gamg_process_eq_limit", gamg.process_eq_limit, "200 on a CPU, 5000 on a GPU",
+      "A coarse level with fewer rows a rank than this moves onto fewer ranks. With 0 none moves.");
+  table.add("-pc_gamg_cpu_pin_coarse_grids", gamg.cpu_pin_coarse_grids,
+            "Coarse levels below that limit are set up and applied on the host.");
   table.add("-pc_gamg_reuse_interpolation", gamg.reuse_interpolation,
             "A refresh keeps the prolongators' values as well as their patterns.");
   table.add("-pc_gamg_keep_patterns", gamg.keeps_patterns,
@@ -96,6 +101,9 @@ void declare_device(OptionTable& table, Options& options) {
   }
   table.add("-memory_budget", options.memory_budget, "what the device has free",
             "The most device memory that each rank's Context may hold, A, b and x included.");
+  table.add("-use_gpu_aware_mpi", options.use_gpu_aware_mpi, "what the MPI library claims",
+            "Whether to give MPI device memory during iterations, once a checked exchange has "
+            "passed. Otherwise messages are staged through the host.");
   for (const std::string name : {"-mat_type", "-vec_type"}) {
     table.declare(name, "TEXT", "", "Ignored, with a note: the build fixes the back end.",
                   [&options, name](const std::string& word) {
@@ -126,6 +134,8 @@ void require_range(const char* name, double value, double lowest, double highest
 
 void declare_options(OptionTable& table, Options& options) {
   declare_krylov(table, options.ksp);
+  table.add("-log_view", options.log_view,
+            "Prints the time, traffic and memory of each phase and level after each solve.");
   table.group("Preconditioner");
   table.add_choice("-pc_type", options.pc.type, preconditioner_names,
                    "Automatic is GAMG, and moves on to a stronger method if that stalls.");
@@ -148,6 +158,7 @@ void Options::validate() const {
   require_range("-pc_gamg_aggressive_coarsening", gamg.aggressive_coarsening.value_or(0), 0);
   require_range("-pc_gamg_coarse_eq_limit", gamg.coarse_eq_limit.value_or(1), 1,
                 Gamg::most_dense_rows);
+  require_range("-pc_gamg_process_eq_limit", gamg.process_eq_limit.value_or(0), 0);
   require_range("-pc_gamg_esteig_ksp_max_it", gamg.lanczos_steps, 0, 1000);
   require_range("-pc_mg_levels", gamg.max_levels, 1);
   require_range("-mg_levels_ksp_max_it", gamg.smoother_steps.value_or(1), 1, 16);

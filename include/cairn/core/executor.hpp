@@ -3,6 +3,7 @@
 #include <Kokkos_Core.hpp>
 #include <algorithm>
 #include <cairn/core/array.hpp>
+#include <cairn/core/counts.hpp>
 #include <cairn/core/kokkos_compat.hpp>
 #include <cairn/core/lambda.hpp>
 #include <cairn/core/memory_pool.hpp>
@@ -69,8 +70,10 @@ class Executor {
   using Memory = typename Device::memory_space;
   using Range = Kokkos::RangePolicy<Space, Kokkos::IndexType<Offset>>;
 
-  Executor(const Space& space, const std::shared_ptr<MemoryAccount>& account)
+  Executor(const Space& space, const std::shared_ptr<MemoryAccount>& account,
+           std::shared_ptr<Counts> counts = std::make_shared<Counts>())
       : space_(space),
+        counts_(std::move(counts)),
         pool_(std::make_shared<MemoryPool>(raw_memory<Memory>(), account,
                                            is_gpu<Device> ? device_slab_bytes : 0)),
         pinned_(std::make_shared<MemoryPool>(raw_memory<PinnedSpace>(),
@@ -81,6 +84,13 @@ class Executor {
   MemoryPool& pool() const { return *pool_; }
   MemoryPool& pinned_pool() const { return *pinned_; }
   void fence() const { detail::fence(space_); }
+
+  /// Tells the log of a copy between host and device. On a CPU there is no such thing.
+  void count_copy(std::size_t bytes) const {
+    if (!is_gpu<Device>) return;
+    ++counts_->copies;
+    counts_->copied_bytes += static_cast<std::int64_t>(bytes);
+  }
 
   template <class T>
   Array<T> allocate(const char* label, Offset size) const {
@@ -180,6 +190,7 @@ class Executor {
     T total = 0;
     Kokkos::parallel_scan("cairn::counts_to_offsets", Range(space_, 0, size + 1),
                           RunningTotals<T>{counts, size}, total);
+    count_copy(sizeof total);
     return total;
   }
 
@@ -210,6 +221,7 @@ class Executor {
   template <class Body, class Reducer>
   void dispatch(const char* label, Offset size, const Body& body, const Reducer& reducer) const {
     Kokkos::parallel_reduce(label, Range(space_, 0, size), body, reducer);
+    count_copy(sizeof(typename Reducer::value_type));
   }
 
   template <class T>
@@ -223,11 +235,13 @@ class Executor {
   template <class To, class From>
   void copy_bytes(void* to, const void* from, std::size_t bytes) const {
     if (bytes == 0) return;
+    if (!std::is_same_v<To, From>) count_copy(bytes);
     Kokkos::deep_copy(space_, Kokkos::View<char*, To>(static_cast<char*>(to), bytes),
                       Kokkos::View<const char*, From>(static_cast<const char*>(from), bytes));
   }
 
   Space space_;
+  std::shared_ptr<Counts> counts_;
   std::shared_ptr<MemoryPool> pool_;
   std::shared_ptr<MemoryPool> pinned_;
 };

@@ -57,6 +57,8 @@ struct Options {
     int agg_nsmooths = 1;
     std::optional<int> aggressive_coarsening;
     std::optional<int> coarse_eq_limit;
+    std::optional<int> process_eq_limit;
+    bool cpu_pin_coarse_grids = false;
     bool reuse_interpolation = false;
     bool keeps_patterns = false;
     int lanczos_steps = 10;
@@ -72,6 +74,8 @@ struct Options {
 
   ProductPolicy product_policy = ProductPolicy::automatic;
   std::optional<Bytes> memory_budget;
+  std::optional<bool> use_gpu_aware_mpi;
+  bool log_view = false;
 
   /// Remarks on options that were accepted but have no effect. A Solver's view shows them.
   std::vector<std::string> notes;
