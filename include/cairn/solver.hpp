@@ -30,8 +30,9 @@ class Solver : public Operator<Scalar, Device> {
     update(a, preconditioning, Reuse::rebuild);
   }
 
-  /// Starts from zero, or from x with ksp.initial_guess_nonzero. Whatever the outcome, x holds the
-  /// last iterate, and the work is complete on return.
+  /// Starts from zero, or from x with ksp.initial_guess_nonzero. Whatever the outcome, the work is
+  /// complete on return and x holds the last iterate, unless a method that the solver moved on to
+  /// left it worse than the zero it began from.
   SolveResult solve(const Vector& b, Vector& x) const {
     return state_->solve(b, x, state_->options().ksp.initial_guess_nonzero);
   }

@@ -3,17 +3,28 @@
 
 namespace cairn {
 
-Context::State::State(MPI_Comm application_comm)
-    : comm(application_comm),
-      memory(std::make_shared<MemoryAccount>()),
-      host(Kokkos::DefaultHostExecutionSpace(), std::make_shared<MemoryAccount>()),
+Context::State::State()
+    : host(Kokkos::DefaultHostExecutionSpace(), std::make_shared<MemoryAccount>()),
       output(&std::cout) {
   silence.setstate(std::ios::badbit);
 }
 
 Context::Context(MPI_Comm comm) {
   if (!Kokkos::is_initialized()) throw Error("initialise Kokkos before making a cairn::Context");
-  state_ = std::make_shared<State>(comm);
+  comm_ = std::make_shared<Communicator>(comm);
+  state_ = std::make_shared<State>();
+}
+
+std::optional<Context> Context::every(int stride) const {
+  Context part = *this;
+  if (stride > 1) part.comm_ = comm_->every(stride);
+  return part.comm_ ? std::optional(part) : std::nullopt;
+}
+
+Context Context::on_host() const {
+  Context context = *this;
+  context.is_on_host_ = true;
+  return context;
 }
 
 std::ostream& Context::output() const {

@@ -33,6 +33,7 @@ std::shared_ptr<void> MemoryAccount::allocate(
   held_ += bytes;
   peak_ = std::max(peak_, held_);
   phase_peak_ = std::max(phase_peak_, held_);
+  recent_peak_ = std::max(recent_peak_, held_);
   void* address = memory.get();
   return {address, [account = shared_from_this(), bytes, memory](void*) mutable {
             memory.reset();

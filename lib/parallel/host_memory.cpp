@@ -18,11 +18,11 @@ std::int64_t machine_bytes() {
   return container_limit > 0 ? std::min(installed, container_limit) : installed;
 }
 
-std::int64_t machine_key() {
+std::int64_t machine_key(const std::string& part = {}) {
   std::array<char, MPI_MAX_PROCESSOR_NAME> name{};
   int length = 0;
   MPI_Get_processor_name(name.data(), &length);
-  return static_cast<std::int64_t>(std::hash<std::string>{}(name.data()));
+  return static_cast<std::int64_t>(std::hash<std::string>{}(name.data() + part));
 }
 
 }  // namespace
@@ -45,6 +45,13 @@ void require_host_memory(const Communicator& comm, double bytes, const std::stri
                            " bytes of host memory on a machine that has ", available),
                       needed, available);
   });
+}
+
+int most_ranks_on_a_gpu(const Communicator& comm, const std::string& address) {
+  const std::int64_t own = machine_key(" " + address);
+  const auto all = comm.all_gather(own);
+  const std::int64_t sharing = address.empty() ? 0 : std::count(all.begin(), all.end(), own);
+  return static_cast<int>(comm.max(sharing));
 }
 
 }  // namespace cairn::detail

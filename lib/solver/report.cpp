@@ -1,17 +1,11 @@
-#include <array>
+#include <cairn/core/formatted.hpp>
 #include <cairn/solver/report.hpp>
-#include <cstdio>
 #include <ostream>
 
 namespace cairn {
 namespace {
 
-template <class... Values>
-std::string formatted(const char* format, Values... values) {
-  std::array<char, 256> line{};
-  std::snprintf(line.data(), line.size(), format, values...);
-  return line.data();
-}
+using detail::formatted;
 
 double megabytes(std::int64_t bytes) { return static_cast<double>(bytes) / (1 << 20); }
 
@@ -33,13 +27,14 @@ std::ostream& operator<<(std::ostream& out, const SolverReport& report) {
                        level.block_size, level.ranks,
                        level.product ? to_string(*level.product) : "-", megabytes(level.held_bytes),
                        megabytes(level.peak_bytes))
-          << level.smoother << '\n';
+          << level.smoother << (level.is_on_host ? ", on the host\n" : "\n");
     }
     const auto finest = static_cast<double>(std::max<Offset>(report.levels.front().nonzeros, 1));
     out << formatted("  operator complexity %.2f\n", nonzeros / finest);
   }
   out << formatted("Memory: %.1f MiB held, %.1f MiB at the peak, on the fullest rank\n",
                    megabytes(report.held_bytes), megabytes(report.peak_bytes));
+  if (!report.halos.empty()) out << "Halos: " << report.halos << '\n';
   for (const auto& note : report.notes) out << "Note: " << note << '\n';
   return out;
 }

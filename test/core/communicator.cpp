@@ -1,3 +1,4 @@
+#include <numeric>
 #include <support/catch.hpp>
 #include <support/world.hpp>
 
@@ -27,6 +28,73 @@ TEST_CASE("an exception on one rank is thrown on all, wherever it arises", "[cor
     }
   }
   CHECK(comm.collectively([&] { return comm.sum(std::int64_t{1}); }) == comm.size());
+}
+
+TEST_CASE("a failure frees ranks that wait for messages, and leaves none behind", "[core]") {
+  const Communicator comm(MPI_COMM_WORLD);
+  const int next = (comm.rank() + 1) % comm.size();
+  const int previous = (comm.rank() + comm.size() - 1) % comm.size();
+  const auto pass_on = [&](int value, std::size_t length) {
+    std::vector<int> sent(length, value);
+    std::vector<int> got(length);
+    const auto bytes = static_cast<std::int64_t>(length * sizeof(int));
+    comm.wait(comm.start({{next, sent.data(), bytes}}, {{previous, got.data(), bytes}}));
+    return got == sent;
+  };
+  constexpr int rounds = 6;
+  // Short messages leave at once; long ones wait for their receiver.
+  for (const std::size_t length : {1, 100'000}) {
+    for (int failing = 0; failing < rounds; ++failing) {
+      const auto work = [&] {
+        for (int round = 0; round < rounds; ++round) {
+          if (round == failing && comm.rank() == failing % comm.size()) throw Error("lost");
+          const bool is_intact = pass_on(round, length);  // CHECK would swallow its exception
+          CHECK(is_intact);
+        }
+      };
+      CHECK(error_of([&] { comm.collectively(work); }) == "lost");
+      CHECK(pass_on(-1, length));
+    }
+  }
+
+  const std::int64_t before = comm.counts()->reductions;
+  comm.collectively([&] {
+    for (int round = 0; round < rounds; ++round) pass_on(round, 1);
+    CHECK(comm.min(std::int64_t{comm.rank() - 5}) == -5);
+    CHECK(comm.max(-1.0 - comm.rank()) == -1);
+  });
+  CHECK(comm.counts()->reductions - before == (comm.size() > 1 ? 3 : 0));
+}
+
+TEST_CASE("a failure among some of the ranks is thrown on all", "[core]") {
+  const Communicator comm(MPI_COMM_WORLD);
+  const auto part = comm.every(2);
+  CHECK((part ? part->size() : 0) == (comm.rank() % 2 == 0 ? (comm.size() + 1) / 2 : 0));
+  const int culprit = (comm.size() - 1) / 2 * 2;
+  const auto in_part = [&] {
+    if (comm.rank() == culprit) throw OutOfMemory("full", 2, 1);
+  };
+  const auto work = [&] {
+    if (part) part->collectively(in_part);
+  };
+  CHECK(error_of([&] { comm.collectively(work); }) ==
+        (comm.size() > 1 ? "full, on rank " + std::to_string(culprit) : "full"));
+}
+
+// Hidden, since it needs 5 GB.
+TEST_CASE("a message may exceed 2 GB", "[.long-message]") {
+  const Communicator comm(MPI_COMM_WORLD);
+  constexpr std::size_t length = (std::size_t{1} << 28) + 5;
+  const int last = comm.size() - 1;
+  Communicator::Mail<std::size_t> mail;
+  if (comm.rank() == 0) {
+    mail[last].resize(length);
+    std::iota(mail[last].begin(), mail[last].end(), std::size_t{0});
+  }
+  mail = comm.exchange(mail);
+  std::size_t intact = 0;
+  for (const std::size_t value : mail[0]) intact += value == intact ? 1 : 0;
+  CHECK(intact == (comm.rank() == last ? length : 0));
 }
 
 TEST_CASE("all ranks get the failure of the lowest, with its kind and figures", "[core]") {

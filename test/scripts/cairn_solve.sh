@@ -37,6 +37,8 @@ for ranks in 1 3; do
     nonzeros '"product": "device"'; do
     grep -qF -- "$field" "$work/report.json" || { echo "the report lacks $field" && exit 1; }
   done
+  expect 0 solve/cycle -problem poisson7 -n 12 -log_view -json "$work/report.json"
+  grep -qF '"phase": "setup/coarsen"' "$work/report.json"
   expect 1 DIVERGED_ITS -problem poisson7 -n 12 -ksp_max_it 2
   expect 2 'bad.mtx' -f "$work/bad.mtx"
   expect 2 'missing.mtx' -f "$work/missing.mtx"

@@ -2,19 +2,23 @@
 
 #include <mpi.h>
 
+#include <cairn/core/counts.hpp>
 #include <cairn/core/error.hpp>
 #include <cstdint>
-#include <exception>
 #include <functional>
 #include <map>
+#include <memory>
 #include <optional>
 #include <type_traits>
 #include <vector>
 
 namespace cairn {
+namespace detail {
+class Channel;
+}
 
-/// A private duplicate of the application's communicator. All calls but rank(), size() and raw()
-/// are collective.
+/// A private duplicate of the application's communicator. All calls but rank(), size(), raw() and
+/// counts() are collective.
 class Communicator {
  public:
   /// Messages by the rank that they go to or came from.
@@ -28,6 +32,9 @@ class Communicator {
     std::int64_t bytes;
   };
 
+  /// Names the messages of one start().
+  using Ticket = std::int64_t;
+
   explicit Communicator(MPI_Comm comm);
   Communicator(const Communicator&) = delete;
   Communicator& operator=(const Communicator&) = delete;
@@ -36,12 +43,18 @@ class Communicator {
   int rank() const { return rank_; }
   int size() const { return size_; }
   MPI_Comm raw() const { return comm_; }
+  /// This rank's traffic, here and on the communicators that every() has made.
+  const std::shared_ptr<detail::Counts>& counts() const { return counts_; }
+
+  /// The communicator of every `stride`-th rank, from rank 0 on; null on the others. It is made
+  /// once.
+  std::shared_ptr<const Communicator> every(int stride) const;
 
   /// Runs `work` so that an exception on any rank is thrown on all of them, with no hang.
   ///
-  /// Inside, each communication starts with a vote on whether a rank has failed. A rank that
-  /// throws casts its vote on the way out, which meets the others' next one. So `work` may throw
-  /// anywhere, and needs no handler of its own. Calls may nest.
+  /// Inside, each collective starts with a vote on whether a rank has failed. A rank that throws
+  /// casts its vote on the way out, and calls those who wait for its messages to it. So `work` may
+  /// throw anywhere, and needs no handler of its own. Calls may nest.
   template <class Work>
   auto collectively(const Work& work) const {
     using Result = decltype(work());
@@ -54,17 +67,20 @@ class Communicator {
     }
   }
 
+  /// Inside collectively(), throws if a rank has failed. Outside, does nothing.
+  void vote() const;
+
   void barrier() const;
 
   /// Sums `count` numbers over the ranks, in place.
-  void sum_each(double* values, int count) const { all_reduce(values, count, MPI_DOUBLE, MPI_SUM); }
-  void max_each(double* values, int count) const { all_reduce(values, count, MPI_DOUBLE, MPI_MAX); }
+  void sum_each(double* values, int count) const { all_reduce(values, count, MPI_SUM); }
+  void max_each(double* values, int count) const { all_reduce(values, count, MPI_MAX); }
 
-  double sum(double value) const { return reduced(value, MPI_DOUBLE, MPI_SUM); }
-  double max(double value) const { return reduced(value, MPI_DOUBLE, MPI_MAX); }
-  std::int64_t sum(std::int64_t value) const { return reduced(value, MPI_INT64_T, MPI_SUM); }
-  std::int64_t max(std::int64_t value) const { return reduced(value, MPI_INT64_T, MPI_MAX); }
-  std::int64_t min(std::int64_t value) const { return reduced(value, MPI_INT64_T, MPI_MIN); }
+  double sum(double value) const { return reduced(value, MPI_SUM); }
+  double max(double value) const { return reduced(value, MPI_MAX); }
+  std::int64_t sum(std::int64_t value) const { return reduced(value, MPI_SUM); }
+  std::int64_t max(std::int64_t value) const { return reduced(value, MPI_MAX); }
+  std::int64_t min(std::int64_t value) const { return ~max(~value); }
   bool any(bool value) const { return max(std::int64_t{value ? 1 : 0}) != 0; }
 
   /// Every rank's value, in rank order.
@@ -105,32 +121,32 @@ class Communicator {
       values.resize(static_cast<std::size_t>(message.bytes) / sizeof(T));
       message.data = values.data();
     }
-    std::vector<MPI_Request> requests;
-    start(sends, receives, requests);
-    wait(requests);
+    wait(start(sends, receives));
     return incoming;
   }
 
   /// Starts messages that both ends expect. Nothing may throw between this and wait().
-  void start(const std::vector<Message>& sends, const std::vector<Message>& receives,
-             std::vector<MPI_Request>& requests) const;
-  static void wait(std::vector<MPI_Request>& requests);
+  Ticket start(const std::vector<Message>& sends, const std::vector<Message>& receives) const;
+  void wait(Ticket ticket) const;
 
  private:
+  /// Takes `comm` over. `name` is this rank's number in error messages, if it needs one.
+  Communicator(MPI_Comm comm, std::optional<int> name, std::shared_ptr<detail::Counts> counts);
+
   template <class T>
   static std::int64_t bytes_of(const std::vector<T>& values) {
     return static_cast<std::int64_t>(values.size() * sizeof(T));
   }
 
-  template <class T>
-  T reduced(T value, MPI_Datatype type, MPI_Op operation) const {
-    all_reduce(&value, 1, type, operation);
+  double reduced(double value, MPI_Op operation) const {
+    all_reduce(&value, 1, operation);
     return value;
   }
 
+  std::int64_t reduced(std::int64_t value, MPI_Op operation) const;
+  void all_reduce(double* values, int count, MPI_Op operation) const;
   void run_collectively(const std::function<void()>& work) const;
-  void vote(const std::exception_ptr& own_failure = nullptr) const;
-  void all_reduce(void* values, int count, MPI_Datatype type, MPI_Op operation) const;
+  void begin_collective() const;
   void all_gather_bytes(const void* own, const std::vector<std::int64_t>& sizes, void* all) const;
   void broadcast_bytes(void* data, std::int64_t bytes, int root) const;
   /// Tells each receiver its message's length, and returns the lengths that this rank will get.
@@ -139,7 +155,10 @@ class Communicator {
   MPI_Comm comm_ = MPI_COMM_NULL;
   int rank_ = 0;
   int size_ = 1;
-  mutable int collective_depth_ = 0;
+  std::optional<int> name_;
+  std::shared_ptr<detail::Counts> counts_;
+  std::unique_ptr<detail::Channel> channel_;
+  mutable std::map<int, std::shared_ptr<const Communicator>> parts_;
   mutable int announcements_ = 0;
 };
 

@@ -5,12 +5,16 @@
 #include <cairn/core/communicator.hpp>
 #include <cairn/core/executor.hpp>
 #include <cairn/core/memory_account.hpp>
+#include <cairn/core/transport.hpp>
 #include <iosfwd>
 #include <map>
 #include <memory>
 #include <typeindex>
 
 namespace cairn {
+namespace detail {
+class Log;
+}
 
 /// What Cairn's objects share: a communicator, an execution space instance and a memory account.
 ///
@@ -28,10 +32,10 @@ class Context {
     state_->instances[typeid(ExecutionSpace)] = std::make_shared<ExecutionSpace>(instance);
   }
 
-  const Communicator& comm() const { return state_->comm; }
+  const Communicator& comm() const { return *comm_; }
 
   /// This rank's use of the execution space's memory, and its budget.
-  MemoryAccount& memory() const { return *state_->memory; }
+  MemoryAccount& memory() const { return *place().memory; }
 
   /// Where monitors and views go: standard output unless set. Only rank 0 writes.
   std::ostream& output() const;
@@ -40,10 +44,11 @@ class Context {
   template <class Device = DefaultDevice>
   const detail::Executor<Device>& executor() const {
     using Space = typename Device::execution_space;
-    auto& slot = state_->executors[typeid(Device)];
+    auto& slot = place().executors[typeid(Device)];
     if (!slot) {
       const auto* given = static_cast<const Space*>(state_->instances[typeid(Space)].get());
-      slot = std::make_shared<detail::Executor<Device>>(given ? *given : Space(), state_->memory);
+      slot = std::make_shared<detail::Executor<Device>>(given ? *given : Space(), place().memory,
+                                                        comm_->counts());
     }
     return *static_cast<const detail::Executor<Device>*>(slot.get());
   }
@@ -51,22 +56,45 @@ class Context {
   /// For work that has left the device. Its memory lies outside the budget.
   const detail::Executor<HostDevice>& host_executor() const { return state_->host; }
 
-  bool operator==(const Context& other) const { return state_ == other.state_; }
+  /// Collective. This context on every `stride`-th rank, with the same memory. Empty on the others.
+  std::optional<Context> every(int stride) const;
+
+  /// This context for objects that stay on the host. Their memory lies outside the budget.
+  Context on_host() const;
+  bool is_on_host() const { return is_on_host_; }
+
+  /// The log that phases are recorded in at this moment, if any.
+  detail::Log*& log() const { return state_->log; }
+  detail::Transport& transport() const { return state_->transport; }
+
+  bool operator==(const Context& other) const {
+    return comm_ == other.comm_ && is_on_host_ == other.is_on_host_;
+  }
 
  private:
-  struct State {
-    explicit State(MPI_Comm application_comm);
+  struct Place {
+    std::shared_ptr<MemoryAccount> memory = std::make_shared<MemoryAccount>();
+    std::map<std::type_index, std::shared_ptr<void>> executors;
+  };
 
-    Communicator comm;
-    std::shared_ptr<MemoryAccount> memory;
+  struct State {
+    State();
+
+    Place usual;
+    Place on_host;
     detail::Executor<HostDevice> host;
     std::map<std::type_index, std::shared_ptr<void>> instances;
-    std::map<std::type_index, std::shared_ptr<void>> executors;
+    detail::Log* log = nullptr;
+    detail::Transport transport;
     std::ostream* output;
     std::ostringstream silence;
   };
 
+  Place& place() const { return is_on_host_ ? state_->on_host : state_->usual; }
+
+  std::shared_ptr<const Communicator> comm_;
   std::shared_ptr<State> state_;
+  bool is_on_host_ = false;
 };
 
 }  // namespace cairn

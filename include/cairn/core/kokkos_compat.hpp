@@ -5,7 +5,12 @@
 #include <Kokkos_Core.hpp>
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <type_traits>
+
+#if defined(KOKKOS_ENABLE_CUDA) || defined(KOKKOS_ENABLE_HIP)
+#define CAIRN_HAS_GPU
+#endif
 
 #if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
 #define CAIRN_UNROLL _Pragma("unroll")
@@ -83,6 +88,23 @@ std::optional<std::int64_t> free_bytes() {
   }
 #endif
   return std::nullopt;
+}
+
+/// The bus address of the GPU that this process uses, which is unique on its machine. Empty if
+/// there is none.
+inline std::string gpu_address() {
+  char address[32] = {};
+  [[maybe_unused]] int device = 0;
+#if defined(KOKKOS_ENABLE_CUDA)
+  if (cudaGetDevice(&device) != cudaSuccess ||
+      cudaDeviceGetPCIBusId(address, sizeof address, device) != cudaSuccess)
+    return {};
+#elif defined(KOKKOS_ENABLE_HIP)
+  if (hipGetDevice(&device) != hipSuccess ||
+      hipDeviceGetPCIBusId(address, sizeof address, device) != hipSuccess)
+    return {};
+#endif
+  return address;
 }
 
 }  // namespace cairn::detail

@@ -5,6 +5,7 @@
 #include <limits>
 #include <memory>
 #include <string_view>
+#include <utility>
 
 namespace cairn {
 
@@ -20,6 +21,9 @@ class MemoryAccount : public std::enable_shared_from_this<MemoryAccount> {
   /// A second peak, since the last start_phase(), which leaves the first alone.
   std::int64_t phase_peak_bytes() const { return phase_peak_; }
   void start_phase() { phase_peak_ = held_; }
+
+  /// A third, for the log: the peak since the last call.
+  std::int64_t take_recent_peak() { return std::exchange(recent_peak_, held_); }
 
   std::int64_t budget() const { return budget_; }
   void set_budget(std::int64_t bytes) { budget_ = bytes; }
@@ -47,6 +51,7 @@ class MemoryAccount : public std::enable_shared_from_this<MemoryAccount> {
   std::int64_t held_ = 0;
   std::int64_t peak_ = 0;
   std::int64_t phase_peak_ = 0;
+  std::int64_t recent_peak_ = 0;
   std::int64_t budget_ = unlimited;
   std::function<void(std::string_view, std::int64_t)> hook_;
 };

@@ -113,7 +113,7 @@ bool Gamg<T, Scalar, Device>::try_to_build(const Matrix& matrix, bool is_last_tr
   const auto& comm = this->context().comm();
   cycle_.reset();
   scale_ = {};
-  comm.barrier();  // a failure from before must not be caught here on some ranks only
+  comm.vote();  // a failure from before must not be caught here on some ranks only
   try {
     comm.collectively([&] { build(matrix); });
     return true;
@@ -128,18 +128,23 @@ bool Gamg<T, Scalar, Device>::try_to_build(const Matrix& matrix, bool is_last_tr
 template <class T, class Scalar, class Device>
 void Gamg<T, Scalar, Device>::build(const Matrix& matrix) {
   const auto& executor = this->context().template executor<Device>();
-  Options options = options_;
-  if (is_parked_) options.product_policy = ProductPolicy::host;
+  HierarchySetup<Scalar> setup{options_,
+                               facts_,
+                               few_rows_for(options_.gamg, matrix.row_layout().global_size()),
+                               transfers_,
+                               {}};
+  if (is_parked_) setup.options.product_policy = ProductPolicy::host;
   std::vector<CycleLevel<T, Device>> levels;
   {
     const MemoryPool::Parking parking(executor.pool(),
                                       is_parked_ ? &executor.pinned_pool() : nullptr);
-    Hierarchy<T, Scalar, Device> hierarchy(matrix, options, facts_, transfers_);
+    Hierarchy<T, Scalar, Device> hierarchy(
+        Coarsening<Scalar, Device>(setup.options, facts_).finest(matrix), setup);
     levels = std::move(hierarchy.levels);
-    reports_ = std::move(hierarchy.reports);
     scale_ = hierarchy.scale;
   }
   cycle_.emplace(this->context(), std::move(levels), options_.gamg.cycle_type);
+  reports_ = join_reports(this->context().comm(), std::move(setup.reports));
 }
 
 // Refuses at once what cannot hold even the finest level.

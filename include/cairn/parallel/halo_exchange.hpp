@@ -1,12 +1,14 @@
 #pragma once
 
 #include <cairn/core/context.hpp>
+#include <cairn/parallel/gpu_aware_mpi.hpp>
 #include <cairn/parallel/halo_plan.hpp>
 #include <vector>
 
 namespace cairn::detail {
 
-/// Moves `width` values of type T for each index of a HaloPlan, staged through the host.
+/// Moves `width` values of type T for each index of a HaloPlan. Device memory is staged through
+/// the host, unless the Context's transport is direct at that moment.
 ///
 /// It owns its buffers, so an exchange allocates nothing. All exchanges are collective.
 template <class T, class Device>
@@ -18,7 +20,6 @@ class HaloExchange {
     shared_indices_ = executor.upload("cairn::halo::shared_indices", plan.shared);
     shared_ = make_side(plan.readers, plan.shared_count());
     ghost_ = make_side(plan.owners, plan.ghost_count());
-    requests_.reserve(plan.readers.size() + plan.owners.size());
   }
 
   HaloExchange(const HaloExchange&) = delete;
@@ -28,6 +29,8 @@ class HaloExchange {
   ~HaloExchange() {
     if (!ghost_.values.empty() || !shared_.values.empty()) executor().fence();
   }
+
+  int width() const { return width_; }
 
   /// The ghosts' values, in the plan's order.
   T* ghosts() const { return ghost_.values.data(); }
@@ -77,8 +80,9 @@ class HaloExchange {
 
   struct Side {
     Array<T> values;
-    Array<T> staged;  // what MPI sees: `values` itself on a CPU
+    Array<T> staged;  // empty on a CPU
     std::vector<Communicator::Message> messages;
+    std::vector<Communicator::Message> staged_messages;
   };
 
   const Executor<Device>& executor() const { return context_.template executor<Device>(); }
@@ -86,32 +90,34 @@ class HaloExchange {
   Side make_side(const std::vector<HaloPlan::Neighbour>& neighbours, Offset count) const {
     Side side;
     side.values = executor().template allocate<T>("cairn::halo::values", count * width_);
-    side.staged = is_gpu<Device> ? executor().template allocate_pinned<T>("cairn::halo::staged",
-                                                                          count * width_)
-                                 : side.values;
-    for (const auto& neighbour : neighbours) {
-      const auto part =
-          side.staged.slice(Offset{neighbour.first} * width_, Offset{neighbour.count} * width_);
-      side.messages.push_back({neighbour.rank, part.data(), part.bytes()});
-    }
+    side.messages = messages_for(neighbours, side.values.data(), width_);
+    if (!has_device_memory<Device>(context_)) return side;
+    side.staged = executor().template allocate_pinned<T>("cairn::halo::staged", count * width_);
+    side.staged_messages = messages_for(neighbours, side.staged.data(), width_);
     return side;
   }
 
+  bool has_neighbours() const { return !shared_.messages.empty() || !ghost_.messages.empty(); }
+
   void send(const Side& from, const Side& to) {
-    if constexpr (is_gpu<Device>) {
+    if (!has_neighbours()) return;
+    is_staging_ = !context_.transport().is_direct && !(from.staged.empty() && to.staged.empty());
+    if (is_staging_) {
       executor().template copy<PinnedSpace, Memory>(from.staged.data(), from.values.data(),
                                                     from.values.size());
     }
-    if (!from.messages.empty() || !to.messages.empty()) executor().fence();
-    context_.comm().start(from.messages, to.messages, requests_);
+    // MPI knows nothing of the queue, where kernels may still be writing or reading the buffers.
+    executor().fence();
+    ticket_ = is_staging_ ? context_.comm().start(from.staged_messages, to.staged_messages)
+                          : context_.comm().start(from.messages, to.messages);
   }
 
   void receive(const Side& side) {
-    Communicator::wait(requests_);
-    if constexpr (is_gpu<Device>) {
-      executor().template copy<Memory, PinnedSpace>(side.values.data(), side.staged.data(),
-                                                    side.values.size());
-    }
+    if (!has_neighbours()) return;
+    context_.comm().wait(ticket_);
+    if (!is_staging_) return;
+    executor().template copy<Memory, PinnedSpace>(side.values.data(), side.staged.data(),
+                                                  side.values.size());
   }
 
   Context context_;
@@ -120,7 +126,8 @@ class HaloExchange {
   Array<LocalIndex> shared_indices_;
   Side shared_;
   Side ghost_;
-  std::vector<MPI_Request> requests_;
+  Communicator::Ticket ticket_ = 0;
+  bool is_staging_ = false;
 };
 
 }  // namespace cairn::detail

@@ -14,6 +14,8 @@ struct HaloPlan {
     LocalIndex count;
   };
 
+  HaloPlan() = default;
+
   /// Collective. `ghost_indices` ascend, and this rank owns none of them.
   HaloPlan(const Layout& layout, std::vector<GlobalIndex> ghost_indices);
 
@@ -28,6 +30,19 @@ struct HaloPlan {
   std::vector<LocalIndex> shared;
   std::vector<Neighbour> readers;
 };
+
+/// A message for each neighbour's stretch of `values`, which has `width` items for each index.
+template <class T>
+std::vector<Communicator::Message> messages_for(const std::vector<HaloPlan::Neighbour>& neighbours,
+                                                T* values, int width) {
+  std::vector<Communicator::Message> messages;
+  messages.reserve(neighbours.size());
+  for (const auto& [rank, first, count] : neighbours) {
+    messages.push_back(
+        {rank, values + Offset{first} * width, Offset{count} * width * Offset{sizeof(T)}});
+  }
+  return messages;
+}
 
 /// Sorts `indices` and removes repeats.
 void sort_unique(std::vector<GlobalIndex>& indices);

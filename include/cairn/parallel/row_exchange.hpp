@@ -22,30 +22,14 @@ HostRows<Scalar> exchange_rows(const Communicator& comm, const HostRows<Scalar>&
                                GlobalIndex column_count,
                                const std::vector<HaloPlan::Neighbour>& receivers,
                                const std::vector<HaloPlan::Neighbour>& senders) {
-  const auto exchange = [&](const auto& from, auto& to, const auto& sent_at, const auto& got_at) {
-    const auto messages = [](const auto& neighbours, auto* data, const auto& at) {
-      std::vector<Communicator::Message> list;
-      for (const auto& [rank, first, count] : neighbours) {
-        const Offset size = at(first + count) - at(first);
-        list.push_back({rank, const_cast<void*>(static_cast<const void*>(data + at(first))),
-                        size * Offset{sizeof(*data)}});
-      }
-      return list;
-    };
-    std::vector<MPI_Request> requests;
-    comm.start(messages(receivers, from.data(), sent_at), messages(senders, to.data(), got_at),
-               requests);
-    Communicator::wait(requests);
-  };
-
   std::vector<Offset> lengths;
   for (std::size_t i = 1; i < rows.offsets.size(); ++i) {
     lengths.push_back(rows.offsets[i] - rows.offsets[i - 1]);
   }
   std::vector<Offset> got_lengths(senders.empty() ? 0
                                                   : senders.back().first + senders.back().count);
-  const auto by_row = [](Offset row) { return row; };
-  exchange(lengths, got_lengths, by_row, by_row);
+  comm.wait(comm.start(messages_for(receivers, lengths.data(), 1),
+                       messages_for(senders, got_lengths.data(), 1)));
 
   HostRows<Scalar> got;
   for (const Offset length : got_lengths) {
@@ -54,11 +38,19 @@ HostRows<Scalar> exchange_rows(const Communicator& comm, const HostRows<Scalar>&
   }
   got.columns.resize(static_cast<std::size_t>(got.offsets.back()));
   got.values.resize(got.columns.size() * static_cast<std::size_t>(width));
-  const auto by_entry = [](const HostRows<Scalar>& of, Offset each) {
-    return [&of, each](Offset row) { return of.offsets[static_cast<std::size_t>(row)] * each; };
+  const auto entries = [width](const HostRows<Scalar>& of, const auto& neighbours) {
+    std::vector<Communicator::Message> list;
+    for (const auto& [rank, first, count] : neighbours) {
+      const Offset begin = of.offsets[first];
+      const Offset size = of.offsets[first + count] - begin;
+      list.push_back({rank, const_cast<GlobalIndex*>(of.columns.data()) + begin,
+                      size * Offset{sizeof(GlobalIndex)}});
+      list.push_back({rank, const_cast<Scalar*>(of.values.data()) + begin * width,
+                      size * width * Offset{sizeof(Scalar)}});
+    }
+    return list;
   };
-  exchange(rows.columns, got.columns, by_entry(rows, 1), by_entry(got, 1));
-  exchange(rows.values, got.values, by_entry(rows, width), by_entry(got, width));
+  comm.wait(comm.start(entries(rows, receivers), entries(got, senders)));
   for (const GlobalIndex column : got.columns) {
     if (column < 0 || column >= column_count) throw Error("MPI delivered a corrupt column index");
   }

@@ -8,8 +8,8 @@
 
 namespace cairn {
 
-/// One level of a multigrid hierarchy. Equal on all ranks.
-struct LevelReport {
+/// The part of a LevelReport that is plain numbers.
+struct LevelFigures {
   GlobalIndex rows = 0;
   Offset nonzeros = 0;
   int block_size = 1;
@@ -20,6 +20,12 @@ struct LevelReport {
   /// The most that a rank keeps for this level, and the most it held in all while making it.
   std::int64_t held_bytes = 0;
   std::int64_t peak_bytes = 0;
+  /// Whether it was pinned to the host. Its bytes then lie outside the budget.
+  bool is_on_host = false;
+};
+
+/// One level of a multigrid hierarchy. Equal on all ranks.
+struct LevelReport : LevelFigures {
   std::string smoother;
 };
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cairn/core/log_report.hpp>
 #include <cairn/precond/preconditioner.hpp>
 #include <cairn/solver/solve_result.hpp>
 #include <iosfwd>
@@ -18,6 +19,10 @@ struct SolverReport {
   std::int64_t peak_bytes = 0;
   /// Remarks on options, and each change of method with its cause.
   std::vector<std::string> notes;
+  /// How halos travel between GPUs, and why. Empty on one rank and on CPUs.
+  std::string halos;
+  /// With -log_view: all of this Solver's work, up to the end of its last solve.
+  LogReport log;
 };
 
 std::ostream& operator<<(std::ostream& out, const SolverReport& report);

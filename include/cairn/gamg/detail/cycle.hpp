@@ -1,17 +1,25 @@
 #pragma once
 
+#include <cairn/core/log.hpp>
 #include <cairn/core/options.hpp>
 #include <cairn/gamg/detail/sliced_operator.hpp>
+#include <functional>
 #include <optional>
 #include <vector>
 
 namespace cairn::detail {
+
+/// Collective. Writes x for b.
+template <class T>
+using CoarseSolver = std::function<void(const T* b, T* x)>;
 
 /// One level as the cycle sees it: scaled, sliced and in precision T.
 template <class T, class Device>
 struct CycleLevel {
   using Sliced = std::optional<SlicedOperator<T, Device>>;
 
+  /// Counted from the finest level of all.
+  int depth = 0;
   LocalIndex rows = 0;
   Sliced matrix;
   std::vector<double> smoother_steps;
@@ -20,6 +28,8 @@ struct CycleLevel {
   Sliced restriction;
   /// Takes the place of all the above on a coarsest level that is solved directly.
   Sliced inverse;
+  /// The same on a level that has moved to other ranks, with all below it.
+  CoarseSolver<T> moved;
 
   Array<T> b;
   Array<T> x;
@@ -30,6 +40,13 @@ struct CycleLevel {
     for (const Sliced* part : {&matrix, &prolongator, &restriction, &inverse})
       total += *part ? (*part)->bytes() : 0;
     return total;
+  }
+
+  /// About the bytes that a visit reads and writes.
+  std::int64_t traffic() const {
+    const std::int64_t vectors = 3 * Offset{sizeof(T)} * rows;
+    const auto further_passes = 2 * static_cast<Offset>(smoother_steps.size()) - 1;
+    return bytes() + (matrix ? vectors + further_passes * (matrix->bytes() + vectors) : 0);
   }
 };
 
@@ -46,10 +63,15 @@ class Cycle {
   /// Collective. Returns the solution for rhs().
   Addend<T> run() const { return visit(0, {}); }
 
+  /// Collective. The same as a finer level would ask for it. A visit ends with a product, so the
+  /// result needs no weight.
+  const T* run_as_coarse_solver() const { return correct(0).values; }
+
  private:
   using R = Real<T>;
 
   Addend<T> visit(std::size_t depth, Addend<T> x) const;
+  Addend<T> correct(std::size_t depth) const;
   Addend<T> smooth(const Level& level, double step, Addend<T> x) const;
 
   /// Whichever of a level's two vectors does not hold x.
@@ -57,13 +79,14 @@ class Cycle {
     return x.values == level.x.data() ? level.spare.data() : level.x.data();
   }
 
+  Context context_;
   std::vector<Level> levels_;
   CycleType type_;
 };
 
 template <class T, class Device>
 Cycle<T, Device>::Cycle(const Context& context, std::vector<Level> levels, CycleType type)
-    : levels_(std::move(levels)), type_(type) {
+    : context_(context), levels_(std::move(levels)), type_(type) {
   for (auto& level : levels_) {
     for (auto* vector : {&level.b, &level.x, &level.spare}) {
       *vector = context.executor<Device>().template allocate<T>("cairn::gamg::vector", level.rows);
@@ -85,6 +108,12 @@ Addend<T> Cycle<T, Device>::smooth(const Level& level, double step, Addend<T> x)
 template <class T, class Device>
 Addend<T> Cycle<T, Device>::visit(std::size_t depth, Addend<T> x) const {
   const Level& level = levels_[depth];
+  if (level.moved) {
+    level.moved(level.b.data(), level.x.data());
+    return {1, level.x.data()};
+  }
+  const Region region(context_, Phase::cycle, level.depth);
+  region.add_traffic(level.traffic());
   if (level.inverse) {
     level.inverse->apply({1, level.b.data()}, {}, {}, level.x.data());
     return {1, level.x.data()};
@@ -95,13 +124,18 @@ Addend<T> Cycle<T, Device>::visit(std::size_t depth, Addend<T> x) const {
     T* work = other_than(x, level);
     level.matrix->apply({-x.weight, x.values}, {1, level.b.data()}, {}, work);
     level.restriction->apply({1, work}, {}, {}, coarse.b.data());
-    Addend<T> correction = visit(depth + 1, {});
-    if (type_ == CycleType::w && !coarse.inverse) correction = visit(depth + 1, correction);
-    level.prolongator->apply(correction, x, {}, work);
+    level.prolongator->apply(correct(depth + 1), x, {}, work);
     x = {1, work};
   }
   for (const double step : level.smoother_steps) x = smooth(level, step, x);
   return x;
+}
+
+// A level with no matrix is solved exactly, or makes its second visit where it has moved to.
+template <class T, class Device>
+Addend<T> Cycle<T, Device>::correct(std::size_t depth) const {
+  const Addend<T> x = visit(depth, {});
+  return type_ == CycleType::w && levels_[depth].matrix ? visit(depth, x) : x;
 }
 
 }  // namespace cairn::detail

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cairn/core/log.hpp>
+#include <cairn/core/scoped_value.hpp>
 #include <cairn/krylov/factory.hpp>
 #include <cairn/linalg/function_operator.hpp>
 #include <cairn/precond/identity.hpp>
@@ -36,12 +38,13 @@ class Iteration {
     }
   }
 
-  /// Collective. The norms that the stopping test takes of v, whose 2-norm is `length`.
-  Norms measure(const Vector& v, double length) {
-    if (options_.norm_type == NormType::both) return {length, system_.scaled_norm(v)};
+  /// Collective. The norms that the stopping test takes of v, whose System::norms() are `sizes`.
+  Norms measure(const Vector& v, Norms sizes) {
+    if (options_.norm_type == NormType::both) return sizes;
+    const double length = sizes.plain;
     if (!tests_preconditioned() || !(length > 0) || std::isinf(length)) return {length, 0};
     // The preconditioner may work in float, so it gets a vector of a moderate size.
-    const R scale = scale_for({length, system_.scaled_norm(v)});
+    const R scale = scale_for(sizes);
     r_.axpby(1 / scale, v, 0);
     precondition(r_, *spare_);
     const double norm = options_.norm_type == NormType::natural
@@ -51,9 +54,16 @@ class Iteration {
     return {scale * norm, 0};
   }
 
-  /// Collective. Improves x. `b_length` is the 2-norm of b.
-  SolveResult run(const Vector& b, double b_length, Vector& x, bool is_x_zero, Progress& progress,
-                  const std::vector<Monitor>& monitors);
+  /// Collective. Improves x. `b_sizes` are System::norms(b). With `is_direct` the method's halos
+  /// are not staged; those of the true residual always are.
+  SolveResult run(const Vector& b, Norms b_sizes, Vector& x, bool is_x_zero, bool is_direct,
+                  Progress& progress, const std::vector<Monitor>& monitors);
+
+  /// Collective. The 2-norm of b - A x, with halos that are not staged.
+  double direct_residual_norm(const Vector& b, const Vector& x) {
+    const ScopedValue direct(layout().context().transport().is_direct, true);
+    return true_residual(b, x).plain;
+  }
 
   /// The norms of the last true residual.
   Norms norms() const { return norms_; }
@@ -81,6 +91,14 @@ class Iteration {
     return std::ldexp(R(1), std::clamp(exponent, -limit, limit));
   }
 
+  /// Leaves b - A x in r_, and returns its norms.
+  Norms true_residual(const Vector& b, const Vector& x) {
+    const Region region(layout().context(), Phase::residual);
+    region.add_traffic(system_.product_traffic());
+    system_.a->residual(b, x, r_);
+    return system_.norms(r_);
+  }
+
   void run_method(KrylovRun<Scalar, Device> run, Progress& progress);
 
   const System<Scalar, Device>& system_;
@@ -93,10 +111,11 @@ class Iteration {
 };
 
 template <class Scalar, class Device>
-SolveResult Iteration<Scalar, Device>::run(const Vector& b, double b_length, Vector& x,
-                                           bool is_x_zero, Progress& progress,
+SolveResult Iteration<Scalar, Device>::run(const Vector& b, Norms b_sizes, Vector& x,
+                                           bool is_x_zero, bool is_direct, Progress& progress,
                                            const std::vector<Monitor>& monitors) {
   const Map& a = *system_.a;
+  const double b_length = b_sizes.plain;
   const auto show = [&](double norm) {
     for (const auto& monitor : monitors) monitor(progress.iterations(), norm);
     if (options_.monitor) print_residual(a.context().output(), progress.iterations(), norm);
@@ -111,10 +130,10 @@ SolveResult Iteration<Scalar, Device>::run(const Vector& b, double b_length, Vec
       system_.has_decoupled_rows() && options_.norm_type == NormType::both;
   for (bool is_first = true;; is_first = false, is_x_zero = false) {
     if (!is_x_zero) system_.null_space.remove_from(x);
-    if (!is_x_zero) a.residual(b, x, r_);
+    Norms sizes = is_x_zero ? b_sizes : true_residual(b, x);
     const Vector& r = is_x_zero ? b : r_;
-    double length = is_x_zero ? b_length : r.norm();
-    norms_ = is_x_zero && !tests_preconditioned() ? progress.rhs() : measure(r, length);
+    const double length = sizes.plain;
+    norms_ = measure(r, sizes);
     if (is_first && progress.iterations() == 0) show(norms_.plain);
     auto verdict = progress.judge(norms_);
     if (!verdict && is_first && solves_decoupled) {
@@ -123,11 +142,9 @@ SolveResult Iteration<Scalar, Device>::run(const Vector& b, double b_length, Vec
     }
     if (verdict) return {*verdict, progress.iterations(), length, length / b_length, {}};
 
-    Norms sizes{length,
-                options_.norm_type == NormType::both ? norms_.scaled : system_.scaled_norm(r)};
     if (solves_decoupled) {
       system_.drop_rounding(b, r_);
-      sizes = measure(r_, r_.norm());
+      sizes = system_.norms(r_);
       if (sizes.plain == 0)
         return {Reason::diverged_stagnation, progress.iterations(), length, length / b_length, {}};
       progress.restart_from(sizes);
@@ -143,6 +160,7 @@ SolveResult Iteration<Scalar, Device>::run(const Vector& b, double b_length, Vec
       show(scale * norm);
       return ends;
     };
+    const ScopedValue direct(a.context().transport().is_direct, is_direct);
     run_method({&a, preconditioner_.get(), r_, x, scale, options_.norm_type,
                 options_.monitor_true_residual, should_stop},
                progress);
@@ -166,7 +184,14 @@ void Iteration<Scalar, Device>::run_method(KrylovRun<Scalar, Device> run, Progre
   } else if (system_.null_space.size() > 0) {
     run.preconditioner = &projected;
   }
+  const Region region(layout().context(), Phase::krylov);
+  const int before = progress.iterations();
   if (const auto breakdown = method_->run(run)) progress.fail(*breakdown);
+  // Beside each product, CG passes over nine vectors; the other methods over more.
+  const Offset vectors = 9 * Offset{sizeof(Scalar)} * layout().local_size();
+  const int products =
+      (progress.iterations() - before) * (options_.type == KrylovType::bcgs ? 2 : 1);
+  region.add_traffic(products * (system_.product_traffic() + vectors));
 }
 
 }  // namespace detail

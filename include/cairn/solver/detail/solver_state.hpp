@@ -1,7 +1,9 @@
 #pragma once
 
+#include <cairn/solver/detail/halo_route.hpp>
 #include <cairn/solver/detail/iteration.hpp>
 #include <cairn/solver/detail/make_preconditioner.hpp>
+#include <cairn/solver/detail/solver_log.hpp>
 #include <cairn/solver/detail/strategy.hpp>
 
 namespace cairn::detail {
@@ -36,6 +38,8 @@ class SolverState {
   void examine_system();
   void set_up();
   SolveResult iterate(const Vector& b, Vector& x, bool uses_guess);
+  bool has_lost_trust(const Vector& b, const Vector& x, const SolveResult& result,
+                      const Progress& progress);
   bool move_to_next_strategy(const SolveResult& result, const Progress& progress);
 
   Options options_;
@@ -50,11 +54,14 @@ class SolverState {
   std::optional<Iteration<Scalar, Device>> iteration_;
   std::optional<Vector> first_guess_;
   std::vector<Monitor> monitors_;
+  HaloRoute route_;
+  SolverLog log_;
   SolverReport report_;
 };
 
 template <class Scalar, class Device>
-SolverState<Scalar, Device>::SolverState(Options options) : options_(std::move(options)) {
+SolverState<Scalar, Device>::SolverState(Options options)
+    : options_(std::move(options)), log_(options_.log_view) {
   report_.backend = Device::execution_space::name();
 }
 
@@ -66,6 +73,7 @@ void SolverState<Scalar, Device>::set_operators(const Map& a, const Map& source,
   layout.require_same(source->column_layout(), "A", "the preconditioner's columns");
   if (reuse != Reuse::rebuild) layout.require_same(system_.a->row_layout(), "the new A", "the old");
   try {
+    const auto scope = log_.open<Device>(layout.context(), Phase::setup);
     layout.comm().collectively([&] { take_operators(a, source, reuse); });
   } catch (const OutOfMemory&) {
     // By now the old preconditioner is gone, which may leave room for a new one.
@@ -89,6 +97,7 @@ void SolverState<Scalar, Device>::take_operators(Map a, Map source, Reuse reuse)
   source_ = std::move(source);
   strategies_.clear();
   if (reuse == Reuse::rebuild) old.reset();
+  route_.choose<Device>(context(), options_.use_gpu_aware_mpi);
   examine_system();
 
   const bool is_new_pattern = source_facts_.pattern != built_pattern_;
@@ -107,6 +116,7 @@ void SolverState<Scalar, Device>::take_operators(Map a, Map source, Reuse reuse)
 
 template <class Scalar, class Device>
 void SolverState<Scalar, Device>::examine_system() {
+  const Region region(context(), Phase::examine);
   const auto* own = dynamic_cast<const Matrix*>(system_.a.get());
   const Matrix* known = own != nullptr ? own : matrix();
   system_.rows.reset();
@@ -134,7 +144,8 @@ void SolverState<Scalar, Device>::set_up() {
     preconditioner_ = make_preconditioner(*matrix(), options, source_facts_);
     built_pattern_ = source_facts_.pattern;
   }
-  if (options_.ksp.initial_guess_nonzero && strategies_.size() > 1) {
+  if (options_.ksp.initial_guess_nonzero &&
+      (strategies_.size() > 1 || route_.is_direct(context()))) {
     first_guess_.reset();
     first_guess_ = Vector::workspace(system_.a->row_layout(), "cairn::first_guess");
   }
@@ -146,8 +157,12 @@ void SolverState<Scalar, Device>::set_up() {
   report_.preconditioner = preconditioner_ ? preconditioner_->description() : "given by the user";
   report_.levels = preconditioner_ ? preconditioner_->levels() : std::vector<LevelReport>{};
   report_.ranks = comm.size();
-  report_.held_bytes = comm.max(context().memory().held_bytes());
-  report_.peak_bytes = comm.max(context().memory().peak_bytes());
+  report_.halos = route_.description(context());
+  std::array bytes{static_cast<double>(context().memory().held_bytes()),
+                   static_cast<double>(context().memory().peak_bytes())};
+  comm.max_each(bytes.data(), 2);
+  report_.held_bytes = static_cast<std::int64_t>(bytes[0]);
+  report_.peak_bytes = static_cast<std::int64_t>(bytes[1]);
   iteration_.emplace(std::move(iteration));  // only once all ranks have come this far
 }
 
@@ -159,13 +174,20 @@ SolveResult SolverState<Scalar, Device>::solve(const Vector& b, Vector& x, bool 
   if (b.is_same_as(x)) throw Error("b and x must be different vectors");
   if (!iteration_) set_operators(system_.a, source_, Reuse::rebuild);
 
-  SolveResult result = iterate(b, x, uses_guess);
-  x.executor().fence();
+  SolveResult result;
+  {
+    const auto scope = log_.open<Device>(context(), Phase::solve);
+    result = iterate(b, x, uses_guess);
+    x.executor().fence();
+  }
+  report_.halos = route_.description(context());
+  if (options_.log_view) report_.log = log_.report();
   if (options_.ksp.converged_reason) {
     context().output() << reason_line(result) << '\n'
                        << (result.converged() ? "" : "  " + result.advice + '\n') << std::flush;
   }
   if (options_.ksp.view) context().output() << report_ << std::flush;
+  if (options_.log_view) context().output() << report_.log << std::flush;
   if (options_.ksp.error_if_not_converged && !result.converged()) {
     throw Error(reason_line(result) + ": " + result.advice);
   }
@@ -174,7 +196,8 @@ SolveResult SolverState<Scalar, Device>::solve(const Vector& b, Vector& x, bool 
 
 template <class Scalar, class Device>
 SolveResult SolverState<Scalar, Device>::iterate(const Vector& b, Vector& x, bool uses_guess) {
-  const double b_length = b.norm();
+  const Norms b_sizes = system_.norms(b);
+  const double b_length = b_sizes.plain;
   if (!uses_guess || b_length == 0) x.fill(0);
   if (!system_.facts().is_finite || !std::isfinite(b_length)) {
     constexpr double nan = std::numeric_limits<double>::quiet_NaN();
@@ -185,7 +208,8 @@ SolveResult SolverState<Scalar, Device>::iterate(const Vector& b, Vector& x, boo
   if (b_length == 0) return {Reason::converged_atol, 0, 0, 0, {}};
 
   if (uses_guess && first_guess_) first_guess_->copy_from(x);
-  Progress progress(options_.ksp, epsilon<Scalar>, iteration_->measure(b, b_length));
+  Progress progress(options_.ksp, epsilon<Scalar>, iteration_->measure(b, b_sizes));
+  const std::size_t first_strategy = current_;
   for (bool is_x_zero = !uses_guess;;) {
     std::function<bool()> has_better;
     if (current_ + 1 < strategies_.size() &&
@@ -193,14 +217,50 @@ SolveResult SolverState<Scalar, Device>::iterate(const Vector& b, Vector& x, boo
       has_better = [&] { return Lu<Scalar, Device>::is_cheap(*matrix()); };
     }
     progress.begin_method(strategies_[current_].patience, has_better);
-    SolveResult result = iteration_->run(b, b_length, x, is_x_zero, progress, monitors_);
+    const bool is_direct = route_.is_direct(context());
+    SolveResult result = iteration_->run(b, b_sizes, x, is_x_zero, is_direct, progress, monitors_);
+    if (is_direct && has_lost_trust(b, x, result, progress)) {
+      if (uses_guess) x.copy_from(*first_guess_);
+      return iterate(b, x, uses_guess);
+    }
     result.advice = advise(result, strategies_[current_], system_.facts(), progress.has_stalled());
     const bool has_gained = progress.has_gained(iteration_->norms());
-    if (!move_to_next_strategy(result, progress)) return result;
+    if (!move_to_next_strategy(result, progress)) {
+      // A last resort that the user never asked for, such as LU of a singular matrix, must do no
+      // harm.
+      if (current_ != first_strategy && !uses_guess && !result.converged() &&
+          result.residual_norm > b_length) {
+        x.fill(0);
+        result.residual_norm = b_length;
+        result.relative_residual = 1;
+      }
+      return result;
+    }
     is_x_zero = !has_gained && !uses_guess;
     if (is_x_zero) x.fill(0);
     if (!has_gained && uses_guess) x.copy_from(*first_guess_);
   }
+}
+
+// After a run with direct halos. Some MPIs pass small exchanges and corrupt large ones, or those of
+// the preconditioner alone, so any failure that they could have caused ends their use.
+template <class Scalar, class Device>
+bool SolverState<Scalar, Device>::has_lost_trust(const Vector& b, const Vector& x,
+                                                 const SolveResult& result,
+                                                 const Progress& progress) {
+  std::string& doubt = context().transport().doubt;
+  if (std::isfinite(result.residual_norm) &&
+      iteration_->direct_residual_norm(b, x) != result.residual_norm) {
+    doubt = "GPU-aware MPI gave another residual than staged messages did";
+  } else if (progress.is_method_at_fault(result.reason) ||
+             (result.iterations > 0 && !result.converged() &&
+              !progress.has_gained(iteration_->norms()))) {
+    doubt = text("a solve with GPU-aware MPI ended in ", to_string(result.reason));
+  } else {
+    return false;
+  }
+  report_.notes.push_back(doubt + "; solved again with all messages staged");
+  return true;
 }
 
 template <class Scalar, class Device>
@@ -222,6 +282,7 @@ bool SolverState<Scalar, Device>::move_to_next_strategy(const SolveResult& resul
     try {
       iteration_.reset();
       preconditioner_.reset();
+      const Region region(context(), Phase::setup);
       context().comm().collectively([&] { set_up(); });
       report_.notes.push_back(
           text(failed, "; moved on to ", report_.method, " with ", report_.preconditioner));

@@ -30,6 +30,31 @@ struct System {
         CAIRN_LAMBDA(LocalIndex i) { return Wide<Scalar>(inverse[i]) * Wide<Scalar>(entries[i]); });
   }
 
+  /// Collective. The norm of v and scaled_norm(v), in one pass unless their squares leave the
+  /// range.
+  Norms norms(const Vector& v) const {
+    if (!rows) return {v.norm(), 0};
+    using Squares = Sums<double, 2>;
+    const Scalar* inverse = rows->inverse_diagonal.data();
+    const Scalar* entries = v.data();
+    Squares squares = v.executor().template sum<Squares>(
+        "cairn::norms", v.local_size(), CAIRN_LAMBDA(LocalIndex i, Squares & sums) {
+          sums[0] += squared(Wide<Scalar>(entries[i]));
+          sums[1] += squared(Wide<Scalar>(inverse[i]) * Wide<Scalar>(entries[i]));
+        });
+    v.layout().comm().sum_each(squares.value, 2);
+    const auto is_safe = [](double sum) { return 0x1p-900 < sum && sum < 0x1p900; };
+    return {is_safe(squares[0]) ? std::sqrt(squares[0]) : v.norm(),
+            is_safe(squares[1]) ? std::sqrt(squares[1]) : scaled_norm(v)};
+  }
+
+  /// About the bytes that a product with `a` reads and writes on this rank.
+  std::int64_t product_traffic() const {
+    const auto* matrix = dynamic_cast<const DistCsrMatrix<Scalar, Device>*>(a.get());
+    const Offset vectors = 2 * Offset{sizeof(Scalar)} * a->row_layout().local_size();
+    return vectors + (matrix ? matrix->split().owned.bytes() + matrix->split().ghost.bytes() : 0);
+  }
+
   bool has_decoupled_rows() const { return is_own_matrix && rows->facts.decoupled_rows > 0; }
 
   /// Solves each decoupled row for its own unknown. A Krylov method would otherwise spend a digit's
