@@ -9,23 +9,23 @@ namespace {
 
 const char* name_of(Phase phase) { return phase_names[static_cast<std::size_t>(phase)]; }
 
-// A level whose data would take a small part of its time at the best level's rate is waiting for
+// A level whose data would take a small part of its time at the finest level's rate is waiting for
 // messages or launches.
 void remark_on_latency(LogReport& log) {
   constexpr double latency_bound_share = 0.2;
-  double best_rate = 0;
+  double finest_rate = 0;
   double cycle_seconds = 0;
   const auto is_cycle = [](const LogRow& row) { return row.phase == name_of(Phase::cycle); };
   for (const LogRow& row : log.rows) {
     if (!is_cycle(row)) continue;
-    best_rate = std::max(best_rate, row.bytes_per_second);
+    if (row.level == 0) finest_rate = row.bytes_per_second;
     cycle_seconds += row.seconds;
   }
   for (const LogRow& row : log.rows) {
-    if (!is_cycle(row) || row.bytes_per_second >= latency_bound_share * best_rate) continue;
+    if (!is_cycle(row) || row.bytes_per_second >= latency_bound_share * finest_rate) continue;
     log.remarks.push_back(text("level ", row.level.value_or(0), " is bound by latency: it reaches ",
-                               std::lround(100 * row.bytes_per_second / best_rate),
-                               "% of the best level's bandwidth, and takes ",
+                               std::lround(100 * row.bytes_per_second / finest_rate),
+                               "% of the finest level's bandwidth, and takes ",
                                std::lround(100 * row.seconds / cycle_seconds), "% of the cycle"));
   }
 }
