@@ -16,8 +16,18 @@
 #define CAIRN_UNROLL _Pragma("unroll")
 #define CAIRN_NO_UNROLL _Pragma("unroll 1")
 #else
-#define CAIRN_UNROLL
+#define CAIRN_UNROLL CAIRN_UNROLL_ON_CPU
 #define CAIRN_NO_UNROLL
+#endif
+
+// For short loops over local arrays. Unrolled, the arrays stay in registers; unrolled only in part,
+// the loop is vectorised first. nvcc knows no such pragmas.
+#if defined(__GNUC__) && !defined(__NVCC__)
+#define CAIRN_UNROLL_ON_CPU _Pragma("GCC unroll 8")
+#define CAIRN_VECTORISE _Pragma("GCC unroll 4")
+#else
+#define CAIRN_UNROLL_ON_CPU
+#define CAIRN_VECTORISE
 #endif
 
 namespace cairn::detail {
@@ -41,6 +51,26 @@ void fence(const ExecutionSpace& space) {
   space.fence("cairn::fence");
 #else
   space.fence();
+#endif
+}
+
+/// For a CPU that reads a stream among scattered loads, which keep its own prefetcher too close
+/// behind. The address that this asks for need not exist.
+KOKKOS_FORCEINLINE_FUNCTION void prefetch_ahead_of([[maybe_unused]] const void* address) {
+#if !defined(__CUDA_ARCH__) && !defined(__HIP_DEVICE_COMPILE__)
+  constexpr std::uintptr_t distance = 2048;
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): a pointer may not be moved past its array
+  __builtin_prefetch(reinterpret_cast<void*>(reinterpret_cast<std::uintptr_t>(address) + distance));
+#endif
+}
+
+/// Whether to branch on a condition that nearly always holds. A CPU predicts it; on a GPU a branch
+/// would keep loads from going out together, so there the answer is no and the general code runs.
+KOKKOS_FORCEINLINE_FUNCTION bool takes_shortcut([[maybe_unused]] bool applies) {
+#if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
+  return false;
+#else
+  return __builtin_expect(static_cast<long>(applies), 1) != 0;
 #endif
 }
 
@@ -70,6 +100,18 @@ KOKKOS_FORCEINLINE_FUNCTION int team_increment(int* address) {
 #else
   return Kokkos::atomic_fetch_add(address, 1);
 #endif
+}
+
+/// Makes *address at least `value`, safely among threads.
+template <class Device, class T>
+KOKKOS_FORCEINLINE_FUNCTION void raise_to(T* address, T value) {
+#if defined(KOKKOS_ENABLE_SERIAL)
+  if constexpr (std::is_same_v<typename Device::execution_space, Kokkos::Serial>) {
+    *address = *address < value ? value : *address;
+    return;
+  }
+#endif
+  Kokkos::atomic_fetch_max(address, value);
 }
 
 /// The bytes that the driver could still hand out, where the back end can tell.

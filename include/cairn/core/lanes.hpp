@@ -115,6 +115,23 @@ class Lanes {
     return result;
   }
 
+  /// Writes the sum of the earlier lanes' `own` to each lane's item of `starts`, in scratch memory.
+  /// Returns the sum of all.
+  KOKKOS_FORCEINLINE_FUNCTION int scan(int own, int* starts) const {
+    const int lane = index();
+    int sum = own;
+    for (int leap = 1; leap < count(); leap *= 2) {
+      meet();
+      starts[lane] = sum;
+      meet();
+      sum += lane >= leap ? starts[lane - leap] : 0;
+    }
+    meet();
+    starts[lane] = sum - own;
+    meet();
+    return accumulate<int>(count(), [&](int, int& total) { total += own; });
+  }
+
   /// Calls store(k, load(k)), with all of a group's loads before its stores.
   template <int Group = loads_in_flight, class Load, class Store>
   KOKKOS_FORCEINLINE_FUNCTION void transform(int size, const Load& load, const Store& store) const {

@@ -4,6 +4,13 @@
 
 namespace cairn::detail {
 
+/// Where the search for a column starts in a hash table.
+KOKKOS_FORCEINLINE_FUNCTION int home_slot(LocalIndex column, int slots) {
+  // The high bits of a golden-ratio multiple spread runs of columns evenly.
+  const std::uint32_t mixed = static_cast<std::uint32_t>(column) * 0x9e3779b1U;
+  return static_cast<int>(std::uint64_t{mixed} * static_cast<std::uint32_t>(slots) >> 32);
+}
+
 /// A hash table of columns with 2 `limit` slots, a power of two. `Slots` is a pointer or Strided.
 template <class Slots>
 class ColumnTable {
@@ -17,9 +24,7 @@ class ColumnTable {
   }
 
   KOKKOS_FORCEINLINE_FUNCTION int home(LocalIndex column) const {
-    // The high bits of a golden-ratio multiple spread runs of columns evenly.
-    const std::uint32_t mixed = static_cast<std::uint32_t>(column) * 0x9e3779b1U;
-    return static_cast<int>(std::uint64_t{mixed} * static_cast<std::uint32_t>(mask_ + 1) >> 32);
+    return home_slot(column, mask_ + 1);
   }
 
   /// Moves `slot` on until it holds the column or is vacant, and says whether it holds it.

@@ -11,27 +11,34 @@ inline bool can_afford_slots(Offset columns, double work) {
   return static_cast<double>(columns) <= 16 * work + always_affordable;
 }
 
-/// Runs body(row, slots) for each row on a CPU. `slots` has `columns` integers; it is
-/// private to the thread, starts as -1 and is kept from row to row.
+/// Runs body(first_row, last_row, slots) on each thread of a CPU. `slots` has `columns` items; it
+/// is private to the thread and starts as `initial`.
 ///
 /// Threads are left out rather than let the slots outgrow the job.
-template <class Device, class Body>
-void for_each_row_with_slots(const Executor<Device>& executor, const char* label, LocalIndex rows,
-                             Offset columns, double work, const Body& body) {
+template <class Device, class Slot, class Body>
+void for_each_share_with_slots(const Executor<Device>& executor, const char* label, LocalIndex rows,
+                               Offset columns, double work, const Slot& initial, const Body& body) {
   const double affordable = 2 * work / static_cast<double>(larger<Offset>(columns, 1));
   const auto threads = static_cast<Offset>(
       larger(1.0, smaller(affordable, static_cast<double>(executor.space().concurrency()))));
-  const auto all_slots =
-      executor.template allocate<LocalIndex>("cairn::column_slots", threads * columns);
+  const auto all_slots = executor.template allocate<Slot>("cairn::column_slots", threads * columns);
   executor.for_each(label, threads, [&](Offset thread) {
-    LocalIndex* slots = all_slots.data() + thread * columns;
-    std::fill_n(slots, columns, -1);
-    const auto last = static_cast<LocalIndex>(rows * (thread + 1) / threads);
-    for (auto row = static_cast<LocalIndex>(rows * thread / threads); row < last; ++row) {
-      body(row, slots);
-    }
+    Slot* slots = all_slots.data() + thread * columns;
+    std::fill_n(slots, columns, initial);
+    body(static_cast<LocalIndex>(rows * thread / threads),
+         static_cast<LocalIndex>(rows * (thread + 1) / threads), slots);
   });
   executor.fence();
+}
+
+/// The same with body(row, slots), and integers that start as -1 and are kept from row to row.
+template <class Device, class Body>
+void for_each_row_with_slots(const Executor<Device>& executor, const char* label, LocalIndex rows,
+                             Offset columns, double work, const Body& body) {
+  for_each_share_with_slots(executor, label, rows, columns, work, LocalIndex{-1},
+                            [&](LocalIndex first, LocalIndex last, LocalIndex* slots) {
+                              for (LocalIndex row = first; row < last; ++row) body(row, slots);
+                            });
 }
 
 }  // namespace cairn::detail

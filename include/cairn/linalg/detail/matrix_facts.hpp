@@ -87,13 +87,17 @@ Examination<Scalar> examine(const SplitMatrix<Scalar>& matrix) {
         const Probe own = probe[i];
         const std::uint32_t salt = hash(first_row + i, 3);
         using Parts = Sums<Number, 5>;
-        const auto sums = lanes.template sum<Parts, 4>(row.length(), [&](int k) {
+        const auto term = [&](int k) {
           const LocalIndex j = row.column(k);
+          const std::uint32_t stirred = (j ^ salt) * 0x9e3779b1U;
+          const auto mark = static_cast<std::int32_t>(stirred ^ stirred >> 15);
           const Number value(row.value(k));
           const Number forward = value * (own.x * probe[j].y);
           return Parts{{forward - conjugate(value) * (own.y * probe[j].x), squared(forward),
-                        magnitude(value), value, static_cast<double>(hash(j, salt))}};
-        });
+                        magnitude(value), value, static_cast<double>(mark)}};
+        };
+        const auto sums =
+            on_row(row, [&] { return lanes.template sum<Parts, 4>(row.length(), term); });
         const double weight = magnitude(inverse[i]);
         double is_alone = 0;
         lanes.once([&] {
@@ -117,7 +121,7 @@ Examination<Scalar> examine(const SplitMatrix<Scalar>& matrix) {
       static_cast<GlobalIndex>(total(zero_diagonal)),
       static_cast<GlobalIndex>(total(decoupled)),
       total(row_sum_share) / static_cast<double>(larger<GlobalIndex>(matrix.rows.global_size(), 1)),
-      total(pattern)};
+      real_part(totals[pattern])};
   if (result.facts.decoupled_rows == 0) result.is_decoupled = {};
   return result;
 }

@@ -28,49 +28,73 @@ struct RowProduct {
     const int stride = lanes.count();
     const auto sum = lanes.template accumulate<Scalar>(stride, [&](int lane, Scalar& total) {
       const auto count = static_cast<unsigned>(row.length - lane + stride - 1) / stride;
-      total += row_times_vector<Device, 1>(row.columns + lane, row.values + lane,
-                                           static_cast<int>(count), stride, x);
+      total += row_times_vector<Device>(row.columns + lane, row.values + lane,
+                                        static_cast<int>(count), stride, x);
     });
     lanes.once([&] { y[i] = start + sign * sum; });
   }
 };
 
 /// The same on a GPU for rows of middling length, whose lanes would each read a scrap of a cache
-/// line. Here the lanes read a few rows as one run of memory, and then sum a row each from scratch.
+/// line. Here the lanes copy a few rows to scratch as one run of memory. Neighbouring lanes then
+/// take neighbouring rows, whose reads of x fall close together.
 template <class Scalar, class Device>
 struct RunProduct {
   static constexpr int run_length = max_lanes * loads_in_flight;
+  static constexpr int scratch_bytes = run_length * (sizeof(Scalar) + sizeof(LocalIndex));
   RowProduct<Scalar, Device> product;
   LocalIndex rows;
   int rows_in_group;
+  int lanes_per_row;
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const Lanes<Device>& lanes, LocalIndex group) const {
+    struct Entry {
+      LocalIndex column;
+      Scalar value;
+    };
     const CsrRef<Scalar>& a = product.a;
     const int lane = lanes.index();
+    const int part = lane / rows_in_group;
+    const int own = lane - part * rows_in_group;
     const LocalIndex first = group * rows_in_group;
     const int count = smaller(rows_in_group, rows - first);
+    const Offset begin = a.graph.offsets[first];
     const Offset end = a.graph.offsets[first + count];
-    const Offset row_begin = a.graph.offsets[first + smaller(lane, count)];
-    const Offset row_end = a.graph.offsets[first + smaller(lane + 1, count)];
-    Scalar* terms = lanes.template scratch<Scalar>();
+    const Offset row_begin = a.graph.offsets[first + smaller(own, count)];
+    const Offset row_end =
+        part < lanes_per_row ? a.graph.offsets[first + smaller(own + 1, count)] : 0;
+    Scalar* values = lanes.template scratch<Scalar>();
+    auto* columns = reinterpret_cast<LocalIndex*>(values + run_length);
     Scalar sum{};
-    for (Offset start = a.graph.offsets[first]; start < end; start += run_length) {
+    for (Offset start = begin; start < end; start += run_length) {
       const auto size = static_cast<int>(smaller<Offset>(run_length, end - start));
-      const LocalIndex* columns = a.graph.columns + start;
-      const Scalar* values = a.values + start;
+      const auto within = [&](Offset e) {
+        return static_cast<int>(smaller<Offset>(larger<Offset>(e - start, 0), size));
+      };
+      const LocalIndex* run_columns = a.graph.columns + start;
+      const Scalar* run_values = a.values + start;
       load_and_use<Device>(
-          lane, max_lanes, size, [&](int e) { return values[e] * product.x[columns[e]]; },
-          [&](int e, Scalar term) { terms[e] = term; });
+          lane, max_lanes, size,
+          [&](int e) {
+            return Entry{run_columns[e], run_values[e]};
+          },
+          [&](int e, Entry entry) {
+            columns[e] = entry.column;
+            values[e] = entry.value;
+          });
       lanes.meet();
-      const auto last = static_cast<int>(smaller<Offset>(larger<Offset>(row_end - start, 0), size));
-      for (auto e = static_cast<int>(smaller<Offset>(larger<Offset>(row_begin - start, 0), size));
-           e < last; ++e)
-        sum += terms[e];
+      load_and_use<Device, 5>(
+          within(row_begin) + part, lanes_per_row, within(row_end),
+          [&](int e) { return product.x[columns[e]]; },
+          [&](int e, Scalar x) { sum += values[e] * x; });
       lanes.meet();
     }
+    values[lane] = sum;
+    lanes.meet();
+    if (lane >= count) return;
+    for (int other = 1; other < lanes_per_row; ++other) sum += values[lane + other * rows_in_group];
     const LocalIndex i = first + lane;
-    if (lane < count)
-      product.y[i] = (product.base != nullptr ? product.base[i] : Scalar{}) + product.sign * sum;
+    product.y[i] = (product.base != nullptr ? product.base[i] : Scalar{}) + product.sign * sum;
   }
 };
 
@@ -167,9 +191,8 @@ class MatrixVector {
         // Rows at a boundary are short, so the usual row is longer than the mean.
         const auto in_group = static_cast<int>(Runs::run_length / std::ceil(1.02 * mean));
         return for_each_row_on_lanes(
-            executor(), label, divide_up(rows, in_group),
-            {max_lanes, Runs::run_length * static_cast<int>(sizeof(Scalar))},
-            Runs{product, graph.row_count, in_group});
+            executor(), label, divide_up(rows, in_group), {max_lanes, Runs::scratch_bytes},
+            Runs{product, graph.row_count, in_group, max_lanes / in_group});
       }
     }
     for_each_row(executor(), label, rows, shape, product);

@@ -19,14 +19,24 @@ struct SplitRow {
   KOKKOS_FORCEINLINE_FUNCTION Offset begin() const { return owned.begin + ghost.begin; }
 
   KOKKOS_FORCEINLINE_FUNCTION LocalIndex column(int k) const {
+    if (takes_shortcut(ghost.length == 0)) return owned.columns[k];
     const bool is_owned = k < owned.length;
     return (is_owned ? owned.columns : ghost.columns)[is_owned ? k : k - owned.length] +
            (is_owned ? 0 : owned_columns);
   }
   KOKKOS_FORCEINLINE_FUNCTION Scalar& value(int k, int r = 0, int c = 0) const {
+    if (takes_shortcut(ghost.length == 0)) return owned.value(k, r, c);
     return k < owned.length ? owned.value(k, r, c) : ghost.value(k - owned.length, r, c);
   }
 };
+
+/// Returns work(). A CPU gets a second copy of it for the usual row, which has no ghosts, and in
+/// which column() and value() need no test.
+template <class Row, class Work>
+KOKKOS_FORCEINLINE_FUNCTION auto on_row(const Row& row, const Work& work) {
+  if (takes_shortcut(row.ghost.length == 0)) return work();
+  return work();
+}
 
 /// What a kernel sees of a SplitMatrix.
 template <class Scalar>

@@ -48,8 +48,10 @@ Graph transpose_graph_on_gpu(const Executor<Device>& executor, const Graph& grap
 }
 
 /// Each thread takes a run of rows and its own counter for each column, so rows come out sorted.
-template <class Device>
-Graph transpose_graph_on_cpu(const Executor<Device>& executor, const Graph& graph) {
+/// Calls carry(from, to) with each entry's place in the graph and in its transpose.
+template <class Device, class Carry>
+Graph transpose_graph_on_cpu(const Executor<Device>& executor, const Graph& graph,
+                             const Carry& carry) {
   const GraphRef source = graph.graph_ref();
   const Offset columns = graph.column_count;
   const Offset threads =
@@ -62,11 +64,12 @@ Graph transpose_graph_on_cpu(const Executor<Device>& executor, const Graph& grap
       const auto last = static_cast<LocalIndex>(graph.row_count * (thread + 1) / threads);
       for (LocalIndex i = first; i < last; ++i) {
         const GraphRow row = source.row(i);
-        for (int k = 0; k < row.length; ++k) visit(i, row.columns[k], counter[row.columns[k]]++);
+        for (int k = 0; k < row.length; ++k)
+          visit(i, row.columns[k], row.begin + k, counter[row.columns[k]]++);
       }
     });
   };
-  for_each_entry("cairn::transpose::count", [](LocalIndex, LocalIndex, LocalIndex) {});
+  for_each_entry("cairn::transpose::count", [](LocalIndex, LocalIndex, Offset, LocalIndex) {});
 
   const auto lengths = allocate_offsets(executor, graph.column_count);
   executor.for_each("cairn::transpose::share", columns, [&](Offset j) {
@@ -76,9 +79,12 @@ Graph transpose_graph_on_cpu(const Executor<Device>& executor, const Graph& grap
     lengths.data()[j] = total;
   });
   Graph result = graph_from_lengths(executor, lengths, graph.row_count);
-  for_each_entry("cairn::transpose::scatter", [&](LocalIndex i, LocalIndex j, LocalIndex place) {
-    result.columns.data()[lengths.data()[j] + place] = i;
-  });
+  for_each_entry("cairn::transpose::scatter",
+                 [&](LocalIndex i, LocalIndex j, Offset from, LocalIndex place) {
+                   const Offset to = lengths.data()[j] + place;
+                   result.columns.data()[to] = i;
+                   carry(from, to);
+                 });
   return result;
 }
 
@@ -88,7 +94,7 @@ Graph transpose_graph(const Executor<Device>& executor, const Graph& graph) {
   if constexpr (is_gpu<Device>) {
     return transpose_graph_on_gpu(executor, graph);
   } else {
-    return transpose_graph_on_cpu(executor, graph);
+    return transpose_graph_on_cpu(executor, graph, [](Offset, Offset) {});
   }
 }
 

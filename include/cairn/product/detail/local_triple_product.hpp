@@ -16,20 +16,10 @@ template <class Device>
 NeededRows columns_of_rows(const Executor<Device>& executor, const Graph& graph, LocalIndex first,
                            LocalIndex count) {
   const GraphRef rows = graph.graph_ref();
-  const LocalIndex width = graph.column_count;
-  const auto end = executor.template max<LocalIndex>(
-      "cairn::batch::last_row", count, CAIRN_LAMBDA(LocalIndex i, LocalIndex & top) {
-        const GraphRow row = rows.row(first + i);
-        if (row.length > 0) top = larger(top, row.columns[row.length - 1] + 1);
-      });
-  if (end == 0) return {};
-  const LocalIndex begin =
-      width - executor.template max<LocalIndex>(
-                  "cairn::batch::first_row", count, CAIRN_LAMBDA(LocalIndex i, LocalIndex & top) {
-                    const GraphRow row = rows.row(first + i);
-                    if (row.length > 0) top = larger(top, width - row.columns[0]);
-                  });
-  const auto flags = executor.template filled<char>("cairn::batch::rows", end - begin, 0);
+  const RowRange reach = columns_reached(executor, rows, {first, count}, graph.column_count);
+  if (reach.count == 0) return {};
+  const LocalIndex begin = reach.first;
+  const auto flags = executor.template filled<char>("cairn::batch::rows", reach.count, 0);
   char* wanted = flags.data();
   for_each_row(
       executor, "cairn::batch::mark_rows", count, shape_for(graph.row_count, graph.entries()),
@@ -37,7 +27,7 @@ NeededRows columns_of_rows(const Executor<Device>& executor, const Graph& graph,
         const GraphRow row = rows.row(first + i);
         lanes.for_each(row.length, [&](int k) { wanted[row.columns[k] - begin] = 1; });
       });
-  return {{begin, end - begin, wanted}, flags};
+  return {{begin, reach.count, wanted}, flags};
 }
 
 /// A rank's rows of R A P, given the rows of P and of A P that it needs from other ranks.

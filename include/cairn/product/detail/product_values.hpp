@@ -5,6 +5,12 @@
 
 namespace cairn::detail {
 
+/// Rows [first, first + count).
+struct RowRange {
+  LocalIndex first;
+  LocalIndex count;
+};
+
 /// Some of a matrix's rows: a range, less those whose flag in `wanted` is zero if there are flags.
 struct RowSelection {
   LocalIndex first = 0;

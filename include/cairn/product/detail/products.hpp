@@ -3,6 +3,7 @@
 #include <cairn/product/detail/boundary_rows.hpp>
 #include <cairn/product/detail/local_transpose.hpp>
 #include <cairn/product/detail/local_triple_product.hpp>
+#include <cairn/product/detail/merged_triple_product.hpp>
 
 namespace cairn::detail {
 
@@ -77,16 +78,15 @@ SplitMatrix<Scalar> Products<Scalar, Device>::transpose(const Matrix& a, bool co
   HostRows<Scalar> for_owners;
   const Blocks<Scalar> local = placement_.run([&](const auto& place) {
     const auto& executor = place.executor();
-    const auto ghost = place.bring(a.ghost);
-    const auto foreign = transposed_pattern(executor, ghost);
-    transpose_values(executor, ghost, conjugates, foreign);
+    const Flip flip = conjugates ? Flip::adjoint : Flip::transpose;
+    const auto foreign = transposed(executor, place.bring(a.ghost), flip);
     for_owners = join_blocks(transfer(context_.host_executor(), executor, foreign), Csr<Scalar>{},
                              a.rows.begin(), {});
     const auto source = place.bring(a.owned);
-    const auto result =
-        old != nullptr && !place.is_host ? old->owned : transposed_pattern(executor, source);
-    transpose_values(executor, source, conjugates, result);
-    return made_at(place, Blocks<Scalar>{result, {}});
+    if (old == nullptr || place.is_host)
+      return made_at(place, Blocks<Scalar>{transposed(executor, source, flip), {}});
+    look_up_blocks(executor, source, flip, old->owned);
+    return Blocks<Scalar>{old->owned, {}};
   });
   const auto pieces = exchange_rows(a.comm(), for_owners, shape.size(), a.rows.global_size(),
                                     a.halo->owners, a.halo->readers);
@@ -153,10 +153,23 @@ SplitMatrix<Scalar> Products<Scalar, Device>::triple_product(
                                       ? most_useful_batches
                                       : std::numeric_limits<LocalIndex>::max();
   const Blocks<Scalar> blocks = placement_.run([&](const auto& place) {
-    LocalTripleProduct product(
-        place.executor(), bring(place, blocks_of(r)), bring(place, blocks_of(a)),
-        right_factor(place, p, fetched_p, ghosts),
-        unpack_rows(place, fetched_ap, ap_shape, p.columns, ghosts), most_batches);
+    const auto left = bring(place, blocks_of(r));
+    const auto middle = bring(place, blocks_of(a));
+    const auto right = right_factor(place, p, fetched_p, ghosts);
+    const auto far_rows = unpack_rows(place, fetched_ap, ap_shape, p.columns, ghosts);
+    if constexpr (!std::decay_t<decltype(place)>::is_host) {
+      if (r.shape().size() * p.shape().size() == 1 && (old == nullptr || !checks_old_patterns_)) {
+        const auto kept = old != nullptr ? blocks_of(*old) : Blocks<Scalar>{};
+        try {
+          const auto merged = merged_triple_product(place.executor(), left, middle, right, far_rows,
+                                                    old != nullptr ? &kept : nullptr);
+          if (merged) return *merged;
+        } catch (const OutOfMemory&) {
+          // The counted product needs less.
+        }
+      }
+    }
+    LocalTripleProduct product(place.executor(), left, middle, right, far_rows, most_batches);
     if (ap_pattern != nullptr && !place.is_host) product.keep_pattern_in(*ap_pattern);
     Blocks<Scalar> result;
     if (old != nullptr) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <cairn/core/sums.hpp>
 #include <cairn/product/detail/local_product.hpp>
 #include <cairn/product/detail/placement.hpp>
 
@@ -17,6 +18,19 @@ struct RightFactor {
 template <class Place, class Scalar>
 RightFactor<Scalar> bring(const Place& place, const RightFactor<Scalar>& factor) {
   return {bring(place, factor.local), bring(place, factor.fetched)};
+}
+
+/// The least range that holds all columns of some rows, which lie below `width`.
+template <class Device>
+RowRange columns_reached(const Executor<Device>& executor, GraphRef graph, RowRange rows,
+                         LocalIndex width) {
+  using Ends = Peaks<LocalIndex, 2>;
+  const auto ends = executor.template sum<Ends>(
+      "cairn::batch::reach", rows.count, CAIRN_LAMBDA(LocalIndex i, Ends & top) {
+        const GraphRow row = graph.row(rows.first + i);
+        if (row.length > 0) top += Ends{{width - row.columns[0], row.columns[row.length - 1] + 1}};
+      });
+  return ends[1] == 0 ? RowRange{0, 0} : RowRange{width - ends[0], ends[1] - (width - ends[0])};
 }
 
 using CountedBlocks = std::array<CountedGraph, 2>;

@@ -1,0 +1,157 @@
+#pragma once
+
+#include <cairn/product/detail/merge_on_cpu.hpp>
+#include <cairn/product/detail/merge_on_gpu.hpp>
+#include <numeric>
+#include <optional>
+
+namespace cairn::detail {
+
+/// What the passes need to know of a product's row lengths.
+struct LengthEstimate {
+  /// All but certainly above the true mean.
+  double mean;
+  int usual_longest;
+};
+
+/// Fills `sample` with rows of a range, one from each of equal stretches.
+template <class Device>
+void scatter_sample(const Executor<Device>& executor, const Array<LocalIndex>& sample,
+                    RowRange rows) {
+  LocalIndex* listed = sample.data();
+  const Offset size = sample.size();
+  executor.for_each(
+      "cairn::merge::choose_sample", size, CAIRN_LAMBDA(Offset s) {
+        const Offset row = (s * rows.count + hash(s, 5) % rows.count) / size;
+        listed[s] = rows.first + static_cast<LocalIndex>(row);
+      });
+}
+
+/// The quick way to a scalar product: one pass, into room that a sample of its rows has sized. It
+/// gives up on rows longer than longest_loose_row.
+template <class Scalar, class Device>
+class MergedProduct {
+ public:
+  /// `right` has `columns` columns, and its rows hold about `right_length` entries.
+  MergedProduct(const Executor<Device>& executor, const Blocks<Scalar>& left,
+                const LooseRef<Scalar>& right, double right_length, LocalIndex columns)
+      : executor_(executor),
+        left_(left),
+        columns_(columns),
+        right_length_(right_length),
+        operands_{split_ref(left), right, {}} {}
+
+  std::optional<LengthEstimate> estimate(RowRange rows) const {
+    // A result that is this small even if dense is not worth a GPU's extra launch.
+    constexpr Offset few_entries = is_gpu<Device> ? 1 << 19 : 0;
+    if (Offset{rows.count} * columns_ <= few_entries) return {{1.0 * columns_, columns_}};
+    if (!is_gpu<Device> && !can_afford_slots(columns_, work(rows.count))) return std::nullopt;
+
+    const int size =
+        smaller(rows.count, std::clamp(rows.count / (is_gpu<Device> ? 16 : 64), 32, 1024));
+    const auto listed = executor_.template allocate<LocalIndex>("cairn::sample", size);
+    const auto spans = executor_.template allocate<RowSpan>("cairn::sample", size);
+    scatter_sample(executor_, listed, rows);
+    MergePass<Scalar> pass = operands_;
+    pass.result.spans = spans.data();
+    pass.count = size;
+    pass.rows = listed.data();
+    pass.is_sample = true;
+    if (!run_rounds(pass, longest_loose_row<Device>, 1)) return std::nullopt;
+
+    std::vector<double> lengths;
+    for (const RowSpan& span : executor_.download(spans)) lengths.push_back(span.length());
+    std::sort(lengths.begin(), lengths.end());
+    const double mean = std::accumulate(lengths.begin(), lengths.end(), 0.0) / size;
+    constexpr double longest_to_sort = 512;
+    if (mean > longest_to_sort) return std::nullopt;
+    const double squares = std::inner_product(lengths.begin(), lengths.end(), lengths.begin(), 0.0);
+    const double error = std::sqrt(larger(squares / size - mean * mean, 0.0) / size);
+    // Few rows can all have large tables, which spares a second round.
+    const bool is_few = rows.count < threads_to_fill_a_gpu / 4;
+    const double longest = is_few ? 2 * lengths.back() : lengths[size - 1 - size / 200];
+    return {{mean + 4 * error, static_cast<int>(longest) + 1}};
+  }
+
+  /// Writes the rows' spans to `spans`, and their entries to `store`, which grows if it must and
+  /// keeps `spare_entries` free at its end. Returns about the number of entries.
+  std::optional<Offset> run(RowRange rows, LengthEstimate guess, RowSpan* spans,
+                            LooseRows<Scalar>& store, Offset spare_entries) const {
+    constexpr Offset rows_per_bin = 1 << 17;  // so many that all bins fill alike
+    constexpr Offset most_bins = 16;
+    constexpr Offset longest_chunk = 16384;
+    MergePass<Scalar> pass = operands_;
+    pass.first = rows.first;
+    pass.count = rows.count;
+    if (is_gpu<Device>) {
+      pass.bins = 1 << std::ilogb(std::clamp<Offset>(rows.count / rows_per_bin, 1, most_bins));
+    }
+    const auto expected = static_cast<Offset>(1.02 * guess.mean * rows.count);
+    const Offset threads = is_gpu<Device> ? 0 : executor_.space().concurrency();
+    const Offset chunk = std::clamp<Offset>(expected / (64 * threads + 1), 1, longest_chunk);
+    // A pass that runs out of room has counted exactly what the next one needs.
+    for (Offset needed = expected / pass.bins + threads * chunk + 1;;) {
+      store.reserve(executor_, pass.bins * needed + spare_entries);
+      pass.bin_size = (store.columns.size() - spare_entries) / pass.bins;
+      pass.result = {spans, store.columns.data(), store.values.data()};
+      const auto fill = run_rounds(pass, guess.usual_longest, chunk);
+      if (!fill) return std::nullopt;
+      if (fill->fullest_bin <= pass.bin_size) return fill->entries;
+      needed = fill->fullest_bin;
+    }
+  }
+
+ private:
+  struct Fill {
+    Offset fullest_bin;
+    Offset entries;
+  };
+
+  double work(Offset rows) const {
+    return right_length_ * static_cast<double>(entries_of(left_) * rows / left_.owned.row_count);
+  }
+
+  /// Rows start with tables for `longest` columns, and those that overflow go again with larger.
+  std::optional<Fill> run_rounds(MergePass<Scalar> pass, int longest, Offset chunk) const {
+    const char* label = pass.is_sample ? "cairn::merge::sample" : "cairn::merge::rows";
+    const auto counters = executor_.template filled<std::uint64_t>(
+        "cairn::merge::counters", Offset{pass.bins + 1} * pass.counter_spacing, 0);
+    pass.counters = counters.data();
+    const int most = smaller(longest_loose_row<Device>, columns_);
+    for (Array<LocalIndex> pending;; longest = 4 * longest + max_lanes) {
+      const bool is_last = !is_gpu<Device> || longest >= most;
+      pass.deferred_room = is_last ? 0 : smaller(pass.count, pass.count / 16 + (1 << 16));
+      const auto deferred =
+          executor_.template allocate<LocalIndex>("cairn::deferred_rows", pass.deferred_room);
+      pass.deferred = deferred.data();
+      if constexpr (is_gpu<Device>) {
+        merge_on_gpu(executor_, label, pass, smaller(longest, most), right_length_);
+      } else {
+        // Short right rows are those of a prolongator, which lie close together anyway.
+        const bool prefetches = right_length_ > 5;
+        const MergeInSlots<Scalar> kernel{pass, chunk, prefetches ? left_.owned.entries() : 0};
+        for_each_share_with_slots(executor_, label, pass.count, columns_, work(pass.count),
+                                  typename MergeInSlots<Scalar>::Slot{}, kernel);
+      }
+
+      const auto counted = executor_.download(counters);
+      pass.count = static_cast<LocalIndex>(counted.front());
+      if (pass.count > pass.deferred_room) return std::nullopt;
+      if (pass.count == 0) {
+        return Fill{static_cast<Offset>(*std::max_element(counted.begin(), counted.end())),
+                    std::accumulate(counted.begin(), counted.end(), Offset{0})};
+      }
+      executor_.fill(counters.data(), 1, std::uint64_t{0});
+      pending = deferred;
+      pass.rows = pending.data();
+    }
+  }
+
+  const Executor<Device>& executor_;
+  Blocks<Scalar> left_;
+  LocalIndex columns_;
+  double right_length_;
+  MergePass<Scalar> operands_;
+};
+
+}  // namespace cairn::detail

@@ -1,0 +1,43 @@
+// Triple products whose rows a sample misjudges, and those large enough to go in batches.
+
+#include <cairn/gallery/gallery.hpp>
+#include <cairn/product/product.hpp>
+#include <support/catch.hpp>
+#include <support/reference.hpp>
+#include <support/world.hpp>
+
+namespace cairn::test {
+
+TEST_CASE("a few rows far longer than the rest do not upset a triple product", "[product][M6]") {
+  const auto context = world();
+  const GlobalIndex size = detail::is_gpu<DefaultDevice> ? 40'000 * context.comm().size() : 6000;
+  // Past a GPU's first tables, past the room that the sample suggests, and past any loose row.
+  for (const GlobalIndex length : {60, 1300, 5000}) {
+    CAPTURE(length);
+    std::mt19937 random(7);
+    Reference<double> identity(size, size);
+    auto a = random_matrix(size, size, 2, random);
+    for (GlobalIndex i = 0; i < size; ++i) identity(i, i) = 1;
+    for (const GlobalIndex row : {size / 7, size / 2, size - 2}) {
+      for (GlobalIndex k = 0; k < length; ++k) a(row, (row + k) % size) = random_value(random);
+    }
+    const auto one = identity.distribute(context);
+    CHECK(difference(rap(one, a.distribute(context), one), a) == 0);
+  }
+}
+
+TEST_CASE("a triple product in batches acts as its factors do", "[product]") {
+  const auto context = world();
+  const double rows_for_batches = detail::is_gpu<DefaultDevice> ? 1e6 : 1e5;
+  const auto n = static_cast<int>(std::cbrt(rows_for_batches * std::min(context.comm().size(), 2)));
+  const auto [a, x] = gallery::make(context, "convection", n);
+  DistVector<double> expected(x.layout());
+  DistVector<double> y(x.layout());
+  a.apply(x, expected);
+  a.apply(expected, y);
+  a.apply_transpose(y, expected);
+  ptap(a, a).apply(x, y);
+  CHECK(difference(gather(y), gather(expected)) < 1e-13);
+}
+
+}  // namespace cairn::test
