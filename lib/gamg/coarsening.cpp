@@ -2,10 +2,6 @@
 
 namespace cairn::detail {
 
-template class Aggregation<DefaultDevice>;
-template InterpolationPattern interpolation_pattern<DefaultDevice>(const StrongGraph&,
-                                                                   const Aggregates&, Thinning);
-
 #define CAIRN_INSTANTIATE(Scalar) template class Coarsening<Scalar, DefaultDevice>;
 CAIRN_FOR_EACH_SCALAR(CAIRN_INSTANTIATE)
 

@@ -3,6 +3,7 @@
 #include <cmath>
 
 namespace cairn::detail {
+
 namespace {
 
 // A V-cycle loses a little on each level. More steps make up for it where they cost next to

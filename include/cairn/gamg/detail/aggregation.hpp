@@ -27,6 +27,8 @@ class Aggregation {
       : graph_(graph),
         executor_(graph.nodes.context().executor<Device>()),
         distance_(distance),
+        labels_(executor_.template allocate<LocalIndex>("cairn::gamg::labels",
+                                                        graph.size_with_ghosts() + 1)),
         parents_(executor_.template allocate<LocalIndex>("cairn::gamg::parents",
                                                          graph.size_with_ghosts())),
         halo_(graph.nodes.context(), *graph.halo) {}
@@ -35,7 +37,7 @@ class Aggregation {
   Aggregates run();
 
   // These hold kernels, which CUDA allows only in public members.
-  void grow_from_roots();
+
   void join_neighbours(bool is_last_chance);
   Aggregates number(int longest_chain);
 
@@ -43,6 +45,8 @@ class Aggregation {
   const StrongGraph& graph_;
   const Executor<Device>& executor_;
   int distance_;
+  /// Until the aggregates are numbered, this serves as scratch.
+  Array<LocalIndex> labels_;
   Array<LocalIndex> parents_;
   HaloExchange<LocalIndex, Device> halo_;
 };
@@ -50,7 +54,8 @@ class Aggregation {
 template <class Device>
 Aggregates Aggregation<Device>::run() {
   constexpr int joins = 3;
-  grow_from_roots();
+  RootChoice<Device>(graph_, distance_).run(parents_.data());
+  halo_.update_ghosts(parents_.data(), graph_.size());
   for (int join = 1; join <= joins; ++join) join_neighbours(join == joins);
   return number(joins + 1);
 }
@@ -60,60 +65,36 @@ template <class RowLanes, class Accepts>
 KOKKOS_FORCEINLINE_FUNCTION LocalIndex heaviest_neighbour(const RowLanes& lanes, const Edges& edges,
                                                           GlobalIndex node,
                                                           const Accepts& accepts) {
+  const std::uint32_t salt = hash(node, 1) | 1;
   const auto best = lanes.template max<std::uint64_t, 4>(edges.count(), [&](int k) {
-    const std::uint64_t rank = std::uint64_t{edges.strength[k]} << 24 | hash(node, k) >> 8;
-    return accepts(k) && edges.strength[k] > 0 ? rank << 32 | static_cast<std::uint32_t>(k) : 0;
+    const std::uint64_t rank = std::uint64_t{edges.strength[k]} << 24 | salt * (k + 1) >> 8;
+    const std::uint64_t is_wanted = accepts(k) & (edges.strength[k] > 0);
+    return is_wanted * (rank << 32 | static_cast<std::uint32_t>(k));
   });
   return best == 0 ? -1 : edges.node(static_cast<int>(best & 0xffffffffU));
-}
-
-template <class Device>
-void Aggregation<Device>::grow_from_roots() {
-  const StrongGraph::Ref g = graph_.ref();
-  const RowShape shape = graph_.row_shape(loads_in_flight);
-  const GlobalIndex first = graph_.nodes.begin();
-  const auto standings = choose_roots<Device>(graph_, distance_);
-  const std::uint32_t* standing = standings.data();
-  LocalIndex* parent = parents_.data();
-  for_each_row(
-      executor_, "cairn::gamg::join_roots", graph_.size(), shape,
-      CAIRN_LAMBDA(const Lanes<Device>& lanes, LocalIndex i) {
-        const Edges edges = g.edges(i);
-        const LocalIndex root =
-            standing[i] == Standing::root
-                ? i
-                : heaviest_neighbour(lanes, edges, first + i, [&](int k) {
-                    return standing[edges.node(k)] == Standing::root && edges.is_mutual(k);
-                  });
-        lanes.once([&] { parent[i] = root; });
-      });
-  halo_.update_ghosts(parent, graph_.size());
 }
 
 template <class Device>
 void Aggregation<Device>::join_neighbours(bool is_last_chance) {
   const StrongGraph::Ref g = graph_.ref();
   const GlobalIndex first = graph_.nodes.begin();
-  const auto next =
-      executor_.template allocate<LocalIndex>("cairn::gamg::parents", parents_.size());
-  const LocalIndex* parent = parents_.data();
-  LocalIndex* new_parent = next.data();
-  for_each_row(
+  const LocalIndex* parent = labels_.data();
+  LocalIndex* new_parent = parents_.data();
+  executor_.copy(labels_.data(), new_parent, parents_.size());
+  for_each_chosen_row(
       executor_, "cairn::gamg::join_neighbours", graph_.size(), graph_.row_shape(),
+      CAIRN_LAMBDA(LocalIndex i) { return parent[i] < 0; },
       CAIRN_LAMBDA(const Lanes<Device>& lanes, LocalIndex i) {
-        LocalIndex chosen = parent[i];
-        if (chosen < 0) {
-          const Edges edges = g.edges(i);
-          chosen = heaviest_neighbour(lanes, edges, first + i,
-                                      [&](int k) { return parent[edges.node(k)] >= 0; });
-          if (chosen < 0 && is_last_chance &&
-              lanes.template max<int>(edges.count(), [&](int k) { return edges.weight(k); }) > 0) {
-            chosen = i;
-          }
+        const Edges edges = g.edges(i);
+        LocalIndex chosen = heaviest_neighbour(lanes, edges, first + i,
+                                               [&](int k) { return parent[edges.node(k)] >= 0; });
+        if (chosen < 0 && is_last_chance &&
+            lanes.template max<int>(edges.count(), [&](int k) { return edges.weight(k); }) > 0) {
+          chosen = i;
         }
         lanes.once([&] { new_parent[i] = chosen; });
       });
-  parents_ = next;
+
   halo_.update_ghosts(new_parent, graph_.size());
 }
 
@@ -122,9 +103,7 @@ Aggregates Aggregation<Device>::number(int longest_chain) {
   const auto& context = graph_.nodes.context();
   const LocalIndex size = graph_.size();
   const LocalIndex* parent = parents_.data();
-  const auto labels =
-      executor_.template allocate<LocalIndex>("cairn::gamg::labels", graph_.size_with_ghosts() + 1);
-  LocalIndex* label = labels.data();
+  LocalIndex* label = labels_.data();
   executor_.for_each(
       "cairn::gamg::mark_roots", size,
       CAIRN_LAMBDA(LocalIndex i) { label[i] = parent[i] == i ? 1 : 0; });
@@ -162,7 +141,7 @@ Aggregates Aggregation<Device>::number(int longest_chain) {
                    : is_owned    ? static_cast<LocalIndex>(global[i] - first)
                                  : owned + position_of(list, list_size, global[i]);
       });
-  return {layout, std::make_shared<HaloPlan>(layout, std::move(foreign)), labels};
+  return {layout, std::make_shared<HaloPlan>(layout, std::move(foreign)), labels_};
 }
 
 extern template class Aggregation<DefaultDevice>;

@@ -137,8 +137,8 @@ bool Coarsening<Scalar, Device>::choose_pattern(const SetupLevel<Scalar>& fine,
   // Entries of P below this share of their row's largest change no iteration count, but widen the
   // coarse stencil.
   constexpr float least_useful_entry = 0.2F;
-  // The products cost the square of P's row length, and mostly on the finest level.
-  const int most_useful_entries = fine.depth == 0 ? 4 : 6;
+  // The nodes of aggregates this large border on few others.
+  constexpr GlobalIndex large_aggregate = 30;
 
   const Matrix& a = fine.matrix;
   const auto& executor = a.context().template executor<Device>();
@@ -159,6 +159,9 @@ bool Coarsening<Scalar, Device>::choose_pattern(const SetupLevel<Scalar>& fine,
       coarse_rows > largest_useful_share * static_cast<double>(fine.global_rows()))
     return false;
 
+  // The products cost the square of P's row length, and mostly on the finest level.
+  const bool are_large = a.rows.global_size() > large_aggregate * aggregates.layout.global_size();
+  const int most_useful_entries = fine.depth > 0 ? most_sources : are_large ? 3 : 4;
   const auto pattern = interpolation_pattern<Device>(
       graph, aggregates, {options_.agg_nsmooths > 0 ? most_useful_entries : 1, least_useful_entry});
   graph.strength = {};

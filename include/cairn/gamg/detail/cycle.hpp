@@ -88,9 +88,13 @@ template <class T, class Device>
 Cycle<T, Device>::Cycle(const Context& context, std::vector<Level> levels, CycleType type)
     : context_(context), levels_(std::move(levels)), type_(type) {
   for (auto& level : levels_) {
-    for (auto* vector : {&level.b, &level.x, &level.spare}) {
-      *vector = context.executor<Device>().template allocate<T>("cairn::gamg::vector", level.rows);
-    }
+    constexpr Offset line = 32;  // so that each vector starts on a cache line
+    const Offset size = divide_up(level.rows, line) * line;
+    const auto all =
+        context.executor<Device>().template allocate<T>("cairn::gamg::vectors", 3 * size);
+    level.b = all.slice(0, level.rows);
+    level.x = all.slice(size, level.rows);
+    level.spare = all.slice(2 * size, level.rows);
   }
 }
 

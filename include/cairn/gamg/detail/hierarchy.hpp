@@ -29,6 +29,7 @@ class Hierarchy {
   void begin_level(const Level& level);
   double add_smoother(const Level& level, bool is_bound_tight);
   std::optional<Level> coarsen(const Level& level, double top, Transfer<Scalar>& transfer) const;
+  bool can_spare_room(const Level& finest) const;
   void add_transfer(const Level& fine, const Level& coarse, Transfer<Scalar>& transfer);
   void add_direct_solver(const Level& level);
   void slice_matrix(Sliced& result, int depth, const SplitMatrix<Scalar>& matrix,
@@ -148,7 +149,7 @@ double Hierarchy<T, Scalar, Device>::add_smoother(const Level& level, bool is_bo
           ? bound_top_eigenvalue(context_, *matrix, level.matrix.rows.begin() * level.block_size(),
                                  options_.lanczos_steps)
           : 1;
-  if (level.depth == 0 && !options_.keeps_patterns) matrix.reset();
+  if (level.depth == 0 && !options_.keeps_patterns && !can_spare_room(level)) matrix.reset();
 
   const double cost = static_cast<double>(reports_.back().nonzeros) /
                       static_cast<double>(larger<Offset>(reports_.front().nonzeros, 1));
@@ -156,6 +157,15 @@ double Hierarchy<T, Scalar, Device>::add_smoother(const Level& level, bool is_bo
   levels.back().smoother_steps = std::move(smoother.weights);
   reports_.back().smoother = std::move(smoother.description);
   return top;
+}
+
+// Long scalar rows take long to slice a second time, and make large aggregates, whose products need
+// little room.
+template <class T, class Scalar, class Device>
+bool Hierarchy<T, Scalar, Device>::can_spare_room(const Level& finest) const {
+  constexpr GlobalIndex long_row = 20;
+  return finest.block_size() == 1 && reports_.front().nonzeros > long_row * finest.global_rows() &&
+         !context_.comm().any(pool().room() < 2 * bytes_of(finest.matrix));
 }
 
 template <class T, class Scalar, class Device>

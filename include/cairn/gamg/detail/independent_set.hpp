@@ -4,88 +4,167 @@
 
 namespace cairn::detail {
 
-/// A node's standing while roots are chosen. Between the two ends lie the candidates' priorities.
-struct Standing {
-  static constexpr std::uint32_t out = 0;
-  static constexpr std::uint32_t root = 0xffffffffU;
+/// Chooses roots that lie more than `distance` (1 or 2) mutually strong edges apart.
+///
+/// The outcome is that of taking the nodes one by one in the order of a hash of their global index,
+/// so it depends neither on the partition nor on timing. Each round lets in more of that order. A
+/// candidate bids for its neighbours, and becomes a root if no higher bid stands in its way; most
+/// nodes lie beside a root by their turn, and never bid. The last few candidates would take many
+/// rounds, and are left undecided.
+template <class Device>
+class RootChoice {
+ public:
+  RootChoice(const StrongGraph& graph, int distance)
+      : graph_(graph),
+        executor_(graph.nodes.context().executor<Device>()),
+        distance_(distance),
+        halo_(graph.nodes.context(), *graph.halo),
+        boundary_(nonempty_rows(executor_, graph.ghost)),
+        offers_(executor_.template allocate<Bid>("cairn::gamg::bids",
+                                                 Offset{2} * graph.size_with_ghosts())),
+        bids_(offers_.slice(graph.size_with_ghosts(), graph.size_with_ghosts())) {}
 
-  KOKKOS_INLINE_FUNCTION static std::uint32_t candidate(GlobalIndex node) {
-    return 1 + hash(node, 0) / 2;
+  /// Collective. Makes each root its own parent and that of its mutually strong neighbours.
+  /// Other nodes get -1.
+  void run(LocalIndex* parent) {
+    Bid* offer = offers_.data();
+    Bid* highest = bids_.data();
+    const GlobalIndex first = graph_.nodes.begin();
+    executor_.for_each(
+        "cairn::gamg::roots::rank", graph_.size_with_ghosts(), CAIRN_LAMBDA(LocalIndex i) {
+          offer[i] = rank_of(first + i);
+          highest[i] = 0;
+          parent[i] = -1;
+        });
+    // A root rules out tens of nodes, so the first rounds need let in only a few.
+    for (const double share : {0.03, 0.1, 0.3, 1.0, 1.0, 1.0, 1.0}) {
+      ++round_;
+      bid(static_cast<Bid>((1 - share) * last_rank) + 1);
+      hear_from_ghosts(parent);
+      halo_.update_ghosts(bids_.data(), graph_.size());
+      settle(parent);
+    }
+    hear_from_ghosts(parent);
   }
+
+  /// A bid is the round above the node's rank, so old bids need no clearing.
+  using Bid = std::uint32_t;
+  static constexpr int rank_bits = 28;
+  static constexpr Bid last_rank = (1 << rank_bits) - 1;
+  /// The offer of a node that is out.
+  static constexpr Bid withdrawn = 0;
+  /// A root's offer, which nothing outbids.
+  static constexpr Bid taken = 0xffffffffU;
+
+  /// Each step can be undone, so no two nodes of a rank tie.
+  KOKKOS_INLINE_FUNCTION static Bid rank_of(GlobalIndex node) {
+    auto bits = static_cast<Bid>(node + 1);
+    for (int step = 0; step < 3; ++step) {
+      bits = bits * 0x7feb352dU & last_rank;
+      bits ^= bits >> rank_bits / 2;
+    }
+    return bits;
+  }
+
+  // These hold kernels, which CUDA allows only in public members.
+  void bid(Bid least_rank);
+  void settle(LocalIndex* parent);
+  void hear_from_ghosts(LocalIndex* parent);
+
+ private:
+  const StrongGraph& graph_;
+  const Executor<Device>& executor_;
+  int distance_;
+  HaloExchange<Bid, Device> halo_;
+  Array<LocalIndex> boundary_;
+  /// What each node bids, and the highest bid for it.
+  Array<Bid> offers_;
+  Array<Bid> bids_;
+  Bid round_ = 0;
 };
 
-/// The highest of a node's own value and those of its mutually strong neighbours.
-template <class RowLanes>
-KOKKOS_FORCEINLINE_FUNCTION std::uint32_t highest_nearby(const RowLanes& lanes, const Edges& edges,
-                                                         const std::uint32_t* values,
-                                                         LocalIndex i) {
-  return larger(values[i], lanes.template max<std::uint32_t>(edges.count(), [&](int k) {
-    const std::uint32_t value = values[edges.node(k)];
-    return edges.is_mutual(k) ? value : Standing::out;
-  }));
-}
-
-/// Collective. Chooses roots that lie more than `distance` (1 or 2) strong edges apart, and
-/// returns the Standing of each owned and ghost node.
-///
-/// In each round the candidates that outrank all others within reach become roots. Priorities
-/// depend on global indices alone, so the roots depend neither on the partition nor on timing.
-/// The last few candidates would take many rounds, and are left undecided.
 template <class Device>
-Array<std::uint32_t> choose_roots(const StrongGraph& graph, int distance) {
-  constexpr int rounds = 10;
-  const auto& context = graph.nodes.context();
-  const auto& executor = context.executor<Device>();
-  const StrongGraph::Ref g = graph.ref();
-  const RowShape shape = graph.row_shape();
-  HaloExchange<std::uint32_t, Device> halo(context, *graph.halo);
-  const auto standings =
-      executor.template allocate<std::uint32_t>("cairn::gamg::standing", graph.size_with_ghosts());
-  const auto nearest =
-      executor.template allocate<std::uint32_t>("cairn::gamg::nearby", graph.size_with_ghosts());
-  std::uint32_t* standing = standings.data();
-  std::uint32_t* nearby = nearest.data();
-  const GlobalIndex first = graph.nodes.begin();
-  for_each_row(
-      executor, "cairn::gamg::roots::candidates", graph.size(), shape,
+void RootChoice<Device>::bid(Bid least_rank) {
+  const StrongGraph::Ref g = graph_.ref();
+  const Bid round = round_ << rank_bits;
+  const bool reaches_far = distance_ > 1;
+  Bid* offer = offers_.data();
+  Bid* highest = bids_.data();
+  for_each_chosen_row(
+      executor_, "cairn::gamg::roots::bid", graph_.size(), graph_.row_shape(),
+      CAIRN_LAMBDA(LocalIndex i) {
+        return ((offer[i] & last_rank) >= least_rank) & (highest[i] != taken);
+      },
       CAIRN_LAMBDA(const Lanes<Device>& lanes, LocalIndex i) {
         const Edges edges = g.edges(i);
-        const int strongest =
-            lanes.template max<int>(edges.count(), [&](int k) { return int{edges.strength[k]}; });
+        const Bid around = lanes.template max<Bid>(edges.count(), [&](int k) {
+          const Bid bid = reaches_far ? highest[edges.node(k)] : 0;
+          return (bid | 1) * edges.is_mutual(k);
+        });
+        const bool is_out = around == 0 || around == taken;
+        const Bid own = is_out ? withdrawn : round | (offer[i] & last_rank);
         lanes.once([&] {
-          standing[i] =
-              strongest >= Strength::mutual ? Standing::candidate(first + i) : Standing::out;
-          nearby[i] = Standing::candidate(first + i);
+          offer[i] = own;
+          if (!is_out) raise_to<Device>(highest + i, own);
+        });
+        lanes.for_each(is_out ? 0 : edges.owned.length, [&](int k) {
+          if (edges.is_mutual(k)) raise_to<Device>(highest + edges.owned.columns[k], own);
         });
       });
-  for (int round = 0; round < rounds; ++round) {
-    halo.update_ghosts(standing, graph.size());
-    for_each_row(
-        executor, "cairn::gamg::roots::spread", graph.size(), shape,
-        CAIRN_LAMBDA(const Lanes<Device>& lanes, LocalIndex i) {
-          // Neither end of the scale can change again.
-          if (nearby[i] == Standing::out || nearby[i] == Standing::root) return;
-          const std::uint32_t highest =
-              distance == 1 ? standing[i] : highest_nearby(lanes, g.edges(i), standing, i);
-          lanes.once([&] { nearby[i] = highest; });
-        });
-    halo.update_ghosts(nearby, graph.size());
-    for_each_row(
-        executor, "cairn::gamg::roots::decide", graph.size(), shape,
-        CAIRN_LAMBDA(const Lanes<Device>& lanes, LocalIndex i) {
-          const std::uint32_t own = standing[i];
-          if (own == Standing::out || own == Standing::root) return;
-          const std::uint32_t highest = nearby[i] == Standing::root
-                                            ? Standing::root
-                                            : highest_nearby(lanes, g.edges(i), nearby, i);
-          lanes.once([&] {
-            if (highest == own) standing[i] = Standing::root;
-            if (highest == Standing::root) standing[i] = Standing::out;
-          });
-        });
-  }
-  halo.update_ghosts(standing, graph.size());
-  return standings;
+}
+
+// A winner's marks may reach a rival within the launch, but the rival has lost either way.
+template <class Device>
+void RootChoice<Device>::settle(LocalIndex* parent) {
+  const StrongGraph::Ref g = graph_.ref();
+  const Bid round = round_;
+  const bool reaches_far = distance_ > 1;
+  Bid* offer = offers_.data();
+  Bid* highest = bids_.data();
+  const auto mark_winners = CAIRN_LAMBDA(const Lanes<Device>& lanes, LocalIndex i) {
+    const Edges edges = g.edges(i);
+    const Bid rival = lanes.template max<Bid>(reaches_far ? edges.count() : 0, [&](int k) {
+      const Bid bid = highest[edges.node(k)];
+      return bid * edges.is_mutual(k);
+    });
+    if (rival > offer[i]) return;
+    lanes.once([&] {
+      offer[i] = highest[i] = taken;
+      parent[i] = i;
+    });
+    lanes.for_each(edges.owned.length, [&](int k) {
+      if (!edges.is_mutual(k)) return;
+      highest[edges.node(k)] = taken;
+      raise_to<Device>(parent + edges.node(k), i);
+    });
+  };
+  for_each_chosen_row(
+      executor_, "cairn::gamg::roots::settle", graph_.size(), graph_.row_shape(),
+      CAIRN_LAMBDA(LocalIndex i) {
+        return (offer[i] >> rank_bits == round) & (highest[i] == offer[i]);
+      },
+      mark_winners);
+}
+
+// Bids do not travel. Instead a node on the boundary fetches its ghost neighbours' offers.
+template <class Device>
+void RootChoice<Device>::hear_from_ghosts(LocalIndex* parent) {
+  halo_.update_ghosts(offers_.data(), graph_.size());
+  const StrongGraph::Ref g = graph_.ref();
+  const LocalIndex* boundary = boundary_.data();
+  const Bid* offer = offers_.data();
+  Bid* highest = bids_.data();
+  executor_.for_each(
+      "cairn::gamg::roots::boundary", boundary_.size(), CAIRN_LAMBDA(LocalIndex index) {
+        const LocalIndex i = boundary[index];
+        if (offer[i] == taken) return;
+        const Edges edges = g.edges(i);
+        for (int k = edges.owned.length; k < edges.count(); ++k) {
+          if (!edges.is_mutual(k)) continue;
+          highest[i] = larger(highest[i], offer[edges.node(k)]);
+          if (offer[edges.node(k)] == taken) parent[i] = larger(parent[i], edges.node(k));
+        }
+      });
 }
 
 }  // namespace cairn::detail

@@ -19,55 +19,102 @@ struct SmoothedModes {
   Real<Scalar> step;
   bool is_adjoint;
 
+  /// On a GPU: one element, with the sums in registers.
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(Offset item) const {
+    const int count = p.owned.shape.columns;
+    const Offset unknown = count == 1 ? item : item / count;
+    const auto i = static_cast<LocalIndex>(unknown / block());
+    const Element element{i, static_cast<int>(unknown % block()),
+                          static_cast<int>(item - unknown * count)};
+    const auto out = p.row(i, {block(), count});
+    LocalIndex sources[most_sources];
+    for (int s = 0; s < most_sources; ++s) sources[s] = s < out.length() ? out.column(s) : -2;
+    Scalar sums[most_sources] = {};
+    Scalar total{};
+    for_each_part(element, [&](Part part) {
+      total += part.label >= 0 ? part.value : Scalar{};
+      for (int s = 0; s < most_sources; ++s) {
+        if (sources[s] == part.label) sums[s] += part.value;
+      }
+    });
+    write(element, out, sums, total);
+  }
+
+  /// On a CPU: some nodes. `slots` gives the sum that each aggregate, or none, adds to.
+  [[gnu::noinline, gnu::flatten]] void operator()(LocalIndex first, LocalIndex last,
+                                                  std::int8_t* slots) const {
+    const SmoothedModes own = *this;
+    const int count = p.owned.shape.columns;
+    std::int8_t* place = slots + 1;
+    place[-1] = unaggregated;
+    for (LocalIndex i = first; i < last; ++i) {
+      const auto out = own.p.row(i, {block(), count});
+      for (int s = 0; s < out.length(); ++s) place[out.column(s)] = static_cast<std::int8_t>(s);
+      for (int r = 0; r < block(); ++r) {
+        for (int m = 0; m < count; ++m) {
+          Scalar sums[unaggregated + 1] = {};
+          own.for_each_part({i, r, m}, [&](Part part) { sums[place[part.label]] += part.value; });
+          const Scalar total = std::accumulate(sums, sums + unaggregated, Scalar{});
+          on_row(out, [&] { own.write({i, r, m}, out, sums, total); });
+        }
+      }
+      for (int s = 0; s < out.length(); ++s) place[out.column(s)] = left_out;
+    }
+  }
+
+  static constexpr std::int8_t left_out = most_sources;
+  static constexpr std::int8_t unaggregated = most_sources + 1;
+
+ private:
+  struct Element {
+    LocalIndex node;
+    int r;
+    int m;
+  };
   struct Part {
     LocalIndex label;
     Scalar value;
   };
 
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(Offset item) const {
-    const int block = Block > 0 ? Block : a.owned.shape.rows;
-    const int count = p.owned.shape.columns;
-    const Offset unknown = count == 1 ? item : item / count;
-    const auto m = static_cast<int>(item - unknown * count);
-    const auto i = static_cast<LocalIndex>(unknown / block);
-    const auto r = static_cast<int>(unknown % block);
-    const auto row = a.row(i, {block, block});
-    const auto out = p.row(i, {block, count});
+  KOKKOS_FORCEINLINE_FUNCTION int block() const { return Block > 0 ? Block : a.owned.shape.rows; }
 
-    LocalIndex sources[most_sources];
-    for (int s = 0; s < most_sources; ++s) sources[s] = s < out.length() ? out.column(s) : -2;
-    Scalar sums[most_sources + 1] = {};  // the last takes what a CPU finds no source for
-    Scalar total{};
+  /// Calls use() with each edge's part of the element of A B.
+  template <class Use>
+  KOKKOS_FORCEINLINE_FUNCTION void for_each_part(Element e, const Use& use) const {
+    const int count = p.owned.shape.columns;
+    const auto row = a.row(e.node, {block(), block()});
     const auto load = [&](int k) {
       const LocalIndex j = row.column(k);
-      if (modes == nullptr) return Part{label[j], row.value(k, r, m)};
-      const Scalar* mode = modes + Offset{j} * block * count + m;
+      if (modes == nullptr) return Part{label[j], row.value(k, e.r, e.m)};
+      const Scalar* mode = modes + Offset{j} * block() * count + e.m;
       Scalar product{};
-      for (int c = 0; c < block; ++c) product += row.value(k, r, c) * mode[Offset{c} * count];
+      for (int c = 0; c < block(); ++c) product += row.value(k, e.r, c) * mode[Offset{c} * count];
       return Part{label[j], product};
     };
-    load_and_use<Device, Block == 1 ? loads_in_flight : 2>(
-        0, 1, row.length(), load, [&](int, Part part) {
-          total += part.label >= 0 ? part.value : Scalar{};
-          if constexpr (is_gpu<Device>) {
-            for (int s = 0; s < most_sources; ++s)
-              sums[s] += sources[s] == part.label ? part.value : Scalar{};
-          } else {
-            int found = 0;
-            for (int s = 0; s < most_sources; ++s) found += sources[s] == part.label ? s + 1 : 0;
-            sums[found > 0 ? found - 1 : most_sources] += part.value;
-          }
-        });
+    const auto all = [&] {
+      load_and_use<Device, Block == 1 ? loads_in_flight : 2>(0, 1, row.length(), load,
+                                                             [&](int, Part part) { use(part); });
+    };
+    takes_shortcut(modes == nullptr) ? on_row(row, all) : all();
+  }
 
-    const LocalIndex own = label[i];
+  KOKKOS_FORCEINLINE_FUNCTION void write(Element e, const SplitRow<Scalar>& out, const Scalar* sums,
+                                         Scalar total) const {
+    const LocalIndex own = label[e.node];
+    const Offset unknown = Offset{e.node} * block() + e.r;
     const Scalar damping =
         step * (is_adjoint ? conjugate(left[unknown]) : left[unknown]) * magnitude(left[unknown]);
-    for (int s = 0; s < most_sources; ++s) total -= sources[s] != own ? sums[s] : Scalar{};
-    const Scalar mode = modes != nullptr ? modes[item] : Scalar(r == m ? 1 : 0);
-    for (int s = 0; s < most_sources; ++s) {
-      if (s < out.length())
-        out.value(s, r, m) = sources[s] == own ? mode - damping * total : -damping * sums[s];
+    int own_place = -1;
+    for (int s = 0; s < (is_gpu<Device> ? most_sources : out.length()); ++s) {
+      if (s >= out.length()) continue;
+      const bool is_own = out.column(s) == own;
+      own_place += (s + 1) * is_own;
+      total -= static_cast<Real<Scalar>>(!is_own) * sums[s];
+      out.value(s, e.r, e.m) = -damping * sums[s];
     }
+    const Scalar mode = modes != nullptr ? modes[unknown * p.owned.shape.columns + e.m]
+                                         : Scalar(e.r == e.m ? 1 : 0);
+    if (own_place >= 0) out.value(own_place, e.r, e.m) = mode - damping * total;
   }
 };
 
@@ -79,12 +126,22 @@ void fill_prolongator(const SplitMatrix<Scalar>& p, const SplitMatrix<Scalar>& a
                       const Modes<Scalar>& fine, const Modes<Scalar>& coarse, double step,
                       bool is_adjoint) {
   const auto& executor = a.context().template executor<Device>();
-  const int width = p.shape().size();
   with_block_size(a.shape().rows, [&](auto known) {
-    executor.for_each("cairn::gamg::prolongator", Offset{a.row_count()} * width,
-                      SmoothedModes<Scalar, Device, decltype(known)::value>{
-                          a.ref(), p.ref(), aggregates.labels.data(), fine.values.data(),
-                          scaling.left.data(), static_cast<Real<Scalar>>(step), is_adjoint});
+    const char* label = "cairn::gamg::prolongator";
+    const SmoothedModes<Scalar, Device, decltype(known)::value> kernel{
+        a.ref(),
+        p.ref(),
+        aggregates.labels.data(),
+        fine.values.data(),
+        scaling.left.data(),
+        static_cast<Real<Scalar>>(step),
+        is_adjoint};
+    if constexpr (is_gpu<Device>) {
+      executor.for_each(label, Offset{a.row_count()} * p.shape().size(), kernel);
+    } else {
+      for_each_share_with_slots(executor, label, a.row_count(), Offset{p.column_count()} + 1,
+                                static_cast<double>(a.entries()), kernel.left_out, kernel);
+    }
   });
   if (coarse.are_constants) return;
   const Offset owned_factors = Offset{p.columns.local_size()} * coarse.count * coarse.count;

@@ -24,7 +24,8 @@ struct StrengthTest {
 
 /// How strongly the entries of a row couple its node to others. For scalars that is -a_ij, since
 /// smooth error varies little along negative couplings only; for blocks it is a scaled norm.
-template <class Scalar, int Block>
+/// `IsPlain` promises signed weights with no adjoint and no mode.
+template <class Scalar, int Block, bool IsPlain>
 struct EdgeWeights {
   using R = Real<Scalar>;
   SplitRef<Scalar> a;
@@ -49,7 +50,9 @@ struct EdgeWeights {
   };
 
   KOKKOS_FORCEINLINE_FUNCTION int block() const { return Block > 0 ? Block : a.owned.shape.rows; }
-  KOKKOS_FORCEINLINE_FUNCTION bool is_signed() const { return Block == 1 && !uses_norms; }
+  KOKKOS_FORCEINLINE_FUNCTION bool is_signed() const {
+    return Block == 1 && (IsPlain || !uses_norms);
+  }
 
   KOKKOS_FORCEINLINE_FUNCTION Row row(LocalIndex i) const {
     Scalar factor = is_signed() ? -phase(left[i]) : Scalar{};
@@ -69,14 +72,14 @@ struct EdgeWeights {
     const LocalIndex j = entries.column(k);
     if (is_signed()) {
       Scalar value = entries.value(k);
-      if (has_adjoint) {
+      if (!IsPlain && has_adjoint) {
         const int far = k - entries.owned.length;
         value += far < 0 ? adjoint_owned[entries.owned.begin + k]
                          : adjoint_ghost[entries.ghost.begin + far];
         value *= R(0.5);
       }
-      if (mode != nullptr) value *= mode[j];
-      return j == i ? 0 : real_part(factor * value);
+      if (!IsPlain && mode != nullptr) value *= mode[j];
+      return real_part(factor * value) * static_cast<R>(j != i);
     }
     R squares = 0;
     for (int r = 0; r < block(); ++r) {
@@ -89,8 +92,8 @@ struct EdgeWeights {
   }
 };
 
-/// For one node, the weight of its heaviest edge and the weight that a strong edge exceeds. Both
-/// are zero if the smoother alone can deal with it.
+/// For one node, the weight of its heaviest edge and the weight that a strong edge exceeds. No
+/// edge does if the smoother alone can deal with the node.
 template <class R>
 struct alignas(2 * sizeof(R)) WeightScale {
   R heaviest;
@@ -99,12 +102,15 @@ struct alignas(2 * sizeof(R)) WeightScale {
 
 template <class Device, class Scalar, class Weights>
 Array<WeightScale<Real<Scalar>>> weight_scales(const SplitMatrix<Scalar>& matrix,
-                                               const Weights& weight, double strong_share) {
+                                               const Weights& weight, StrengthTest test) {
   using R = Real<Scalar>;
   const auto scales = allocate_ghosted<WeightScale<R>, Device>("cairn::gamg::heaviest", matrix);
   WeightScale<R>* scale = scales.data();
   // The nudge keeps an edge that lies exactly at the share from depending on rounding.
-  const auto share = static_cast<R>(strong_share * (1 - 1e-5));
+  const auto share = static_cast<R>(test.share * (1 - 1e-5));
+  const bool has_threshold = test.threshold.has_value();
+  const auto threshold = static_cast<R>(test.threshold.value_or(0));
+  const R never = std::numeric_limits<R>::infinity();
   for_each_row(
       matrix.context().template executor<Device>(), "cairn::gamg::heaviest_edge",
       matrix.row_count(), matrix.row_shape(larger<int>(Weights::loads, 2)),
@@ -116,9 +122,11 @@ Array<WeightScale<Real<Scalar>>> weight_scales(const SplitMatrix<Scalar>& matrix
         constexpr R highest_bar = 0.9;
         const auto row = weight.row(i);
         const int length = row.entries.length();
-        const auto peaks = lanes.template sum<Peaks<R, 2>, Weights::loads>(length, [&](int k) {
-          const R value = weight(row, k);
-          return Peaks<R, 2>{{value, -value}};
+        const auto peaks = on_row(row.entries, [&] {
+          return lanes.template sum<Peaks<R, 2>, Weights::loads>(length, [&](int k) {
+            const R value = weight(row, k);
+            return Peaks<R, 2>{{value, -value}};
+          });
         });
         const R top = peaks[0];
         const R positive = peaks[1];
@@ -126,7 +134,8 @@ Array<WeightScale<Real<Scalar>>> weight_scales(const SplitMatrix<Scalar>& matrix
             smaller(share * top + cancelling * positive, larger<R>(share, highest_bar) * top);
         const bool is_coupled = weight.relative(i, top) * length > negligible;
         lanes.once([&] {
-          scale[i] = is_coupled ? WeightScale<R>{top, bar} : WeightScale<R>{0, 0};
+          scale[i] = is_coupled ? WeightScale<R>{top, has_threshold ? threshold : bar}
+                                : WeightScale<R>{0, never};
         });
       });
   update_ghosts<Device>(matrix, scales);
@@ -138,13 +147,12 @@ Array<std::uint8_t> classify_edges(const SplitMatrix<Scalar>& matrix, const Weig
                                    StrengthTest test) {
   using R = Real<Scalar>;
   const auto& executor = matrix.context().template executor<Device>();
-  const auto scales = weight_scales<Device>(matrix, weight, test.share);
+  const auto scales = weight_scales<Device>(matrix, weight, test);
   const auto strengths =
       executor.template allocate<std::uint8_t>("cairn::gamg::strength", matrix.entries());
   const WeightScale<R>* scale = scales.data();
   std::uint8_t* strength = strengths.data();
-  const bool has_threshold = test.threshold.has_value();
-  const auto threshold = static_cast<R>(test.threshold.value_or(0));
+
   for_each_row(
       executor, "cairn::gamg::strength", matrix.row_count(),
       matrix.row_shape(larger<int>(Weights::loads, 2)),
@@ -153,20 +161,23 @@ Array<std::uint8_t> classify_edges(const SplitMatrix<Scalar>& matrix, const Weig
         const auto row = weight.row(i);
         const WeightScale<R> own = scale[i];
         const R to_byte = own.heaviest > 0 ? (Strength::heaviest - 1) / own.heaviest : 0;
+
         const auto classify = [&](int k) {
           const LocalIndex j = row.entries.column(k);
           const R value = weight(row, k);
-          const R other_bar = scale[j].bar;
-          const bool is_strong =
-              own.heaviest > 0 && j != i && value > (has_threshold ? threshold : own.bar);
-          const bool is_mutual = other_bar > 0 && (has_threshold || value > other_bar);
-          const auto byte = static_cast<int>(larger<R>(value, 0) * to_byte + off_round_numbers);
-          return is_strong ? byte + (is_mutual ? Strength::mutual : 0) : 0;
+
+          // With no branch, as a CPU could not predict one.
+          const bool is_strong = (j != i) & (value > own.bar);
+          const bool is_mutual = value > scale[j].bar;
+          const auto byte = static_cast<int>(larger<R>(value * to_byte, 0) + off_round_numbers);
+          return is_strong * (byte + is_mutual * Strength::mutual);
         };
-        lanes.template transform<Weights::loads>(
-            row.entries.length(), classify, [&](int k, int byte) {
-              strength[row.entries.begin() + k] = static_cast<std::uint8_t>(byte);
-            });
+        std::uint8_t* bytes = strength + row.entries.begin();
+        on_row(row.entries, [&] {
+          lanes.template transform<Weights::loads>(
+              row.entries.length(), classify,
+              [&](int k, int byte) { bytes[k] = static_cast<std::uint8_t>(byte); });
+        });
       });
   return strengths;
 }
@@ -178,8 +189,8 @@ Array<std::uint8_t> edge_strengths(const SplitMatrix<Scalar>& matrix,
                                    const std::optional<SplitMatrix<Scalar>>& adjoint,
                                    const Scalar* mode, StrengthTest test) {
   Array<std::uint8_t> strengths;
-  with_block_size(matrix.shape().rows, [&](auto known) {
-    const EdgeWeights<Scalar, decltype(known)::value> weights{
+  const auto classify = [&](auto known, auto is_plain) {
+    const EdgeWeights<Scalar, decltype(known)::value, decltype(is_plain)::value> weights{
         matrix.ref(),
         scaling.left.data(),
         scaling.inverse_root.data(),
@@ -189,7 +200,12 @@ Array<std::uint8_t> edge_strengths(const SplitMatrix<Scalar>& matrix,
         adjoint ? adjoint->ghost.values.data() : nullptr,
         mode};
     strengths = classify_edges<Device>(matrix, weights, test);
-  });
+  };
+  if (matrix.shape().rows == 1 && !test.threshold && !adjoint && mode == nullptr) {
+    classify(std::integral_constant<int, 1>{}, std::true_type{});
+  } else {
+    with_block_size(matrix.shape().rows, [&](auto known) { classify(known, std::false_type{}); });
+  }
   return strengths;
 }
 

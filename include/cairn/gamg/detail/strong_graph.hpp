@@ -13,6 +13,7 @@ struct Edges {
 
   KOKKOS_FORCEINLINE_FUNCTION int count() const { return owned.length + ghost.length; }
   KOKKOS_FORCEINLINE_FUNCTION LocalIndex node(int k) const {
+    if (takes_shortcut(ghost.length == 0)) return owned.columns[k];
     const bool is_owned = k < owned.length;
     return (is_owned ? owned.columns : ghost.columns)[is_owned ? k : k - owned.length] +
            (is_owned ? 0 : owned_nodes);
@@ -35,6 +36,8 @@ struct StrongGraph {
     KOKKOS_FORCEINLINE_FUNCTION Edges edges(LocalIndex i) const {
       const GraphRow near = owned.row(i);
       const GraphRow far = ghost.row(i);
+      prefetch_ahead_of(near.columns);
+      prefetch_ahead_of(strength + near.begin + far.begin);
       return {near, far, owned_nodes, strength + near.begin + far.begin};
     }
   };

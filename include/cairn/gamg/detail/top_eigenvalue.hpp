@@ -18,13 +18,14 @@ double bound_top_eigenvalue(const Context& context, const SlicedOperator<T, Devi
   using Totals = Sums<double, 3>;
   const auto& executor = context.executor<Device>();
   const LocalIndex size = a.rows();
-  const auto first = executor.template allocate<T>("cairn::gamg::lanczos", size);
-  const auto second = executor.template filled<T>("cairn::gamg::lanczos", size, T{});
-  T* v = first.data();
-  T* w = second.data();
+  const auto vectors = executor.template allocate<T>("cairn::gamg::lanczos", Offset{2} * size);
+  T* v = vectors.data();
+  T* w = v + size;
   executor.for_each(
-      "cairn::gamg::lanczos::start", size,
-      CAIRN_LAMBDA(LocalIndex i) { v[i] = noise(first_row + i, 2); });
+      "cairn::gamg::lanczos::start", size, CAIRN_LAMBDA(LocalIndex i) {
+        v[i] = noise(first_row + i, 2);
+        w[i] = T{};
+      });
 
   double bound = 1;
   std::vector<double> diagonal;

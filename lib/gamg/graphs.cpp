@@ -1,0 +1,14 @@
+// What GAMG does with patterns alone, and so needs only once for all scalar types.
+
+#include <cairn/gamg/detail/interpolation_pattern.hpp>
+#include <cairn/gamg/detail/slice_plan.hpp>
+
+namespace cairn::detail {
+
+template class Aggregation<DefaultDevice>;
+template InterpolationPattern interpolation_pattern<DefaultDevice>(const StrongGraph&,
+                                                                   const Aggregates&, Thinning);
+template SlicePlan plan_slices(const Executor<DefaultDevice>&, const Graph&, const ScalarRows&,
+                               bool, int);
+
+}  // namespace cairn::detail
