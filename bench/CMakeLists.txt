@@ -33,8 +33,8 @@ endfunction()
 add_benchmark(files files.cpp)
 
 find_package(nlohmann_json 3.9 REQUIRED)
-add_benchmark(suite suite/main.cpp suite/peers.cpp suite/further.cpp ../test/support/models.cpp
-              PEERS PETSC)
+add_benchmark(suite suite/main.cpp suite/petsc_peer.cpp suite/hypre_peer.cpp suite/further.cpp
+              ../test/support/models.cpp PEERS PETSC HYPRE)
 target_include_directories(bench-suite PRIVATE ../test)
 target_link_libraries(bench-suite PRIVATE nlohmann_json::nlohmann_json)
 add_benchmark(assembly assembly.cpp PEERS PETSC)

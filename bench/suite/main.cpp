@@ -24,7 +24,7 @@ struct Request {
   bool further = false;
   double scale = 1;
   int runs = 3;
-  bool no_peers = false;
+  std::string peers = "gamg,hypre";
   bool kernels = false;
   bool refresh = false;
   bool squeeze = false;
@@ -44,7 +44,7 @@ OptionTable options_of(Request& request) {
   table.add("-further", request.further, "Runs problems of other kinds than the suite's.");
   table.add("-scale", request.scale, "Their size, in units of about 100,000 unknowns.");
   table.add("-runs", request.runs, "The fastest of this many runs counts.");
-  table.add("-no_peers", request.no_peers, "Runs Cairn alone.");
+  table.add("-peers", request.peers, "Any of gamg and hypre, or none.");
   table.add("-kernels", request.kernels, "Prints the time of each kernel in setup and solve.");
   table.add("-refresh", request.refresh, "Also times update(Reuse::refresh).");
   table.add("-squeeze", request.squeeze,
@@ -84,10 +84,13 @@ Row measure(const Case& problem, const Request& request) {
     context.output() << "Kernels of " << problem.name << std::endl;
     runs.print_kernels();
   }
-  if (!request.no_peers) {
-    const Tuning tuning = problem.n ? Tuning::tuned : Tuning::defaults;
-    row.gamg = run_peer(Peer::gamg, system, problem.is_symmetric, tuning, request.runs);
-    row.hypre = run_peer(Peer::hypre, system, problem.is_symmetric, tuning, request.runs);
+  if (request.peers.find("gamg") != std::string::npos) {
+    row.gamg = run_petsc(problem.n ? PetscPeer::tuned_gamg : PetscPeer::gamg, system,
+                         problem.is_symmetric, request.runs);
+  }
+  if (request.peers.find("hypre") != std::string::npos) {
+    row.hypre = problem.n ? run_tuned_hypre(problem, system, request.runs)
+                          : run_petsc(PetscPeer::hypre, system, problem.is_symmetric, request.runs);
   }
   return row;
 }
@@ -126,7 +129,7 @@ int run(int argc, char** argv) {
   table.print_means();
   if (!missed.empty())
     context.output() << "- Not solved by Cairn, so in no mean:" << missed << '\n';
-  finalize_peers();
+  finalize_petsc();
   return missed.empty() ? 0 : 1;
 }
 

@@ -1,21 +1,35 @@
 #pragma once
 
-// PETSc's GAMG, and hypre's BoomerAMG through PETSc.
+// The peers. Each call is collective, and returns nothing if this build lacks its peer.
 
+#include "case.hpp"
 #include "run.hpp"
 
 namespace cairn::bench {
 
-enum class Peer { gamg, hypre };
+/// With `tuned`, GAMG runs at each of a few good settings, and its fastest counts.
+enum class PetscPeer { gamg, tuned_gamg, hypre };
 
-/// With `tuned`, a peer runs at each of a few good settings, and its fastest counts.
-enum class Tuning { defaults, tuned };
+std::optional<Run> run_petsc(PetscPeer peer, const LinearSystem<>& system, bool is_symmetric,
+                             int runs);
 
-/// Collective. Unset if this build lacks the peer.
-std::optional<Run> run_peer(Peer peer, const LinearSystem<>& system, bool is_symmetric,
-                            Tuning tuning, int runs);
+std::optional<Run> run_tuned_hypre(const Case& problem, const LinearSystem<>& system, int runs);
 
-/// Collective. Call once after the last run_peer(), before MPI ends.
-void finalize_peers();
+/// Call once after the last run_petsc(), before MPI ends.
+void finalize_petsc();
+
+/// The fastest of run_once(setting) that solves the system.
+template <class Setting, class RunOnce>
+std::optional<Run> best_setting(const std::vector<Setting>& settings, int runs,
+                                const RunOnce& run_once) {
+  std::optional<Run> best;
+  for (const auto& setting : settings) {
+    const Run run = best_run(runs, [&] { return run_once(setting); });
+    const bool is_better =
+        !best || (run.is_solved() && (!best->is_solved() || run.seconds() < best->seconds()));
+    if (is_better) best = run;
+  }
+  return best;
+}
 
 }  // namespace cairn::bench

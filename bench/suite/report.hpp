@@ -91,11 +91,11 @@ inline void add_cpu_figures(Table& table, const Row& row) {
   if (known != nullptr) {
     const Figure published = least(least(known->gamg, known->hypre), known->amgcl);
     const Figure amgcl = ratio(total_ms(row.hypre), ratio(known->hypre, known->amgcl));
-    best = row.gamg ? least(best, amgcl) : published;
+    best = row.hypre ? least(best, amgcl) : published;
   }
   const Figure target = ratio(best, 2);
   table.add("Published hypre", known != nullptr ? rounded(known->hypre) : "");
-  table.add(row.gamg ? "Target, from this run" : "Published target", cell(target));
+  table.add(row.hypre ? "Target, from this run" : "Published target", cell(target));
   table.add_ratio("Target / Cairn", ratio(target, total_ms(row.cairn)));
 }
 
@@ -145,6 +145,8 @@ inline void print_row(Table& table, const Row& row) {
   table.add("Problem", row.problem.name);
   table.add(n ? "n" : "Rows", std::to_string(n ? *n : row.unknowns));
   table.add("Cairn", cell(row.cairn));
+  table.add("ns an entry",
+            cell(ratio(total_ms(row.cairn), 1e-6 * static_cast<double>(row.entries))));
   if (row.gamg) add_peer(table, "PETSc GAMG", *row.gamg, row.cairn);
   if (row.hypre) add_peer(table, "hypre", *row.hypre, row.cairn);
   if (n) {

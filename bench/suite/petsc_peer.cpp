@@ -1,3 +1,5 @@
+// PETSc's GAMG, and hypre's BoomerAMG at PETSc's defaults.
+
 #include "peers.hpp"
 
 #if defined(CAIRN_WITH_PETSC)
@@ -104,8 +106,8 @@ Owned<Mat> to_petsc(const DistCsrMatrix<double>& matrix) {
 }
 
 // hypre's own users would start from its format, so the conversion stays outside the clock.
-Owned<Mat> in_format_of(Peer peer, const Owned<Mat>& matrix) {
-  if (peer == Peer::gamg) return matrix;
+Owned<Mat> in_format_of(PetscPeer peer, const Owned<Mat>& matrix) {
+  if (peer != PetscPeer::hypre) return matrix;
   Owned<Mat> copy(
       [&](Mat* made) { return MatConvert(matrix, MATHYPRE, MAT_INITIAL_MATRIX, made); });
   // The conversion drops the block size, from which hypre learns the unknowns at each node.
@@ -113,7 +115,7 @@ Owned<Mat> in_format_of(Peer peer, const Owned<Mat>& matrix) {
   return copy;
 }
 
-Run run_once(Peer peer, const LinearSystem<>& system, const std::string& setting) {
+Run run_once(PetscPeer peer, const LinearSystem<>& system, const std::string& setting) {
   const Context& context = system.matrix.context();
   Run run;
   run.setting = setting;
@@ -145,48 +147,32 @@ Run run_once(Peer peer, const LinearSystem<>& system, const std::string& setting
   return run;
 }
 
-std::vector<std::string> settings_of(Peer peer, Tuning tuning, bool is_symmetric, int block_size) {
+std::vector<std::string> settings_of(PetscPeer peer, bool is_symmetric) {
   const std::string defaults =
       detail::text("-ksp_rtol ", tolerance, " -ksp_max_it 1000 -ksp_norm_type unpreconditioned",
                    is_symmetric ? " -ksp_type cg" : " -ksp_type gmres -ksp_pc_side right",
-                   peer == Peer::gamg ? " -pc_type gamg" : " -pc_type hypre");
-  if (tuning == Tuning::defaults) return {defaults};
-
-  const std::string tuned = defaults + (is_symmetric ? "" : " -ksp_type bcgs");
-  if (peer == Peer::gamg) return {defaults, tuned + " -pc_gamg_threshold 0.02"};
-
-  std::string hypre = tuned;
-  for (const char* option :
-       {"coarsen_type HMIS", "interp_type ext+i", "P_max 4", "relax_type_down l1-Gauss-Seidel",
-        "relax_type_up backward-l1-Gauss-Seidel", "no_CF",
-        block_size == 1 ? "agg_nl 1" : "agg_nl 0", "strong_threshold "}) {
-    hypre += detail::text(" -pc_hypre_boomeramg_", option);
-  }
-  return {hypre + "0.25", hypre + "0.5"};
+                   peer != PetscPeer::hypre ? " -pc_type gamg" : " -pc_type hypre");
+  if (peer != PetscPeer::tuned_gamg) return {defaults};
+  return {defaults,
+          defaults + (is_symmetric ? "" : " -ksp_type bcgs") + " -pc_gamg_threshold 0.02"};
 }
 
 }  // namespace
 
-std::optional<Run> run_peer(Peer peer, const LinearSystem<>& system, bool is_symmetric,
-                            Tuning tuning, int runs) {
+std::optional<Run> run_petsc(PetscPeer peer, const LinearSystem<>& system, bool is_symmetric,
+                             int runs) {
 #if !defined(PETSC_HAVE_HYPRE)
-  if (peer == Peer::hypre) return std::nullopt;
+  if (peer == PetscPeer::hypre) return std::nullopt;
 #endif
   if (PetscInitializeCalled == PETSC_FALSE) {
     check(PetscInitializeNoArguments());
     check(PetscPushErrorHandler(PetscReturnErrorHandler, nullptr));
   }
-  std::optional<Run> best;
-  for (const auto& setting : settings_of(peer, tuning, is_symmetric, system.matrix.block_size())) {
-    const Run run = best_run(runs, [&] { return run_once(peer, system, setting); });
-    const bool is_better =
-        !best || (run.is_solved() && (!best->is_solved() || run.seconds() < best->seconds()));
-    if (is_better) best = run;
-  }
-  return best;
+  return best_setting(settings_of(peer, is_symmetric), runs,
+                      [&](const std::string& setting) { return run_once(peer, system, setting); });
 }
 
-void finalize_peers() {
+void finalize_petsc() {
   if (PetscInitializeCalled == PETSC_TRUE) check(PetscFinalize());
 }
 
@@ -196,12 +182,12 @@ void finalize_peers() {
 
 namespace cairn::bench {
 
-std::optional<Run> run_peer(Peer /*peer*/, const LinearSystem<>& /*system*/, bool /*is_symmetric*/,
-                            Tuning /*tuning*/, int /*runs*/) {
+std::optional<Run> run_petsc(PetscPeer /*peer*/, const LinearSystem<>& /*system*/,
+                             bool /*is_symmetric*/, int /*runs*/) {
   return std::nullopt;
 }
 
-void finalize_peers() {}
+void finalize_petsc() {}
 
 }  // namespace cairn::bench
 

@@ -1,0 +1,203 @@
+// BoomerAMG, called directly, at the best settings known for the suite.
+
+#include "peers.hpp"
+
+#if defined(CAIRN_WITH_HYPRE)
+
+#include <HYPRE.h>
+#include <HYPRE_parcsr_ls.h>
+
+#include <numeric>
+
+#include "../harness.hpp"
+
+namespace cairn::bench {
+namespace {
+
+#if defined(HYPRE_USING_GPU)
+using HypreDevice = DefaultDevice;
+#else
+using HypreDevice = HostDevice;
+#endif
+constexpr bool is_on_gpu = detail::is_gpu<HypreDevice>;
+
+/// The numbers are those of hypre's manual.
+struct Setting {
+  int interpolation;
+  bool is_aggressive = false;
+  double threshold = 0.25;
+  int entries_per_row = 4;
+  bool uses_own_matrix_vector = false;
+};
+
+std::vector<Setting> settings_for(const Case& problem, int block_size) {
+  if (!is_on_gpu) return {{6, block_size == 1, 0.25}, {6, block_size == 1, 0.5}};
+  constexpr int small = 64;
+  if (problem.name == "poisson7" && problem.n > small) return {{6, true}};
+  if (problem.name == "poisson7" || problem.name == "poisson27")
+    return {{14, false, 0.25, 4, true}};
+  if (problem.name == "stretched") return {{18, true, 0.5, 2}};
+  if (problem.name == "elasticity") return {{18, false, 0.1, 6}};
+  if (problem.name == "convection") return {{14, false, 0.25, 3}};
+  return {{14, true, 0.25, 4, true}};
+}
+
+template <class Handle>
+using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, HYPRE_Int (*)(Handle)>;
+
+template <class T, class From>
+detail::Array<T> upload(const Context& context, const std::vector<From>& values) {
+  return context.executor<HypreDevice>().upload("bench::hypre",
+                                                std::vector<T>(values.begin(), values.end()));
+}
+
+Owned<HYPRE_IJMatrix> to_hypre(const DistCsrMatrix<double>& matrix) {
+  if (matrix.global_entries() > std::numeric_limits<HYPRE_Int>::max())
+    throw Error("too many entries for hypre's indices");
+  const Layout& layout = matrix.row_layout();
+  const auto first = static_cast<HYPRE_BigInt>(layout.begin());
+  const auto last = static_cast<HYPRE_BigInt>(layout.end() - 1);
+  auto rows = matrix.to_host();
+  std::adjacent_difference(rows.offsets.begin(), rows.offsets.end(), rows.offsets.begin());
+  rows.offsets.erase(rows.offsets.begin());
+  std::vector<HYPRE_BigInt> numbers(rows.offsets.size());
+  std::iota(numbers.begin(), numbers.end(), first);
+
+  HYPRE_IJMatrix copy = nullptr;
+  HYPRE_IJMatrixCreate(MPI_COMM_WORLD, first, last, first, last, &copy);
+  HYPRE_IJMatrixSetObjectType(copy, HYPRE_PARCSR);
+  HYPRE_IJMatrixInitialize(copy);
+  const Context& context = matrix.context();
+  HYPRE_IJMatrixSetValues(copy, layout.local_size(),
+                          upload<HYPRE_Int>(context, rows.offsets).data(),
+                          upload<HYPRE_BigInt>(context, numbers).data(),
+                          upload<HYPRE_BigInt>(context, rows.columns).data(),
+                          upload<double>(context, rows.values).data());
+  HYPRE_IJMatrixAssemble(copy);
+  return {copy, HYPRE_IJMatrixDestroy};
+}
+
+Owned<HYPRE_IJVector> to_hypre(const DistVector<double>& vector) {
+  const Layout& layout = vector.layout();
+  HYPRE_IJVector copy = nullptr;
+  HYPRE_IJVectorCreate(MPI_COMM_WORLD, static_cast<HYPRE_BigInt>(layout.begin()),
+                       static_cast<HYPRE_BigInt>(layout.end() - 1), &copy);
+  HYPRE_IJVectorSetObjectType(copy, HYPRE_PARCSR);
+  HYPRE_IJVectorInitialize(copy);
+  HYPRE_IJVectorSetValues(copy, layout.local_size(), nullptr,
+                          upload<double>(layout.context(), vector.to_host()).data());
+  HYPRE_IJVectorAssemble(copy);
+  return {copy, HYPRE_IJVectorDestroy};
+}
+
+DistVector<double> from_hypre(const Layout& layout, HYPRE_IJVector vector) {
+  const auto& executor = layout.context().executor<HypreDevice>();
+  const auto values = executor.allocate<double>("bench::hypre", layout.local_size());
+  HYPRE_IJVectorGetValues(vector, layout.local_size(), nullptr, values.data());
+  Kokkos::fence();
+  return {layout, executor.download(values)};
+}
+
+Owned<HYPRE_Solver> make_boomer_amg(const Setting& setting, int block_size) {
+  HYPRE_Solver amg = nullptr;
+  HYPRE_BoomerAMGCreate(&amg);
+  HYPRE_BoomerAMGSetMaxIter(amg, 1);
+  HYPRE_BoomerAMGSetTol(amg, 0);
+  HYPRE_BoomerAMGSetInterpType(amg, setting.interpolation);
+  HYPRE_BoomerAMGSetPMaxElmts(amg, setting.entries_per_row);
+  HYPRE_BoomerAMGSetStrongThreshold(amg, setting.threshold);
+  HYPRE_BoomerAMGSetAggNumLevels(amg, setting.is_aggressive ? 1 : 0);
+  HYPRE_BoomerAMGSetNumFunctions(amg, block_size);
+  // On a CPU the defaults are the best: HMIS and l1 Gauss-Seidel.
+  if (is_on_gpu) {
+    HYPRE_SetSpGemmUseVendor(0);
+    HYPRE_SetSpMVUseVendor(setting.uses_own_matrix_vector ? 0 : 1);
+    HYPRE_BoomerAMGSetCoarsenType(amg, 8);
+    HYPRE_BoomerAMGSetAggInterpType(amg, 8);
+    HYPRE_BoomerAMGSetKeepTranspose(amg, 1);
+    HYPRE_BoomerAMGSetModuleRAP2(amg, 1);
+    HYPRE_BoomerAMGSetFilterFunctions(amg, block_size > 1 ? 1 : 0);
+    HYPRE_BoomerAMGSetRelaxType(amg, block_size > 1 ? 18 : 7);
+    HYPRE_BoomerAMGSetRelaxWt(amg, block_size > 1 ? 1 : 0.85);
+  }
+  return {amg, HYPRE_BoomerAMGDestroy};
+}
+
+/// The calls of one of hypre's Krylov methods.
+struct Method {
+  decltype(&HYPRE_ParCSRPCGCreate) create;
+  decltype(&HYPRE_ParCSRPCGDestroy) destroy;
+  decltype(&HYPRE_ParCSRPCGSetTol) set_tolerance;
+  decltype(&HYPRE_ParCSRPCGSetPrecond) set_preconditioner;
+  decltype(&HYPRE_ParCSRPCGSetup) set_up;
+  decltype(&HYPRE_ParCSRPCGSolve) solve;
+  decltype(&HYPRE_ParCSRPCGGetNumIterations) get_iterations;
+};
+
+constexpr Method cg{HYPRE_ParCSRPCGCreate,          HYPRE_ParCSRPCGDestroy, HYPRE_ParCSRPCGSetTol,
+                    HYPRE_ParCSRPCGSetPrecond,      HYPRE_ParCSRPCGSetup,   HYPRE_ParCSRPCGSolve,
+                    HYPRE_ParCSRPCGGetNumIterations};
+constexpr Method bicgstab{HYPRE_ParCSRBiCGSTABCreate,          HYPRE_ParCSRBiCGSTABDestroy,
+                          HYPRE_ParCSRBiCGSTABSetTol,          HYPRE_ParCSRBiCGSTABSetPrecond,
+                          HYPRE_ParCSRBiCGSTABSetup,           HYPRE_ParCSRBiCGSTABSolve,
+                          HYPRE_ParCSRBiCGSTABGetNumIterations};
+
+Run run_once(const LinearSystem<>& system, HYPRE_IJMatrix matrix, bool is_symmetric,
+             const Setting& setting) {
+  const Context& context = system.matrix.context();
+  const auto rhs = to_hypre(system.rhs);
+  const auto solution = to_hypre(DistVector<double>(system.rhs.layout()));
+  HYPRE_ParCSRMatrix a = nullptr;
+  HYPRE_ParVector b = nullptr;
+  HYPRE_ParVector x = nullptr;
+  HYPRE_IJMatrixGetObject(matrix, reinterpret_cast<void**>(&a));
+  HYPRE_IJVectorGetObject(rhs.get(), reinterpret_cast<void**>(&b));
+  HYPRE_IJVectorGetObject(solution.get(), reinterpret_cast<void**>(&x));
+
+  const Method& method = is_symmetric ? cg : bicgstab;
+  const auto amg = make_boomer_amg(setting, system.matrix.block_size());
+  HYPRE_Solver solver = nullptr;
+  method.create(MPI_COMM_WORLD, &solver);
+  const Owned<HYPRE_Solver> owner(solver, method.destroy);
+  method.set_tolerance(solver, tolerance);
+  method.set_preconditioner(solver, HYPRE_BoomerAMGSolve, HYPRE_BoomerAMGSetup, amg.get());
+  if (is_symmetric) HYPRE_ParCSRPCGSetTwoNorm(solver, 1);
+
+  Run run;
+  run.setting = detail::text("interpolation ", setting.interpolation, ", threshold ",
+                             setting.threshold, setting.is_aggressive ? ", aggressive" : "");
+  run.setup_seconds = seconds_of(context, [&] { method.set_up(solver, a, b, x); });
+  run.solve_seconds = seconds_of(context, [&] { method.solve(solver, a, b, x); });
+  HYPRE_Int iterations = 0;
+  method.get_iterations(solver, &iterations);
+  run.iterations = static_cast<int>(iterations);
+  run.reason = detail::text("error flags ", HYPRE_GetError());
+  HYPRE_ClearAllErrors();
+  run.relative_residual = true_residual(system, from_hypre(system.rhs.layout(), solution.get()));
+  return run;
+}
+
+}  // namespace
+
+std::optional<Run> run_tuned_hypre(const Case& problem, const LinearSystem<>& system, int runs) {
+  if (HYPRE_Initialized() == 0) HYPRE_Initialize();
+#if defined(HYPRE_USING_GPU)
+  HYPRE_DeviceInitialize();
+#endif
+  const auto matrix = to_hypre(system.matrix);
+  return best_setting(settings_for(problem, system.matrix.block_size()), runs, [&](auto setting) {
+    return run_once(system, matrix.get(), problem.is_symmetric, setting);
+  });
+}
+
+}  // namespace cairn::bench
+
+#else
+
+std::optional<cairn::bench::Run> cairn::bench::run_tuned_hypre(const Case& /*problem*/,
+                                                               const LinearSystem<>& /*system*/,
+                                                               int /*runs*/) {
+  return std::nullopt;
+}
+
+#endif
