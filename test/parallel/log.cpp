@@ -67,7 +67,8 @@ TEST_CASE("a solve allocates nothing, and copies only scalars and halos", "[para
     CHECK(solver.solve(b, x).converged());
     context.memory().set_allocation_hook(nullptr);
 
-    CHECK(tool.allocations == std::vector<std::string>{});
+    CAPTURE(tool.allocations);
+    CHECK(tool.allocations.empty());
     // Two planes of the grid, or the floats of a level that moves.
     const Offset halo = std::max<Offset>(Offset{2} * 64 * 8, 4 * solver.report().levels[1].rows);
     CHECK(tool.longest_crossing <= (ranks == 1 ? 64 : halo));

@@ -51,7 +51,7 @@ TEST_CASE("coarse levels move onto fewer ranks, and solve as before", "[parallel
                                   {laplacian({40, 40, 1}, Walls::dirichlet, {3, 1, 0}), 2, 1, {}}};
   for (const Model& model : models) {
     const auto run = [&](const std::string& more) {
-      const std::string all = options + " -pc_gamg_coarse_eq_limit 20 " + more;
+      const std::string all = detail::text(options, " -pc_gamg_coarse_eq_limit 20 ", more);
       return model.block_size > 1 ? solve(model, all) : solve(model.matrix, all);
     };
     const auto unmoved = run(stays);
