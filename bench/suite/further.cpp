@@ -92,6 +92,19 @@ Matrix geometric_graph(double points) {
   return matrix;
 }
 
+/// Species that diffuse together: each entry of a Laplacian becomes a full block.
+DistCsrMatrix<double> mixture(const Context& context, Extent grid, int species) {
+  const Matrix nodes = test::laplacian(grid);
+  Matrix matrix(nodes.size() * species, nodes.size() * species);
+  nodes.for_each([&](GlobalIndex i, GlobalIndex j, double value) {
+    for (int r = 0; r < species; ++r) {
+      for (int c = 0; c < species; ++c)
+        matrix(i * species + r, j * species + c) = value * std::pow(0.3, std::abs(r - c));
+    }
+  });
+  return matrix.distribute(context, species);
+}
+
 Order random_order(const Matrix& matrix) {
   Order order(matrix.rows.size());
   std::iota(order.begin(), order.end(), 0);
@@ -184,6 +197,10 @@ std::vector<Case> further_cases(double scale) {
                    [=] {
                      return elasticity({cube(size / 3), 3}, 0.499);
                    }),
+      {"six_species", std::nullopt, true,
+       [=](const Context& context) {
+         return with_known_solution(mixture(context, cube(size / 6), 6));
+       }},
       matrix_case("geometric_graph", [=] { return geometric_graph(size); }),
       matrix_case(
           "recirculating", [=] { return recirculating_flow(side(size, 2)); }, false),

@@ -89,8 +89,9 @@ Row measure(const Case& problem, const Request& request) {
                          problem.is_symmetric, request.runs);
   }
   if (request.peers.find("hypre") != std::string::npos) {
-    row.hypre = problem.n ? run_tuned_hypre(problem, system, request.runs)
-                          : run_petsc(PetscPeer::hypre, system, problem.is_symmetric, request.runs);
+    if (!problem.n)
+      row.hypre = run_petsc(PetscPeer::hypre, system, problem.is_symmetric, request.runs);
+    if (!row.hypre) row.hypre = run_tuned_hypre(problem, system, request.runs);
   }
   return row;
 }
