@@ -41,7 +41,7 @@ struct SmoothedModes {
   }
 
   /// On a CPU: some nodes. `slots` gives the sum that each aggregate, or none, adds to.
-  [[gnu::noinline, gnu::flatten]] void operator()(LocalIndex first, LocalIndex last,
+  [[gnu::noinline, gnu::flatten]] KOKKOS_FUNCTION void operator()(LocalIndex first, LocalIndex last,
                                                   std::int8_t* slots) const {
     const SmoothedModes own = *this;
     const int count = p.owned.shape.columns;
@@ -54,7 +54,8 @@ struct SmoothedModes {
         for (int m = 0; m < count; ++m) {
           Scalar sums[unaggregated + 1] = {};
           own.for_each_part({i, r, m}, [&](Part part) { sums[place[part.label]] += part.value; });
-          const Scalar total = std::accumulate(sums, sums + unaggregated, Scalar{});
+          Scalar total{};
+ for (int s = 0; s < unaggregated; ++s) total += sums[s];
           on_row(out, [&] { own.write({i, r, m}, out, sums, total); });
         }
       }

@@ -115,10 +115,10 @@ struct ChooseSources {
 
   /// On a CPU, they are summed in a slot for each aggregate, after one for the nodes that have
   /// none.
-  [[gnu::noinline, gnu::flatten]] void operator()(LocalIndex first, LocalIndex last,
-                                                  int* slots) const {
+  [[gnu::noinline, gnu::flatten]] KOKKOS_FUNCTION void operator()(LocalIndex first, LocalIndex last,
+                                                  int* __restrict__ weights) const {
     const ChooseSources own = *this;
-    int* __restrict__ weights = slots + 1;
+    
     for (LocalIndex i = first; i < last; ++i) {
       constexpr int room = 64;
       LocalIndex tied[room];
@@ -138,7 +138,7 @@ struct ChooseSources {
         }
       });
       HeaviestTies heaviest;
-      for (int s = 0; s < size; ++s) heaviest.offer(tied[s], std::exchange(weights[tied[s]], 0));
+      for (int s = 0; s < size; ++s) { heaviest.offer(tied[s], weights[tied[s]]); weights[tied[s]] = 0; }
       own.write(i, heaviest);
     }
   }

@@ -45,7 +45,7 @@ struct MergeInSlots {
 
  private:
   // Nothing branches on whether a column is new, as a CPU cannot predict it.
-  KOKKOS_FORCEINLINE_FUNCTION int merge(const CsrRow<Scalar>& left, Offset last,
+  [[gnu::always_inline]] int merge(const CsrRow<Scalar>& left, Offset last,
                                         const RowSpan* spans, LocalIndex row,
                                         Slot* __restrict__ slots, LocalIndex* __restrict__ list,
                                         int length) const {
