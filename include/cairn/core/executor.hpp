@@ -7,6 +7,7 @@
 #include <cairn/core/kokkos_compat.hpp>
 #include <cairn/core/lambda.hpp>
 #include <cairn/core/memory_pool.hpp>
+#include <cairn/core/running_totals.hpp>
 #include <cairn/core/types.hpp>
 #include <vector>
 
@@ -22,19 +23,6 @@ RawMemory raw_memory() {
           },
           &free_bytes<MemorySpace>, std::is_same_v<MemorySpace, Kokkos::HostSpace>};
 }
-
-template <class T>
-struct RunningTotals {
-  using value_type = T;
-  T* counts;
-  Offset size;
-
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(Offset i, T& running, bool is_final) const {
-    const T count = i < size ? counts[i] : 0;
-    if (is_final) counts[i] = running;
-    running += count;
-  }
-};
 
 /// A CPU's loop, cut into runs. A run is a function of its own, so that its captures and its total
 /// get registers; inside Kokkos's loop they end up in memory, at up to four times the cost.
@@ -188,8 +176,20 @@ class Executor {
   template <class T>
   T counts_to_offsets(T* counts, Offset size) const {
     T total = 0;
-    Kokkos::parallel_scan("cairn::counts_to_offsets", Range(space_, 0, size + 1),
-                          RunningTotals<T>{counts, size}, total);
+    const char* label = "cairn::counts_to_offsets";
+    const RunningTotals<T> totals{counts, size};
+    // Up to here, a second launch or waking a CPU's threads takes longer than the work.
+    constexpr Offset short_list = 8192;
+    if (size > short_list) {
+      Kokkos::parallel_scan(label, Range(space_, 0, size + 1), totals, total);
+    } else if constexpr (is_gpu<Device>) {
+      constexpr int threads = 512;
+      Kokkos::parallel_reduce(label, Kokkos::TeamPolicy<Space>(space_, 1, threads),
+                              RunningTotalsOnOneTeam<T, Space>{totals}, total);
+    } else {
+      fence();
+      for (Offset i = 0; i <= size; ++i) totals(i, total, true);
+    }
     count_copy(sizeof total);
     return total;
   }

@@ -29,6 +29,7 @@ class Hierarchy {
   void begin_level(const Level& level);
   double add_smoother(const Level& level, bool is_bound_tight);
   std::optional<Level> coarsen(const Level& level, double top, Transfer<Scalar>& transfer) const;
+  static bool is_bound_good_enough(const Level& level, double top_above);
   bool can_spare_room(const Level& finest) const;
   void add_transfer(const Level& fine, const Level& coarse, Transfer<Scalar>& transfer);
   void add_direct_solver(const Level& level);
@@ -78,7 +79,7 @@ template <class T, class Scalar, class Device>
 void Hierarchy<T, Scalar, Device>::add_levels(Level level) {
   // Where coarsening stalls, a level this small is still inverted rather than left to the smoother.
   constexpr GlobalIndex most_rows_after_a_stall = 400;
-  for (;;) {
+  for (double top = 0;;) {
     begin_level(level);
     if (const Move move = plan_move<Device>(level, setup_)) {
       levels.back().moved = move_level<T, Device>(std::move(level), move, setup_);
@@ -88,7 +89,7 @@ void Hierarchy<T, Scalar, Device>::add_levels(Level level) {
     if (is_small && options_.solves_coarsest) break;
     setup_.transfers.resize(larger<std::size_t>(setup_.transfers.size(), level.depth + 1));
     auto& transfer = setup_.transfers[level.depth];
-    const double top = add_smoother(level, transfer.is_bound_tight);
+    top = add_smoother(level, transfer.is_bound_tight || is_bound_good_enough(level, top));
     transfer.is_bound_tight = top == 1;
     if (is_small || level.depth + 1 == options_.max_levels) break;
     auto coarse = coarsen(level, top, transfer);
@@ -157,6 +158,15 @@ double Hierarchy<T, Scalar, Device>::add_smoother(const Level& level, bool is_bo
   levels.back().smoother_steps = std::move(smoother.weights);
   reports_.back().smoother = std::move(smoother.description);
   return top;
+}
+
+// Where the bound was fair on the level above, a small level gains less from Lanczos's method than
+// its reductions cost.
+template <class T, class Scalar, class Device>
+bool Hierarchy<T, Scalar, Device>::is_bound_good_enough(const Level& level, double top_above) {
+  constexpr GlobalIndex small = 30000;
+  constexpr double fair = 0.75;
+  return level.block_size() == 1 && level.global_rows() < small && top_above > fair;
 }
 
 // Long scalar rows take long to slice a second time, and make large aggregates, whose products need

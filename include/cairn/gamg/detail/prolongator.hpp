@@ -42,7 +42,7 @@ struct SmoothedModes {
 
   /// On a CPU: some nodes. `slots` gives the sum that each aggregate, or none, adds to.
   [[gnu::noinline, gnu::flatten]] KOKKOS_FUNCTION void operator()(LocalIndex first, LocalIndex last,
-                                                  std::int8_t* slots) const {
+                                                                  std::int8_t* slots) const {
     const SmoothedModes own = *this;
     const int count = p.owned.shape.columns;
     std::int8_t* place = slots + 1;
@@ -55,7 +55,7 @@ struct SmoothedModes {
           Scalar sums[unaggregated + 1] = {};
           own.for_each_part({i, r, m}, [&](Part part) { sums[place[part.label]] += part.value; });
           Scalar total{};
- for (int s = 0; s < unaggregated; ++s) total += sums[s];
+          for (int s = 0; s < unaggregated; ++s) total += sums[s];
           on_row(out, [&] { own.write({i, r, m}, out, sums, total); });
         }
       }

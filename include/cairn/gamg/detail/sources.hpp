@@ -113,12 +113,11 @@ struct ChooseSources {
     write(i, heaviest);
   }
 
-  /// On a CPU, they are summed in a slot for each aggregate, after one for the nodes that have
-  /// none.
+  /// On a CPU, they are summed in a slot for each aggregate.
   [[gnu::noinline, gnu::flatten]] KOKKOS_FUNCTION void operator()(LocalIndex first, LocalIndex last,
-                                                  int* __restrict__ weights) const {
+                                                                  int* __restrict__ weights) const {
     const ChooseSources own = *this;
-    
+
     for (LocalIndex i = first; i < last; ++i) {
       constexpr int room = 64;
       LocalIndex tied[room];
@@ -138,7 +137,10 @@ struct ChooseSources {
         }
       });
       HeaviestTies heaviest;
-      for (int s = 0; s < size; ++s) { heaviest.offer(tied[s], weights[tied[s]]); weights[tied[s]] = 0; }
+      for (int s = 0; s < size; ++s) {
+        heaviest.offer(tied[s], weights[tied[s]]);
+        weights[tied[s]] = 0;
+      }
       own.write(i, heaviest);
     }
   }

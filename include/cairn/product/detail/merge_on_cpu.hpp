@@ -45,10 +45,9 @@ struct MergeInSlots {
 
  private:
   // Nothing branches on whether a column is new, as a CPU cannot predict it.
-  [[gnu::always_inline]] int merge(const CsrRow<Scalar>& left, Offset last,
-                                        const RowSpan* spans, LocalIndex row,
-                                        Slot* __restrict__ slots, LocalIndex* __restrict__ list,
-                                        int length) const {
+  [[gnu::always_inline]] int merge(const CsrRow<Scalar>& left, Offset last, const RowSpan* spans,
+                                   LocalIndex row, Slot* __restrict__ slots,
+                                   LocalIndex* __restrict__ list, int length) const {
     const LooseRef<Scalar> right = pass.right;
     for (int k = 0; k < left.length && length <= longest; ++k) {
       // Nothing tells a CPU's prefetcher which right rows come next.
