@@ -222,6 +222,7 @@ T sum_over_rows(const Executor<Device>& executor, const char* label, Offset rows
       Kokkos::parallel_reduce(
           label, team_policy(executor, smaller(most_teams, divide_up(rows, team)), team, shape),
           RowSumOnLanes<Device, T, Body>{body, rows, shape.lanes}, total);
+      executor.count_copy(sizeof total);
       return total;
     }
   }

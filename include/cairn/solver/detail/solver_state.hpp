@@ -174,12 +174,12 @@ SolveResult SolverState<Scalar, Device>::solve(const Vector& b, Vector& x, bool 
   if (b.is_same_as(x)) throw Error("b and x must be different vectors");
   if (!iteration_) set_operators(system_.a, source_, Reuse::rebuild);
 
-  SolveResult result;
-  {
+  SolveResult result = [&] {
     const auto scope = log_.open<Device>(context(), Phase::solve);
-    result = iterate(b, x, uses_guess);
+    SolveResult reached = iterate(b, x, uses_guess);
     x.executor().fence();
-  }
+    return reached;
+  }();
   report_.halos = route_.description(context());
   if (options_.log_view) report_.log = log_.report();
   if (options_.ksp.converged_reason) {
