@@ -60,7 +60,8 @@ std::vector<Strategy> plan_strategies(const Options& options, bool is_hermitian,
 
 std::string advise(const SolveResult& result, const Strategy& strategy, const MatrixFacts& facts,
                    bool has_stalled) {
-  const bool is_cg = strategy.options.ksp.type == KrylovType::cg;
+  const KrylovType method = strategy.options.ksp.type;
+  const bool is_cg = method == KrylovType::cg || method == KrylovType::pipecg;
   const std::string reached = text("the true relative residual is ", result.relative_residual);
   if (result.converged()) return "";
   if (!facts.is_finite) return "the matrix holds NaN or Inf; check its assembly";

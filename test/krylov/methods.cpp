@@ -42,6 +42,11 @@ Values history(const Reference<double>& a, const Values& b, const std::string& o
   return norms;
 }
 
+// With a diagonal that varies, so that Jacobi is more than a factor.
+Reference<double> uneven_laplacian() {
+  return scaled(laplacian({12, 11, 1}), [](auto i, auto j) { return (1 + i % 3) * (1 + j % 3); });
+}
+
 template <class Scalar>
 Reference<Scalar> as(const Reference<double>& a, [[maybe_unused]] bool is_hermitian) {
   Reference<Scalar> result(a.size(), a.size());
@@ -102,6 +107,21 @@ TEMPLATE_TEST_CASE("every method solves with every preconditioner", "[krylov]", 
       if (preconditioner == "gamg" && is_hermitian) CHECK(solved.report.method == "cg");
     }
   }
+}
+
+TEST_CASE("pipelined CG follows CG, and outlasts a cycle in single precision", "[krylov]") {
+  const auto a = uneven_laplacian();
+  const auto b = some_vector(a.size());
+  for (const std::string norm : {"both", "preconditioned", "natural"}) {
+    const auto options = "-pc_type jacobi -ksp_norm_type " + norm;
+    CHECK(difference(history(a, b, options + " -ksp_type pipecg"), history(a, b, options)) < 1e-10);
+  }
+  const auto large = laplacian({150, 150, 1});
+  const Values smooth(large.rows.size(), 1.0);
+  const auto solved = solve(large, smooth, "-ksp_type pipecg -ksp_rtol 1e-10");
+  CHECK(solved.is_solved(1e-10));
+  CHECK(solved.report.notes.empty());
+  CHECK(solved.iterations <= 1.5 * solve(large, smooth, "-ksp_rtol 1e-10").iterations);
 }
 
 TEST_CASE("monitors and reasons are printed as PETSc prints them", "[krylov]") {

@@ -9,8 +9,8 @@
 
 namespace cairn {
 
-enum class KrylovType { automatic, cg, gmres, fgmres, bcgs };
-inline constexpr std::array krylov_names{"automatic", "cg", "gmres", "fgmres", "bcgs"};
+enum class KrylovType { automatic, cg, gmres, fgmres, bcgs, pipecg };
+inline constexpr std::array krylov_names{"automatic", "cg", "gmres", "fgmres", "bcgs", "pipecg"};
 
 enum class PreconditionerType { automatic, gamg, jacobi, lu, none };
 inline constexpr std::array preconditioner_names{"automatic", "gamg", "jacobi", "lu", "none"};

@@ -3,6 +3,7 @@
 #include <cairn/krylov/bicgstab.hpp>
 #include <cairn/krylov/cg.hpp>
 #include <cairn/krylov/gmres.hpp>
+#include <cairn/krylov/pipecg.hpp>
 #include <memory>
 
 namespace cairn::detail {
@@ -13,6 +14,8 @@ std::unique_ptr<KrylovMethod<Scalar, Device>> make_krylov_method(const Layout& l
   switch (options.type) {
     case KrylovType::cg:
       return std::make_unique<Cg<Scalar, Device>>(layout);
+    case KrylovType::pipecg:
+      return std::make_unique<PipeCg<Scalar, Device>>(layout);
     case KrylovType::bcgs:
       return std::make_unique<BiCgStab<Scalar, Device>>(layout);
     case KrylovType::gmres:
