@@ -8,6 +8,15 @@ void declare_krylov(OptionTable& table, Options::Krylov& ksp) {
   table.add_choice("-ksp_type", ksp.type, krylov_names,
                    "The Krylov method. Automatic is CG if A is Hermitian, and otherwise BiCGStab.");
   table.add("-ksp_gmres_restart", ksp.gmres_restart, "Iterations between restarts of (F)GMRES.");
+  table.add("-ksp_fcg_mmax", ksp.fcg_mmax, "The most directions that flexible CG keeps.");
+  table.add("-ksp_richardson_scale", ksp.richardson_scale, "The weight of Richardson's steps.");
+  table.add("-ksp_chebyshev_eigenvalues", ksp.chebyshev_eigenvalues, "estimated",
+            "min,max: the interval of eigenvalues that Chebyshev damps.");
+  table.add("-ksp_chebyshev_esteig", ksp.chebyshev_esteig,
+            "a,b,c,d: without that, the interval is from a min + b max to c min + d max, for "
+            "Lanczos's estimates.");
+  table.add("-ksp_chebyshev_esteig_steps", ksp.chebyshev_esteig_steps,
+            "Lanczos steps for those estimates.");
   table.add("-ksp_initial_guess_nonzero", ksp.initial_guess_nonzero,
             "Starts from the given x instead of zero.");
   table.add("-ksp_constant_null_space", ksp.constant_null_space,
@@ -130,6 +139,20 @@ void require_range(const char* name, double value, double lowest, double highest
                   : detail::text(name, " must be at least ", lowest, ", not ", value));
 }
 
+void validate_methods(const Options::Krylov& ksp) {
+  require_range("-ksp_fcg_mmax", ksp.fcg_mmax, 1, 10000);
+  require_range("-ksp_chebyshev_esteig_steps", ksp.chebyshev_esteig_steps, 1, 1000);
+  if (const auto& ends = ksp.chebyshev_eigenvalues) {
+    if (ends->size() != 2 || !(0 <= ends->front() && ends->front() < ends->back())) {
+      throw Error("-ksp_chebyshev_eigenvalues needs min,max with 0 <= min < max");
+    }
+  }
+  if (ksp.chebyshev_esteig.size() != 4) throw Error("-ksp_chebyshev_esteig needs a,b,c,d");
+  if (ksp.type == KrylovType::preonly && ksp.initial_guess_nonzero) {
+    throw Error("-ksp_type preonly takes no first guess; use richardson with -ksp_max_it 1");
+  }
+}
+
 }  // namespace
 
 void declare_options(OptionTable& table, Options& options) {
@@ -147,6 +170,7 @@ Options Options::parse(const std::string& text) { return parsed(text); }
 Options Options::parse(int argc, const char* const* argv) { return parsed(argc, argv); }
 
 void Options::validate() const {
+  validate_methods(ksp);
   require_range("-ksp_rtol", ksp.rtol.value_or(0), 0, 1);
   require_range("-ksp_atol", ksp.atol, 0);
   require_range("-ksp_divtol", ksp.divtol, 1);

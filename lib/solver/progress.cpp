@@ -29,7 +29,11 @@ Progress::Progress(const Options::Krylov& options, double epsilon, Norms b)
     : options_(options),
       rtol_(options.rtol.value_or(epsilon > 1e-10 ? 1e-3 : 1e-8)),
       epsilon_(epsilon),
-      b_(b) {}
+      b_(b) {
+  if (options.type != KrylovType::preonly) return;
+  options_.norm_type = NormType::none;
+  options_.max_it = 1;
+}
 
 void Progress::begin_method(int patience, std::function<bool()> has_better) {
   method_start_.reset();

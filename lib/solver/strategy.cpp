@@ -34,6 +34,11 @@ std::vector<Strategy> plan_strategies(const Options& options, bool is_hermitian,
   };
 
   Options first = options;
+  if (options.ksp.type == KrylovType::preonly) first.ksp.norm_type = NormType::none;
+  // The norm that MINRES minimises is what PETSc's calls preconditioned.
+  if (options.ksp.type == KrylovType::minres && options.ksp.norm_type == NormType::preconditioned) {
+    first.ksp.norm_type = NormType::natural;
+  }
   if (chooses_preconditioner) first.pc.type = PreconditionerType::gamg;
   if (chooses_method) first.ksp.type = is_hermitian ? KrylovType::cg : KrylovType::bcgs;
   // Nothing is known of the user's preconditioner, which may even vary.
@@ -61,7 +66,8 @@ std::vector<Strategy> plan_strategies(const Options& options, bool is_hermitian,
 std::string advise(const SolveResult& result, const Strategy& strategy, const MatrixFacts& facts,
                    bool has_stalled) {
   const KrylovType method = strategy.options.ksp.type;
-  const bool is_cg = method == KrylovType::cg || method == KrylovType::pipecg;
+  const bool is_cg =
+      method == KrylovType::cg || method == KrylovType::pipecg || method == KrylovType::fcg;
   const std::string reached = text("the true relative residual is ", result.relative_residual);
   if (result.converged()) return "";
   if (!facts.is_finite) return "the matrix holds NaN or Inf; check its assembly";
@@ -75,6 +81,17 @@ std::string advise(const SolveResult& result, const Strategy& strategy, const Ma
   }
   if (is_cg && !facts.is_hermitian) {
     return reached + "; CG needs a Hermitian matrix and this one is not; try -ksp_type gmres";
+  }
+  if (method == KrylovType::minres &&
+      (!facts.is_hermitian || result.reason == Reason::diverged_indefinite_pc)) {
+    return reached +
+           "; MINRES needs a Hermitian matrix and a definite preconditioner; try -ksp_type gmres";
+  }
+  if ((method == KrylovType::chebyshev || method == KrylovType::richardson) &&
+      result.reason != Reason::diverged_its) {
+    return reached +
+           "; the method's steps do not suit the eigenvalues; set "
+           "-ksp_chebyshev_eigenvalues or -ksp_richardson_scale, or leave out -ksp_type";
   }
   if (facts.zero_diagonals > 0) {
     return text(reached, "; ", facts.zero_diagonals,

@@ -124,6 +124,91 @@ TEST_CASE("pipelined CG follows CG, and outlasts a cycle in single precision", "
   CHECK(solved.iterations <= 1.5 * solve(large, smooth, "-ksp_rtol 1e-10").iterations);
 }
 
+TEST_CASE("flexible CG follows CG, and bears a preconditioner that varies", "[krylov]") {
+  const auto a = uneven_laplacian();
+  const auto b = some_vector(a.size());
+  for (const std::string setting : {"-ksp_fcg_mmax 1", "-ksp_fcg_mmax 3 -ksp_norm_type natural",
+                                    "-ksp_fcg_mmax 30 -ksp_norm_type preconditioned"}) {
+    const auto options = "-pc_type jacobi " + setting;
+    CHECK(difference(history(a, b, options + " -ksp_type fcg"), history(a, b, options)) < 1e-10);
+  }
+  const auto matrix = a.distribute(world());
+  const Solver inner(matrix, Options::parse("-pc_type none -ksp_rtol 0.3"));
+  const auto solved = solve(Solver(matrix, inner, Options::parse("-ksp_type fcg")), a, b);
+  CHECK(solved.is_solved());
+  CHECK(solved.iterations <= 16);  // 0.3^16 < 1e-8
+}
+
+TEST_CASE("MINRES has the least residuals of an indefinite system", "[krylov]") {
+  const auto a = scaled(laplacian({12, 11, 1}), [](auto i, auto j) { return i == j ? 0.8 : 1; });
+  const auto b = some_vector(a.size());
+  const auto least = least_residuals(a, b, 10);
+  CHECK(difference(history(a, b, "-ksp_type minres -pc_type jacobi"), least) < 1e-10);
+  // PETSc's MINRES calls the natural norm preconditioned.
+  CHECK(difference(history(a, b, "-ksp_type minres -pc_type jacobi -ksp_norm_type preconditioned"),
+                   plus(Values(least.size()), 1 / std::sqrt(3.2), least)) < 1e-10);
+  CHECK(solve(a, b, "-ksp_type minres -pc_type jacobi").is_solved());
+  const auto mixed = scaled(a, [](auto i, auto j) { return i == j && i % 2 == 0 ? -1 : 1; });
+  CHECK(solve(mixed, b, "-ksp_type minres -pc_type jacobi").reason ==
+        Reason::diverged_indefinite_pc);
+}
+
+TEST_CASE("Richardson and Chebyshev apply their polynomials", "[krylov]") {
+  const auto a = laplacian({12, 11, 1});
+  const auto b = some_vector(a.size());
+  // T_k(Y) b for Y = (1.1 - A / 4) / 0.9, which maps the eigenvalues from 0.2 to 2 onto [-1, 1].
+  const auto y = [&](const Values& v) { return plus(plus(v, 0.2 / 0.9, v), -0.25 / 0.9, a * v); };
+  Values richardson{std::sqrt(dot(b, b))};
+  Values chebyshev = richardson;
+  Values r = b;
+  Values before = b;
+  Values t = y(b);
+  for (int k = 1; k <= 10; ++k) {
+    r = plus(r, -0.7 / 4, a * r);
+    richardson.push_back(std::sqrt(dot(r, r)));
+    chebyshev.push_back(std::sqrt(dot(t, t)) / std::cosh(k * std::acosh(1.1 / 0.9)));
+    before = std::exchange(t, plus(plus(y(t), 1, y(t)), -1, before));
+  }
+  CHECK(difference(history(a, b, "-pc_type jacobi -ksp_type richardson -ksp_richardson_scale 0.7"),
+                   richardson) < 1e-12);
+  CHECK(difference(
+            history(a, b, "-pc_type jacobi -ksp_type chebyshev -ksp_chebyshev_eigenvalues 0.2,2"),
+            chebyshev) < 1e-12);
+  CHECK(solve(a, b, "-pc_type jacobi -ksp_type richardson -ksp_richardson_scale 3").reason ==
+        Reason::diverged_dtol);
+}
+
+TEST_CASE("preonly applies the preconditioner once", "[krylov]") {
+  const auto a = laplacian({12, 11, 1});
+  const auto b = some_vector(a.size());
+  const auto once = solve(a, b, "-ksp_type preonly -pc_type jacobi");
+  CHECK(once.reason == Reason::converged_its);
+  CHECK(once.iterations == 1);
+  CHECK(once.x == plus(Values(b.size()), 0.25, b));
+  CHECK(std::abs(once.relative_residual - once.checked_residual) < 1e-14);
+  CHECK(solve(a, b, "-ksp_type preonly -pc_type lu").is_solved(1e-13));
+  CHECK_THAT(error_of([] { Options::parse("-ksp_type preonly -ksp_initial_guess_nonzero"); }),
+             contains("richardson"));
+}
+
+TEMPLATE_TEST_CASE("the methods for Hermitian systems take either sign", "[krylov]", double, float,
+                   Kokkos::complex<double>) {
+  const double tolerance = std::is_same_v<TestType, float> ? 1e-3 : 1e-8;
+  for (const double sign : {1, -1}) {
+    const auto a =
+        as<TestType>(scaled(laplacian({20, 15, 1}), [&](auto, auto) { return sign; }), true);
+    for (const std::string method : {"pipecg", "fcg", "minres", "richardson", "chebyshev"}) {
+      for (const std::string preconditioner : {"gamg", "lu"}) {
+        const auto solved = solve(a, some_vector<TestType>(a.size()),
+                                  detail::text("-ksp_type ", method, " -pc_type ", preconditioner));
+        CAPTURE(sign, method, preconditioner, solved.iterations, solved.report);
+        CHECK(solved.is_solved(tolerance));
+        CHECK(solved.report.notes.empty());
+      }
+    }
+  }
+}
+
 TEST_CASE("monitors and reasons are printed as PETSc prints them", "[krylov]") {
   const auto context = world();
   std::ostringstream out;

@@ -9,8 +9,22 @@
 
 namespace cairn {
 
-enum class KrylovType { automatic, cg, gmres, fgmres, bcgs, pipecg };
-inline constexpr std::array krylov_names{"automatic", "cg", "gmres", "fgmres", "bcgs", "pipecg"};
+enum class KrylovType {
+  automatic,
+  cg,
+  gmres,
+  fgmres,
+  bcgs,
+  pipecg,
+  fcg,
+  minres,
+  richardson,
+  chebyshev,
+  preonly
+};
+inline constexpr std::array krylov_names{"automatic",  "cg",        "gmres",  "fgmres",
+                                         "bcgs",       "pipecg",    "fcg",    "minres",
+                                         "richardson", "chebyshev", "preonly"};
 
 enum class PreconditionerType { automatic, gamg, jacobi, lu, none };
 inline constexpr std::array preconditioner_names{"automatic", "gamg", "jacobi", "lu", "none"};
@@ -33,6 +47,11 @@ struct Options {
     double divtol = 1e5;
     int max_it = 10000;
     int gmres_restart = 30;
+    int fcg_mmax = 1;
+    double richardson_scale = 1;
+    std::optional<std::vector<double>> chebyshev_eigenvalues;
+    std::vector<double> chebyshev_esteig{0.9, 0, 0, 1.1};
+    int chebyshev_esteig_steps = 10;
     NormType norm_type = NormType::both;
     bool initial_guess_nonzero = false;
     bool constant_null_space = false;

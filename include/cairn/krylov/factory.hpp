@@ -2,8 +2,12 @@
 
 #include <cairn/krylov/bicgstab.hpp>
 #include <cairn/krylov/cg.hpp>
+#include <cairn/krylov/chebyshev.hpp>
+#include <cairn/krylov/fcg.hpp>
 #include <cairn/krylov/gmres.hpp>
+#include <cairn/krylov/minres.hpp>
 #include <cairn/krylov/pipecg.hpp>
+#include <cairn/krylov/richardson.hpp>
 #include <memory>
 
 namespace cairn::detail {
@@ -16,6 +20,17 @@ std::unique_ptr<KrylovMethod<Scalar, Device>> make_krylov_method(const Layout& l
       return std::make_unique<Cg<Scalar, Device>>(layout);
     case KrylovType::pipecg:
       return std::make_unique<PipeCg<Scalar, Device>>(layout);
+    case KrylovType::fcg:
+      return std::make_unique<Fcg<Scalar, Device>>(
+          layout, larger(1, smaller(options.fcg_mmax, options.max_it)));
+    case KrylovType::minres:
+      return std::make_unique<Minres<Scalar, Device>>(layout);
+    case KrylovType::richardson:
+      return std::make_unique<Richardson<Scalar, Device>>(layout, options.richardson_scale);
+    case KrylovType::preonly:
+      return std::make_unique<Richardson<Scalar, Device>>(layout, 1);
+    case KrylovType::chebyshev:
+      return std::make_unique<Chebyshev<Scalar, Device>>(layout, options);
     case KrylovType::bcgs:
       return std::make_unique<BiCgStab<Scalar, Device>>(layout);
     case KrylovType::gmres:
