@@ -43,6 +43,24 @@ void declare_krylov(OptionTable& table, Options::Krylov& ksp) {
   table.add("-ksp_view", ksp.view, "Prints the method and the hierarchy after each solve.");
 }
 
+void declare_one_level(OptionTable& table, Options::Preconditioner& pc) {
+  table.add("-pc_sor_omega", pc.sor_omega, "SOR's relaxation factor. With 1 it is Gauss-Seidel.");
+  for (const SorSweep sweep : {SorSweep::symmetric, SorSweep::forward, SorSweep::backward}) {
+    const char* name = sor_sweep_names[static_cast<std::size_t>(sweep)];
+    table.declare(detail::text("-pc_sor_local_", name), "", sweep == pc.sor_sweep ? "on" : "off",
+                  detail::text("SOR makes one ", name, " sweep on each rank."),
+                  [&pc, sweep](const std::string& word) {
+                    if (OptionTable::is_true(word)) pc.sor_sweep = sweep;
+                  });
+  }
+  table.add_choice(
+      "-pc_sor_ordering", pc.sor_ordering, std::array{"automatic", "natural", "multicolor"},
+      "The order of the sweep. Automatic is natural on one thread, and otherwise by colours.");
+  table.add("-pc_factor_levels", pc.factor_levels, "The levels of fill, k, of ILU(k).");
+  table.add("-sub_pc_factor_levels", pc.factor_levels,
+            "The same, since bjacobi is ILU on each rank.");
+}
+
 void declare_gamg(OptionTable& table, Options::Gamg& gamg) {
   table.group("GAMG");
   table.add(
@@ -153,6 +171,13 @@ void validate_methods(const Options::Krylov& ksp) {
   }
 }
 
+void validate_one_level(const std::string& prefix, const Options::Preconditioner& pc) {
+  require_range((prefix + "pc_factor_levels").c_str(), pc.factor_levels, 0);
+  if (!(0 < pc.sor_omega && pc.sor_omega < 2)) {
+    throw Error(detail::text(prefix, "pc_sor_omega must lie between 0 and 2, not ", pc.sor_omega));
+  }
+}
+
 }  // namespace
 
 void declare_options(OptionTable& table, Options& options) {
@@ -162,6 +187,7 @@ void declare_options(OptionTable& table, Options& options) {
   table.group("Preconditioner");
   table.add_choice("-pc_type", options.pc.type, preconditioner_names,
                    "Automatic is GAMG, and moves on to a stronger method if that stalls.");
+  declare_one_level(table, options.pc);
   declare_gamg(table, options.gamg);
   declare_device(table, options);
 }
@@ -171,6 +197,7 @@ Options Options::parse(int argc, const char* const* argv) { return parsed(argc, 
 
 void Options::validate() const {
   validate_methods(ksp);
+  validate_one_level("-", pc);
   require_range("-ksp_rtol", ksp.rtol.value_or(0), 0, 1);
   require_range("-ksp_atol", ksp.atol, 0);
   require_range("-ksp_divtol", ksp.divtol, 1);

@@ -40,7 +40,11 @@ std::vector<Strategy> plan_strategies(const Options& options, bool is_hermitian,
     first.ksp.norm_type = NormType::natural;
   }
   if (chooses_preconditioner) first.pc.type = PreconditionerType::gamg;
-  if (chooses_method) first.ksp.type = is_hermitian ? KrylovType::cg : KrylovType::bcgs;
+  const bool is_one_sided =
+      options.pc.type == PreconditionerType::sor && options.pc.sor_sweep != SorSweep::symmetric;
+  if (chooses_method) {
+    first.ksp.type = is_hermitian && !is_one_sided ? KrylovType::cg : KrylovType::bcgs;
+  }
   // Nothing is known of the user's preconditioner, which may even vary.
   if (!builds_preconditioner) return {{with_gmres(first, options.ksp.gmres_restart)}};
   Options direct = with_gmres(first, direct_patience);

@@ -26,8 +26,13 @@ inline constexpr std::array krylov_names{"automatic",  "cg",        "gmres",  "f
                                          "bcgs",       "pipecg",    "fcg",    "minres",
                                          "richardson", "chebyshev", "preonly"};
 
-enum class PreconditionerType { automatic, gamg, jacobi, lu, none };
-inline constexpr std::array preconditioner_names{"automatic", "gamg", "jacobi", "lu", "none"};
+enum class PreconditionerType { automatic, gamg, jacobi, lu, none, pbjacobi, sor, ilu, bjacobi };
+inline constexpr std::array preconditioner_names{"automatic", "gamg", "jacobi", "lu",     "none",
+                                                 "pbjacobi",  "sor",  "ilu",    "bjacobi"};
+
+enum class SorSweep { symmetric, forward, backward };
+inline constexpr std::array sor_sweep_names{"symmetric", "forward", "backward"};
+enum class SorOrdering { automatic, natural, multicolor };
 
 /// The norm that the stopping test looks at. `both` is the true residual, as it is and divided by
 /// A's diagonal; the others are PETSc's.
@@ -64,6 +69,10 @@ struct Options {
 
   struct Preconditioner {
     PreconditionerType type = PreconditionerType::automatic;
+    double sor_omega = 1;
+    SorSweep sor_sweep = SorSweep::symmetric;
+    SorOrdering sor_ordering = SorOrdering::automatic;
+    int factor_levels = 0;
   } pc;
 
   struct Gamg {

@@ -3,9 +3,7 @@
 #include <cairn/core/options.hpp>
 #include <cairn/gamg/gamg.hpp>
 #include <cairn/linalg/detail/matrix_facts.hpp>
-#include <cairn/precond/identity.hpp>
-#include <cairn/precond/jacobi.hpp>
-#include <cairn/precond/lu.hpp>
+#include <cairn/precond/factory.hpp>
 
 namespace cairn::detail {
 
@@ -17,14 +15,9 @@ std::shared_ptr<Preconditioner<Scalar, Device>> make_preconditioner(
     case PreconditionerType::automatic:
     case PreconditionerType::gamg:
       return make_gamg(matrix, options, facts);
-    case PreconditionerType::lu:
-      return std::make_shared<Lu<Scalar, Device>>(matrix);
-    case PreconditionerType::jacobi:
-      return std::make_shared<Jacobi<Scalar, Device>>(matrix);
-    case PreconditionerType::none:
-      break;
+    default:
+      return make_one_level_preconditioner(matrix, options.pc);
   }
-  return std::make_shared<Identity<Scalar, Device>>(matrix.row_layout());
 }
 
 }  // namespace cairn::detail

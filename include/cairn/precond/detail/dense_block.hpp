@@ -1,0 +1,77 @@
+#pragma once
+
+#include <cairn/linalg/detail/csr.hpp>
+#include <cairn/precond/detail/pivot.hpp>
+
+namespace cairn::detail {
+
+/// What inverting a block has to remember about one of its columns.
+template <class Scalar>
+struct ColumnNote {
+  Scalar diagonal;
+  int pivot_row;
+};
+
+/// A small square matrix in a kernel, stored by columns, that the lanes of one row share. Kokkos
+/// Kernels' batched inverse does not pivot.
+template <class Scalar>
+struct DenseBlock {
+  Scalar* values;
+  int size;
+
+  KOKKOS_FORCEINLINE_FUNCTION Scalar& operator()(int i, int j) const {
+    return values[Offset{j} * size + i];
+  }
+
+  /// Copies the rows and columns index(0) < index(1) < ... of a scalar matrix.
+  template <class Device, class Index>
+  KOKKOS_INLINE_FUNCTION void gather(const Lanes<Device>& lanes, const CsrRef<Scalar>& a,
+                                     const Index& index) const {
+    lanes.for_each(size, [&](int i) {
+      const auto row = a.row(index(i), {});
+      int k = position_of(row.columns, row.length, index(0));
+      for (int j = 0; j < size; ++j) {
+        while (k < row.length && row.columns[k] < index(j)) ++k;
+        (*this)(i, j) = k < row.length && row.columns[k] == index(j) ? row.values[k] : Scalar{};
+      }
+    });
+  }
+
+  /// Gauss-Jordan in place, with row pivoting. `notes` has room for `size`.
+  template <class Device>
+  KOKKOS_INLINE_FUNCTION void invert(const Lanes<Device>& lanes, ColumnNote<Scalar>* notes) const {
+    const DenseBlock a = *this;
+    lanes.for_each(size, [&](int j) { notes[j].diagonal = a(j, j); });
+    for (int k = 0; k < size; ++k) {
+      int p = k;
+      for (int i = k + 1; i < size; ++i) p = magnitude(a(i, k)) > magnitude(a(p, k)) ? i : p;
+      const Scalar diagonal = notes[k].diagonal;
+      const Scalar inverse = Scalar(1) / usable_pivot(a(p, k), magnitude(diagonal), diagonal);
+      lanes.meet();
+      // The pivot's place holds zero meanwhile, so that its row need not be skipped.
+      lanes.for_each(size, [&](int j) {
+        const Scalar entry = a(p, j);
+        a(p, j) = a(k, j);
+        a(k, j) = j == k ? Scalar{} : entry * inverse;
+        if (j == k) notes[k].pivot_row = p;
+      });
+      for (int j = 0; j < size; ++j) {
+        const Scalar factor = a(k, j);
+        if (factor == Scalar{}) continue;
+        lanes.meet();
+        lanes.for_each(size, [&](int i) { a(i, j) -= factor * a(i, k); });
+      }
+      lanes.meet();
+      lanes.for_each(size, [&](int i) { a(i, k) = i == k ? inverse : -inverse * a(i, k); });
+    }
+    lanes.for_each(size, [&](int i) {
+      for (int k = a.size - 1; k >= 0; --k) {
+        const Scalar entry = a(i, k);
+        a(i, k) = a(i, notes[k].pivot_row);
+        a(i, notes[k].pivot_row) = entry;
+      }
+    });
+  }
+};
+
+}  // namespace cairn::detail

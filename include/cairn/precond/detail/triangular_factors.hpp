@@ -1,0 +1,227 @@
+#pragma once
+
+// Kokkos Kernels' ILU takes a workspace of the rows times the widest level, which is 30 GB for a
+// cube of 100^3 nodes, and takes it outside the memory account. Hence these kernels.
+
+#include <cairn/core/context.hpp>
+#include <cairn/precond/detail/pivot.hpp>
+#include <cairn/precond/detail/sweep_plan.hpp>
+
+namespace cairn::detail {
+
+/// What a kernel sees of TriangularFactors. The triangles' rows go by place.
+template <class Scalar>
+struct FactorsRef {
+  CsrRef<Scalar> lower;
+  CsrRef<Scalar> upper;
+  Scalar* inverse_pivots;
+  const LocalIndex* rows;
+  const LocalIndex* places;
+
+  KOKKOS_FORCEINLINE_FUNCTION LocalIndex row_at(LocalIndex place) const {
+    return rows != nullptr ? rows[place] : place;
+  }
+  KOKKOS_FORCEINLINE_FUNCTION LocalIndex place_of(LocalIndex row) const {
+    return places != nullptr ? places[row] : row;
+  }
+};
+
+/// Adds to the entries of a row, whose columns must be asked for in ascending order.
+template <class Scalar>
+struct RowCursor {
+  CsrRow<Scalar> row;
+  int next;
+
+  /// Returns false if the row has no such column.
+  KOKKOS_FORCEINLINE_FUNCTION bool add(LocalIndex column, Scalar value) {
+    while (next < row.length && row.columns[next] < column) ++next;
+    if (next == row.length || row.columns[next] != column) return false;
+    row.values[next++] += value;
+    return true;
+  }
+};
+
+/// Copies a row of A into the factors, eliminates in it for ILU, and divides it by its pivot.
+template <class Scalar, class Device>
+struct FactorRow {
+  CsrRef<Scalar> a;
+  FactorsRef<Scalar> factors;
+  bool eliminates;
+  Real<Scalar> relaxation;
+
+  KOKKOS_INLINE_FUNCTION void operator()(const Lanes<Device>& /*lanes*/, LocalIndex place) const {
+    const LocalIndex i = factors.row_at(place);
+    const auto given = a.row(i, {});
+    const auto lower = factors.lower.row(place, {});
+    const auto upper = factors.upper.row(place, {});
+    for (int k = 0; k < lower.length; ++k) lower.values[k] = Scalar{};
+    for (int k = 0; k < upper.length; ++k) upper.values[k] = Scalar{};
+
+    Scalar diagonal{};
+    Real<Scalar> largest = 0;
+    RowCursor<Scalar> left{lower, 0};
+    RowCursor<Scalar> right{upper, 0};
+    for (int k = 0; k < given.length; ++k) {
+      const LocalIndex j = given.columns[k];
+      largest = larger(largest, magnitude(given.values[k]));
+      if (j == i) diagonal = given.values[k];
+      if (j != i && !left.add(j, given.values[k])) right.add(j, given.values[k]);
+    }
+
+    Scalar pivot = diagonal;
+    for (int k = 0; eliminates && k < lower.length; ++k) {
+      const auto other = factors.upper.row(factors.place_of(lower.columns[k]), {});
+      const Scalar factor = -lower.values[k];
+      left.next = k + 1;
+      right.next = 0;
+      for (int e = 0; e < other.length; ++e) {
+        const LocalIndex j = other.columns[e];
+        const Scalar change = factor * other.values[e];
+        if (j < i) left.add(j, change);
+        if (j == i) pivot += change;
+        if (j > i) right.add(j, change);
+      }
+    }
+
+    const Scalar inverse =
+        relaxation / usable_pivot(pivot, magnitude(diagonal), phase(diagonal) * largest);
+    factors.inverse_pivots[place] = inverse;
+    for (int k = 0; k < lower.length; ++k) lower.values[k] *= inverse;
+    for (int k = 0; k < upper.length; ++k) upper.values[k] *= inverse;
+  }
+};
+
+/// One row of (I + T) x = weight D^-1 b. Without inverse pivots, D is the identity.
+template <class Scalar, class Device, bool IsLower>
+struct SolveRow {
+  FactorsRef<Scalar> factors;
+  Real<Scalar> weight;
+  const Scalar* b;
+  Scalar* x;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(const Lanes<Device>& lanes, LocalIndex place) const {
+    const LocalIndex i = factors.row_at(place);
+    const auto row = (IsLower ? factors.lower : factors.upper).row(place, {});
+    Scalar value = weight * b[i];
+    if (factors.inverse_pivots != nullptr) value *= factors.inverse_pivots[place];
+    const auto term = [&](int k) { return row.values[k] * x[row.columns[k]]; };
+    if constexpr (is_gpu<Device>) {
+      value -= lanes.template sum<Scalar, 4>(row.length, term);
+    } else {
+      // The nearest column comes last, since it waits for the row just before.
+      for (int k = 0; k < row.length; ++k) value -= term(IsLower ? k : row.length - 1 - k);
+    }
+    lanes.once([&] { x[i] = value; });
+  }
+};
+
+/// Runs a body on the places of one stage.
+template <class Device, class Body>
+struct OnStage {
+  Body body;
+  Stage stage;
+  bool is_forward;
+
+  /// One place of a parallel stage.
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(const Lanes<Device>& lanes, LocalIndex k) const {
+    body(lanes, stage.first + k);
+  }
+
+  /// All of any other.
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(Offset /*only*/) const {
+    const LocalIndex first = is_forward ? stage.first : stage.first + stage.count - 1;
+    const LocalIndex step = is_forward ? 1 : -1;
+    for (LocalIndex k = 0; k < stage.count; ++k) body(Lanes<Device>{}, first + k * step);
+  }
+};
+
+/// D (I + L) (I + U) on a pattern that covers a rank's owned block: the form of both ILU and
+/// symmetric SOR. The pattern is worked out on the host, and the numbers on the device.
+template <class Scalar, class Device>
+class TriangularFactors {
+ public:
+  TriangularFactors(const Context& context, const Graph& graph, bool by_colours, int fill_levels)
+      : context_(context) {
+    HostGraph pattern = download_graph(executor(), graph);
+    if (fill_levels > 0) pattern = with_fill(pattern, fill_levels);
+    // Below this many rows, a launch takes longer than one thread would.
+    const LocalIndex least_parallel_rows = is_gpu<Device> ? 2 : has_one_thread(context) ? 0 : 512;
+    SweepPlan plan = plan_sweeps(pattern, by_colours, least_parallel_rows);
+    const auto upload = [&](const HostGraph& triangle) {
+      return with_values<Scalar>(executor(), upload_graph(executor(), triangle, graph.row_count),
+                                 {});
+    };
+    lower_ = upload(plan.lower);
+    upper_ = upload(plan.upper);
+    inverse_pivots_ = executor().template allocate<Scalar>("cairn::pivots", graph.row_count);
+    rows_ = executor().upload("cairn::sweep_rows", plan.rows);
+    places_ = executor().upload("cairn::sweep_places", plan.places);
+    stages_ = std::move(plan.stages);
+  }
+
+  static bool has_one_thread(const Context& context) {
+    return !is_gpu<Device> && context.executor<Device>().space().concurrency() == 1;
+  }
+
+  /// Incomplete LU. The order must be the natural one.
+  void eliminate(const Csr<Scalar>& a) {
+    sweep("cairn::ilu::factor", true, nullptr, FactorRow<Scalar, Device>{a.ref(), ref(), true, 1});
+  }
+
+  /// A's own triangles, with its diagonal over omega as D.
+  void split(const Csr<Scalar>& a, double omega) {
+    sweep("cairn::sor::split", true, nullptr,
+          FactorRow<Scalar, Device>{a.ref(), ref(), false, static_cast<Real<Scalar>>(omega)});
+  }
+
+  /// x = (I + L)^-1 D^-1 b.
+  void solve_lower(const Scalar* b, Scalar* x) const {
+    sweep("cairn::solve_lower", true, &lower_, SolveRow<Scalar, Device, true>{ref(), 1, b, x});
+  }
+
+  /// x = (I + U)^-1 D^-1 b.
+  void solve_upper(const Scalar* b, Scalar* x) const {
+    sweep("cairn::solve_upper", false, &upper_, SolveRow<Scalar, Device, false>{ref(), 1, b, x});
+  }
+
+  /// x = weight (I + U)^-1 (I + L)^-1 D^-1 b.
+  void solve(const Scalar* b, Scalar* x, double weight = 1) const {
+    solve_lower(b, x);
+    SolveRow<Scalar, Device, false> row{ref(), static_cast<Real<Scalar>>(weight), x, x};
+    row.factors.inverse_pivots = nullptr;
+    sweep("cairn::solve_upper", false, &upper_, row);
+  }
+
+ private:
+  const Executor<Device>& executor() const { return context_.executor<Device>(); }
+
+  FactorsRef<Scalar> ref() const {
+    return {lower_.ref(), upper_.ref(), inverse_pivots_.data(), rows_.data(), places_.data()};
+  }
+
+  // Lanes share the rows of `triangle`. Without one, each row has a single lane.
+  template <class Body>
+  void sweep(const char* label, bool is_forward, const Graph* triangle, const Body& body) const {
+    const double mean_length = triangle != nullptr ? triangle->mean_length() : 0;
+    for (std::size_t s = 0; s < stages_.size(); ++s) {
+      const Stage& stage = stages_[is_forward ? s : stages_.size() - 1 - s];
+      const OnStage<Device, Body> kernel{body, stage, is_forward};
+      if (stage.is_parallel) {
+        const auto entries = static_cast<Offset>(mean_length * stage.count);
+        for_each_row(executor(), label, stage.count, shape_for(stage.count, entries), kernel);
+      } else {
+        executor().for_each(label, 1, kernel);
+      }
+    }
+  }
+
+  Context context_;
+  Csr<Scalar> lower_;
+  Csr<Scalar> upper_;
+  Array<Scalar> inverse_pivots_;
+  Array<LocalIndex> rows_;
+  Array<LocalIndex> places_;
+  std::vector<Stage> stages_;
+};
+
+}  // namespace cairn::detail

@@ -1,0 +1,170 @@
+#include <cairn/precond/detail/sweep_plan.hpp>
+#include <cairn/precond/factory.hpp>
+#include <support/dense.hpp>
+
+namespace cairn::test {
+namespace {
+
+// Nonsymmetric in pattern and values, with a dominant diagonal.
+template <class Scalar>
+Reference<Scalar> irregular(GlobalIndex size, std::mt19937& random) {
+  auto a = random_matrix<Scalar>(size, size, 7, random);
+  for (GlobalIndex i = 0; i < size; ++i) a(i, i) += Scalar(9);
+  return a;
+}
+
+template <class Scalar>
+Reference<Scalar> owned_blocks(const Reference<Scalar>& a, const Layout& layout) {
+  return entries_where(a, [&](auto i, auto j) { return layout.owner(i) == layout.owner(j); });
+}
+
+// Saad's algorithm 10.5, and then the two triangular solves.
+template <class Scalar>
+std::vector<Scalar> solve_by_ilu(Reference<Scalar> a, int levels, std::vector<Scalar> x) {
+  std::vector<std::map<GlobalIndex, int>> level(a.rows.size());
+  a.for_each([&](GlobalIndex i, GlobalIndex j, Scalar) { level[i][j] = 0; });
+  for (GlobalIndex i = 0; i < a.size(); ++i) {
+    for (const auto& [k, own] : level[i]) {
+      if (k >= i || own > levels) continue;
+      a(i, k) /= a(k, k);
+      x[i] -= a(i, k) * x[k];
+      for (const auto& [j, value] : a.rows[k]) {
+        if (j <= k) continue;
+        const int fill = own + level[k][j] + 1;
+        level[i][j] = level[i].count(j) > 0 ? std::min(level[i][j], fill) : fill;
+        a(i, j) -= a(i, k) * value;
+      }
+    }
+    for (const auto& [j, own] : level[i]) {
+      if (own > levels) a.rows[i].erase(j);
+    }
+  }
+  return solve_exactly(entries_where(a, [](auto i, auto j) { return j >= i; }), x);
+}
+
+template <class Scalar>
+void relax(const Reference<Scalar>& a, const std::vector<Scalar>& b, double omega,
+           const std::vector<GlobalIndex>& order, std::vector<Scalar>& x) {
+  for (const GlobalIndex i : order) {
+    Scalar residual = b[i];
+    for (const auto& [j, value] : a.rows[i]) residual -= value * x[j];
+    x[i] += omega * residual / a.rows[i].at(i);
+  }
+}
+
+// By colour, where each row in turn takes the first colour that no neighbour has.
+template <class Scalar>
+std::vector<GlobalIndex> sweep_order(const Reference<Scalar>& a, bool by_colours) {
+  const auto transposed = a.transposed();
+  std::vector<int> colour(a.rows.size());
+  std::vector<GlobalIndex> order;
+  for (GlobalIndex i = 0; i < a.size(); ++i) {
+    const auto is_taken = [&](const auto& row) {
+      return std::any_of(row.begin(), row.lower_bound(i),
+                         [&](const auto& entry) { return colour[entry.first] == colour[i]; });
+    };
+    while (by_colours && (is_taken(a.rows[i]) || is_taken(transposed.rows[i]))) ++colour[i];
+    order.push_back(i);
+  }
+  std::stable_sort(order.begin(), order.end(),
+                   [&](auto i, auto j) { return colour[i] < colour[j]; });
+  return order;
+}
+
+}  // namespace
+
+TEMPLATE_TEST_CASE("ILU, SOR and point-block Jacobi are what the textbook says", "[precond]",
+                   double, Kokkos::complex<double>) {
+  std::mt19937 random(5);
+  const auto context = world();
+  for (const int block : {1, 3, 4}) {
+    auto a = irregular<TestType>(120, random);
+    const auto b = random_values<TestType>(a.size(), random);
+    const auto layout = random_layout(context, a.size(), random, block);
+    const auto owned = owned_blocks(a, layout);
+    const auto error = [&](const std::string& options, const std::vector<TestType>& expected) {
+      auto matrix = a.distribute(layout, layout);
+      matrix.set_block_size(block);
+      DistVector<TestType> x(layout);
+      detail::make_one_level_preconditioner(matrix, Options::parse(options).pc)
+          ->apply(distribute(layout, b), x);
+      return difference(gather(x), expected);
+    };
+    for (const int levels : {0, 1, 3}) {
+      CHECK(error(detail::text("-pc_type ilu -pc_factor_levels ", levels),
+                  solve_by_ilu(owned, levels, b)) < 1e-13);
+    }
+    CHECK(error("-pc_type bjacobi -sub_pc_factor_levels 200", solve_exactly(owned, b)) < 1e-13);
+
+    for (const std::string ordering : {"natural", "multicolor"}) {
+      for (const std::string sweep : {"forward", "backward", "symmetric"}) {
+        const auto order = sweep_order(owned, ordering == "multicolor");
+        std::vector<TestType> x(b.size());
+        if (sweep != "backward") relax(owned, b, 1.2, order, x);
+        if (sweep != "forward") relax(owned, b, 1.2, {order.rbegin(), order.rend()}, x);
+        CAPTURE(ordering, sweep);
+        CHECK(error(detail::text("-pc_type sor -pc_sor_omega 1.2 -pc_sor_ordering ", ordering,
+                                 " -pc_sor_local_", sweep),
+                    x) < 1e-13);
+      }
+    }
+
+    if (block > 1) {  // a block that needs pivoting
+      a(0, 0) = 0;
+      a(0, 1) = a(1, 0) = 2;
+    }
+    const auto blocks = entries_where(a, [&](auto i, auto j) { return i / block == j / block; });
+    CHECK(error("-pc_type pbjacobi", solve_exactly(blocks, b)) < 1e-13);
+  }
+}
+
+TEST_CASE("no row of a parallel stage depends on another", "[precond]") {
+  std::mt19937 random(6);
+  auto a = irregular<double>(400, random);
+  for (GlobalIndex e = 0; e < 6400; ++e)
+    a(e / 80, e % 80) = 1;  // more colours than a word has bits
+  detail::HostGraph graph;
+  for (const auto& row : a.rows) {
+    for (const auto& entry : row) graph.columns.push_back(static_cast<LocalIndex>(entry.first));
+    graph.end_row();
+  }
+  for (const bool by_colours : {false, true}) {
+    const auto plan = detail::plan_sweeps(graph, by_colours, 2);
+    int faults = 0;
+    int parallel_rows = 0;
+    for (const auto& [first, count, is_parallel] : plan.stages) {
+      for (LocalIndex place = first; is_parallel && place < first + count; ++place) {
+        ++parallel_rows;
+        for (const auto j : plan.lower.row(place)) faults += plan.places[j] >= first ? 1 : 0;
+        for (const auto j : plan.upper.row(place)) faults += plan.places[j] < first + count ? 1 : 0;
+        for (const auto j : plan.lower.row(place))
+          faults += by_colours || j < plan.rows[place] ? 0 : 1;
+      }
+    }
+    CHECK(faults == 0);
+    CHECK(parallel_rows > 250);
+  }
+}
+
+TEST_CASE("one-level preconditioners cope with hard systems and new values", "[precond]") {
+  const auto chain = laplacian({60, 1, 1}, Walls::neumann);  // its ILU ends on a zero pivot
+  const auto windy = laplacian({14, 13, 1}, Walls::dirichlet, {3, 1, 0});
+  const auto plain = laplacian({14, 13, 1});
+  const auto stiffer = scaled(plain, [](auto i, auto j) { return i == j ? 1.5 : 1; });
+  const auto b = some_vector(plain.size());
+  for (const std::string type : {"pbjacobi", "sor", "sor -pc_sor_local_forward", "ilu"}) {
+    CAPTURE(type);
+    const auto options = "-pc_type " + type;
+    CHECK(solve(chain, options).is_solved());
+    CHECK(solve(windy, options).is_solved());
+    CHECK(solve(laplacian({2, 1, 1}), options).is_solved());
+    CHECK(solve(scaled(plain, [](auto, auto) { return -1e-30; }), options).is_solved());
+    const auto context = world();
+    Solver solver(plain.distribute(context), Options::parse(options));
+    solver.update(stiffer.distribute(context), Reuse::refresh);
+    CHECK(solve(solver, stiffer, b).x == solve(stiffer, b, options).x);
+    CHECK(solver.report().notes.empty());
+  }
+}
+
+}  // namespace cairn::test
