@@ -1,4 +1,5 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX /interop/petsc_plugin.cpp$)
 add_library(cairn ${sources})
 add_library(cairn::cairn ALIAS cairn)
 set_target_properties(cairn PROPERTIES
@@ -18,4 +19,20 @@ endif()
 if(cairn_compiles_for_gpu)
   list(FILTER sources INCLUDE REGEX "/lib/(core|parallel|solver|io|gallery)/[^/]*$")
   compile_by_folder(cairn "${sources}")
+endif()
+
+if(cairn_has_HYPRE)
+  # By path, so that the installed package need not find hypre again.
+  get_target_property(hypre_libraries cairn::interop::HYPRE INTERFACE_LINK_LIBRARIES)
+  get_target_property(hypre_folders cairn::interop::HYPRE INTERFACE_INCLUDE_DIRECTORIES)
+  target_link_libraries(cairn PRIVATE ${hypre_libraries})
+  target_include_directories(cairn SYSTEM PRIVATE ${hypre_folders})
+  set_source_files_properties(interop/hypre.cpp PROPERTIES COMPILE_DEFINITIONS CAIRN_WITH_HYPRE)
+endif()
+
+if(cairn_has_PETSC)
+  add_library(cairnpetsc MODULE interop/petsc_plugin.cpp)
+  target_link_libraries(cairnpetsc PRIVATE cairn cairn::interop::PETSC)
+  set_target_properties(cairnpetsc PROPERTIES INSTALL_RPATH $ORIGIN)
+  install(TARGETS cairnpetsc LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
 endif()

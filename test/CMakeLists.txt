@@ -16,7 +16,7 @@ set(CAIRN_TEST_ENVIRONMENT ${CAIRN_TEST_ENVIRONMENT} PARENT_SCOPE)
 
 # One program, so that the library is linked once; each folder's tests carry its name as a tag.
 file(GLOB sources CONFIGURE_DEPENDS */*.cpp)
-list(FILTER sources EXCLUDE REGEX support/yield_when_idle.cpp)
+list(FILTER sources EXCLUDE REGEX "/test/(support/yield_when_idle.cpp|interop/[^/]*)$")
 add_executable(cairn-tests ${sources})
 add_dependencies(cairn-tests cairn-yield)
 target_include_directories(cairn-tests PRIVATE .)
@@ -82,6 +82,7 @@ add_library(headers_as_cxx20 OBJECT EXCLUDE_FROM_ALL ${CMAKE_CURRENT_BINARY_DIR}
 target_compile_features(headers_as_cxx20 PRIVATE cxx_std_20)
 add_build_test(headers_as_cxx20)
 
+add_subdirectory(interop)
 if(PROJECT_IS_TOP_LEVEL)
   add_subdirectory(package)
 endif()

@@ -3,6 +3,14 @@
 namespace cairn {
 namespace {
 
+// For an option of PETSc's that can have only one value here.
+void declare_only_choice(OptionTable& table, const char* name, const std::string& only,
+                         const char* help) {
+  table.declare(name, only, only, help, [only](const std::string& word) {
+    if (word != only) throw Error(detail::text("'", word, "' is not offered; only ", only, " is"));
+  });
+}
+
 void declare_krylov(OptionTable& table, Options::Krylov& ksp) {
   table.group("Method");
   table.add_choice("-ksp_type", ksp.type, krylov_names,
@@ -59,6 +67,7 @@ void declare_one_level(OptionTable& table, Options::Preconditioner& pc) {
   table.add("-pc_factor_levels", pc.factor_levels, "The levels of fill, k, of ILU(k).");
   table.add("-sub_pc_factor_levels", pc.factor_levels,
             "The same, since bjacobi is ILU on each rank.");
+  declare_only_choice(table, "-sub_pc_type", "ilu", "What bjacobi does on each rank.");
 }
 
 void declare_gamg(OptionTable& table, Options::Gamg& gamg) {
@@ -114,6 +123,15 @@ void declare_gamg(OptionTable& table, Options::Gamg& gamg) {
       "taken as zero.");
   table.add_choice("-mg_coarse_pc_type", gamg.solves_coarsest, std::array{"jacobi", "lu"},
                    "The coarsest level's solver. A singular level gets the pseudo-inverse.");
+}
+
+void declare_hypre(OptionTable& table, Options::Hypre& hypre) {
+  table.group("hypre");
+  declare_only_choice(table, "-pc_hypre_type", "boomeramg", "hypre's method.");
+  table.add("-pc_hypre_boomeramg_strong_threshold", hypre.strong_threshold,
+            "A connection is strong at this share of the row's largest.");
+  table.add("-pc_hypre_boomeramg_agg_nl", hypre.aggressive_levels,
+            "How many levels are coarsened aggressively.");
 }
 
 void declare_device(OptionTable& table, Options& options) {
@@ -189,6 +207,7 @@ void declare_options(OptionTable& table, Options& options) {
                    "Automatic is GAMG, and moves on to a stronger method if that stalls.");
   declare_one_level(table, options.pc);
   declare_gamg(table, options.gamg);
+  declare_hypre(table, options.hypre);
   declare_device(table, options);
 }
 
@@ -198,6 +217,8 @@ Options Options::parse(int argc, const char* const* argv) { return parsed(argc, 
 void Options::validate() const {
   validate_methods(ksp);
   validate_one_level("-", pc);
+  require_range("-pc_hypre_boomeramg_strong_threshold", hypre.strong_threshold, 0, 1);
+  require_range("-pc_hypre_boomeramg_agg_nl", hypre.aggressive_levels, 0);
   require_range("-ksp_rtol", ksp.rtol.value_or(0), 0, 1);
   require_range("-ksp_atol", ksp.atol, 0);
   require_range("-ksp_divtol", ksp.divtol, 1);

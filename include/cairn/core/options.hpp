@@ -26,9 +26,20 @@ inline constexpr std::array krylov_names{"automatic",  "cg",        "gmres",  "f
                                          "bcgs",       "pipecg",    "fcg",    "minres",
                                          "richardson", "chebyshev", "preonly"};
 
-enum class PreconditionerType { automatic, gamg, jacobi, lu, none, pbjacobi, sor, ilu, bjacobi };
-inline constexpr std::array preconditioner_names{"automatic", "gamg", "jacobi", "lu",     "none",
-                                                 "pbjacobi",  "sor",  "ilu",    "bjacobi"};
+enum class PreconditionerType {
+  automatic,
+  gamg,
+  jacobi,
+  lu,
+  none,
+  pbjacobi,
+  sor,
+  ilu,
+  bjacobi,
+  hypre
+};
+inline constexpr std::array preconditioner_names{"automatic", "gamg", "jacobi", "lu",      "none",
+                                                 "pbjacobi",  "sor",  "ilu",    "bjacobi", "hypre"};
 
 enum class SorSweep { symmetric, forward, backward };
 inline constexpr std::array sor_sweep_names{"symmetric", "forward", "backward"};
@@ -99,6 +110,11 @@ struct Options {
     std::optional<std::vector<double>> chebyshev_esteig;
     bool solves_coarsest = true;
   } gamg;
+
+  struct Hypre {
+    double strong_threshold = 0.25;
+    int aggressive_levels = 0;
+  } hypre;
 
   ProductPolicy product_policy = ProductPolicy::automatic;
   std::optional<Bytes> memory_budget;

@@ -4,6 +4,7 @@
 #include <cairn/gamg/gamg.hpp>
 #include <cairn/linalg/detail/matrix_facts.hpp>
 #include <cairn/precond/factory.hpp>
+#include <cairn/precond/hypre.hpp>
 
 namespace cairn::detail {
 
@@ -15,6 +16,8 @@ std::shared_ptr<Preconditioner<Scalar, Device>> make_preconditioner(
     case PreconditionerType::automatic:
     case PreconditionerType::gamg:
       return make_gamg(matrix, options, facts);
+    case PreconditionerType::hypre:
+      return make_boomeramg(matrix, options.hypre);
     default:
       return make_one_level_preconditioner(matrix, options.pc);
   }

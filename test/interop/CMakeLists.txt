@@ -1,0 +1,28 @@
+# Programs of their own, so that the target cairn-interop-tests need not build the other tests.
+add_custom_target(cairn-interop-tests)
+
+function(test_interop name target)
+  add_dependencies(cairn-interop-tests ${target} cairn-yield)
+  foreach(ranks 1 3)
+    add_test(NAME ${name}_${ranks}
+             COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} ${MPIEXEC_PREFLAGS}
+                     $<TARGET_FILE:${target}> ${ARGN})
+    set_tests_properties(${name}_${ranks} PROPERTIES
+      ENVIRONMENT "${CAIRN_TEST_ENVIRONMENT}" LABELS interop PROCESSORS ${ranks} TIMEOUT 900)
+  endforeach()
+endfunction()
+
+if(cairn_has_HYPRE)
+  add_executable(cairn-hypre-tests hypre.cpp ../support/main.cpp ../support/models.cpp)
+  target_include_directories(cairn-hypre-tests PRIVATE ..)
+  target_link_libraries(cairn-hypre-tests PRIVATE cairn::cairn cairn::interop::HYPRE Catch2::Catch2)
+  test_interop(hypre cairn-hypre-tests)
+endif()
+
+if(cairn_has_PETSC)
+  add_executable(cairn-petsc-program petsc_program.cpp)
+  target_compile_features(cairn-petsc-program PRIVATE cxx_std_17)
+  target_link_libraries(cairn-petsc-program PRIVATE cairn::interop::PETSC MPI::MPI_CXX)
+  add_dependencies(cairn-petsc-program cairnpetsc)
+  test_interop(petsc_plugin cairn-petsc-program -dll_append $<TARGET_FILE:cairnpetsc> -pc_type cairn)
+endif()
