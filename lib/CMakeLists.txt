@@ -17,7 +17,7 @@ if(CAIRN_PRECOMPILE_ONLY_DOUBLE)
   target_compile_definitions(cairn PUBLIC CAIRN_PRECOMPILE_ONLY_DOUBLE)
 endif()
 if(cairn_compiles_for_gpu)
-  list(FILTER sources INCLUDE REGEX "/lib/(core|parallel|solver|io|gallery)/[^/]*$")
+  list(FILTER sources INCLUDE REGEX "/lib/(core|parallel|precond|composite|solver|io|gallery)/[^/]*$")
   compile_by_folder(cairn "${sources}")
 endif()
 

@@ -125,6 +125,32 @@ void declare_gamg(OptionTable& table, Options::Gamg& gamg) {
                    "The coarsest level's solver. A singular level gets the pseudo-inverse.");
 }
 
+void declare_composites(OptionTable& table, Options& options) {
+  auto& split = options.fieldsplit;
+  table.group("Field split");
+  declare_only_choice(table, "-pc_fieldsplit_type", "schur", "The kind of split.");
+  table.add_choice("-pc_fieldsplit_schur_fact_type", split.factor, schur_factor_names,
+                   "The part of the block factorisation that is applied.");
+  table.add_choice("-pc_fieldsplit_schur_precondition", split.complement,
+                   std::array{"selfp", "a11"},
+                   "What stands for the Schur complement: A11 - A10 diag(A00)^-1 A01, or A11.");
+  table.add_choice("-fieldsplit_0_pc_type", split.velocity.type, preconditioner_names,
+                   "The velocity block's preconditioner. GAMG takes the options above.");
+  table.add("-fieldsplit_0_mat_block_size", split.velocity_block_size,
+            "The velocities at a node, unless the matrix's own block size tells.");
+  table.add_choice("-fieldsplit_1_pc_type", split.pressure.type, preconditioner_names,
+                   "The Schur complement's preconditioner.");
+  for (const char* name : {"-fieldsplit_0_ksp_type", "-fieldsplit_1_ksp_type"}) {
+    declare_only_choice(table, name, "preonly", "The block's preconditioner is applied once.");
+  }
+
+  table.group("Schwarz");
+  table.add("-pc_schwarz_subdomain_size", options.schwarz.subdomain_size,
+            "The most unknowns in a subdomain, overlap included. Two nodes always fit.");
+  table.add("-pc_schwarz_region_size", options.schwarz.region_size,
+            "The most unknowns in a rank's region, and in the global level.");
+}
+
 void declare_hypre(OptionTable& table, Options::Hypre& hypre) {
   table.group("hypre");
   declare_only_choice(table, "-pc_hypre_type", "boomeramg", "hypre's method.");
@@ -207,6 +233,7 @@ void declare_options(OptionTable& table, Options& options) {
                    "Automatic is GAMG, and moves on to a stronger method if that stalls.");
   declare_one_level(table, options.pc);
   declare_gamg(table, options.gamg);
+  declare_composites(table, options);
   declare_hypre(table, options.hypre);
   declare_device(table, options);
 }
@@ -217,6 +244,13 @@ Options Options::parse(int argc, const char* const* argv) { return parsed(argc, 
 void Options::validate() const {
   validate_methods(ksp);
   validate_one_level("-", pc);
+  for (const auto& inner : {fieldsplit.velocity, fieldsplit.pressure}) {
+    validate_one_level("a field's -", inner);
+    if (inner.type == PreconditionerType::fieldsplit) throw Error("a field cannot be split again");
+  }
+  require_range("-fieldsplit_0_mat_block_size", fieldsplit.velocity_block_size, 1);
+  require_range("-pc_schwarz_subdomain_size", schwarz.subdomain_size, 2, 512);
+  require_range("-pc_schwarz_region_size", schwarz.region_size, 1, 5000);
   require_range("-pc_hypre_boomeramg_strong_threshold", hypre.strong_threshold, 0, 1);
   require_range("-pc_hypre_boomeramg_agg_nl", hypre.aggressive_levels, 0);
   require_range("-ksp_rtol", ksp.rtol.value_or(0), 0, 1);

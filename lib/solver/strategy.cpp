@@ -47,6 +47,10 @@ std::vector<Strategy> plan_strategies(const Options& options, bool is_hermitian,
   }
   // Nothing is known of the user's preconditioner, which may even vary.
   if (!builds_preconditioner) return {{with_gmres(first, options.ksp.gmres_restart)}};
+  // A saddle point is indefinite, and most block factorisations are not symmetric.
+  if (first.pc.type == PreconditionerType::fieldsplit) {
+    return {{with_gmres(first, options.ksp.gmres_restart)}};
+  }
   Options direct = with_gmres(first, direct_patience);
   direct.pc.type = PreconditionerType::lu;
   if (first.pc.type == PreconditionerType::lu) return {{direct, direct_patience}};
@@ -78,6 +82,13 @@ std::string advise(const SolveResult& result, const Strategy& strategy, const Ma
   if (result.reason == Reason::diverged_nanorinf && result.iterations == 0) {
     return "b, the first guess or the preconditioner's result holds NaN or Inf";
   }
+  if (result.reason == Reason::diverged_stagnation &&
+      strategy.options.ksp.norm_type == NormType::both &&
+      strategy.options.pc.type == PreconditionerType::fieldsplit) {
+    return reached +
+           "; divided by a tiny pressure diagonal, the residual may be beyond reach; try "
+           "-ksp_norm_type unpreconditioned";
+  }
   if (result.reason == Reason::diverged_stagnation && !has_stalled) {
     return reached +
            ", and rounding keeps it there; raise -ksp_rtol or scale the system better, and if A is "
@@ -97,10 +108,11 @@ std::string advise(const SolveResult& result, const Strategy& strategy, const Ma
            "; the method's steps do not suit the eigenvalues; set "
            "-ksp_chebyshev_eigenvalues or -ksp_richardson_scale, or leave out -ksp_type";
   }
-  if (facts.zero_diagonals > 0) {
-    return text(reached, "; ", facts.zero_diagonals,
-                " rows have no diagonal entry, as in a saddle point problem; try a preconditioner "
-                "that splits the fields");
+  if (facts.zero_diagonals > 0 && strategy.options.pc.type != PreconditionerType::fieldsplit) {
+    return text(
+        reached, "; ", facts.zero_diagonals,
+        " rows have no diagonal entry, as in a saddle point problem; try -pc_type fieldsplit, "
+        "a preconditioner that splits the fields");
   }
   if (result.reason == Reason::diverged_indefinite_mat ||
       result.reason == Reason::diverged_indefinite_pc) {

@@ -36,14 +36,21 @@ enum class PreconditionerType {
   sor,
   ilu,
   bjacobi,
-  hypre
+  hypre,
+  fieldsplit,
+  schwarz
 };
-inline constexpr std::array preconditioner_names{"automatic", "gamg", "jacobi", "lu",      "none",
-                                                 "pbjacobi",  "sor",  "ilu",    "bjacobi", "hypre"};
+inline constexpr std::array preconditioner_names{"automatic", "gamg",     "jacobi",     "lu",
+                                                 "none",      "pbjacobi", "sor",        "ilu",
+                                                 "bjacobi",   "hypre",    "fieldsplit", "schwarz"};
 
 enum class SorSweep { symmetric, forward, backward };
 inline constexpr std::array sor_sweep_names{"symmetric", "forward", "backward"};
 enum class SorOrdering { automatic, natural, multicolor };
+
+enum class SchurFactor { diag, lower, upper, full };
+inline constexpr std::array schur_factor_names{"diag", "lower", "upper", "full"};
+enum class SchurComplement { selfp, a11 };
 
 /// The norm that the stopping test looks at. `both` is the true residual, as it is and divided by
 /// A's diagonal; the others are PETSc's.
@@ -115,6 +122,22 @@ struct Options {
     double strong_threshold = 0.25;
     int aggressive_levels = 0;
   } hypre;
+
+  struct FieldSplit {
+    SchurFactor factor = SchurFactor::upper;
+    SchurComplement complement = SchurComplement::selfp;
+    Preconditioner velocity{PreconditionerType::gamg};
+    Preconditioner pressure{PreconditionerType::jacobi};
+    int velocity_block_size = 1;
+    /// This rank's pressures, by global row. If no rank lists any, they are found by their
+    /// diagonal.
+    std::vector<std::int64_t> pressure_rows;
+  } fieldsplit;
+
+  struct Schwarz {
+    int subdomain_size = 32;
+    int region_size = 1000;
+  } schwarz;
 
   ProductPolicy product_policy = ProductPolicy::automatic;
   std::optional<Bytes> memory_budget;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cairn/composite/field_split.hpp>
+#include <cairn/composite/schwarz.hpp>
 #include <cairn/core/options.hpp>
 #include <cairn/gamg/gamg.hpp>
 #include <cairn/linalg/detail/matrix_facts.hpp>
@@ -18,6 +20,16 @@ std::shared_ptr<Preconditioner<Scalar, Device>> make_preconditioner(
       return make_gamg(matrix, options, facts);
     case PreconditionerType::hypre:
       return make_boomeramg(matrix, options.hypre);
+    case PreconditionerType::schwarz:
+      return std::make_shared<Schwarz<Scalar, Device>>(matrix, options, facts);
+    case PreconditionerType::fieldsplit:
+      return std::make_shared<FieldSplit<Scalar, Device>>(
+          matrix, options,
+          [&](const DistCsrMatrix<Scalar, Device>& block, const Options::Preconditioner& pc) {
+            Options inner = options;
+            inner.pc = pc;
+            return make_preconditioner(block, inner, examine<Device>(block.split()).facts);
+          });
     default:
       return make_one_level_preconditioner(matrix, options.pc);
   }

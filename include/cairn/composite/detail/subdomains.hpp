@@ -1,0 +1,120 @@
+#pragma once
+
+#include <cairn/linalg/detail/group_by_key.hpp>
+#include <cairn/precond/detail/dense_block.hpp>
+#include <cairn/precond/detail/host_graph.hpp>
+
+namespace cairn::detail {
+
+/// The ascending unknowns of each subdomain, for a graph of nodes with `block` unknowns each.
+///
+/// The nodes of one label make a core, or several if they would fill more than half a subdomain. A
+/// node with a negative label is a core alone. Each core then takes in its neighbours, those with
+/// most edges into it first, up to `most_unknowns`.
+HostGraph overlapping_subdomains(const HostGraph& nodes, const std::vector<LocalIndex>& labels,
+                                 int block, int most_unknowns);
+
+/// Each subdomain's part of the answer, from its inverse and its part of r.
+template <class Scalar, class Device>
+struct SubdomainProduct {
+  GraphRef subdomains;
+  const Offset* starts;
+  const Scalar* inverses;
+  const Scalar* r;
+  Scalar* parts;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(const Lanes<Device>& lanes, LocalIndex s) const {
+    const GraphRow members = subdomains.row(s);
+    const Offset size = members.length;
+    const Scalar* inverse = inverses + starts[s];
+    Scalar* part = parts + members.begin;
+    if constexpr (is_gpu<Device>) {
+      lanes.for_each(members.length, [&](int i) {
+        part[i] = Lanes<Device>{}.template sum<Scalar>(
+            members.length, [&](int j) { return inverse[j * size + i] * r[members.columns[j]]; });
+      });
+    } else {
+      for (Offset i = 0; i < size; ++i) part[i] = Scalar{};
+      for (Offset j = 0; j < size; ++j) {
+        const Scalar factor = r[members.columns[j]];
+        for (Offset i = 0; i < size; ++i) part[i] += inverse[j * size + i] * factor;
+      }
+    }
+  }
+};
+
+/// Exact solves on many small subdomains of a rank's owned block, as one batch on the device. An
+/// unknown in m subdomains has the weight 1 / sqrt(m) on either side of each inverse.
+template <class Scalar, class Device>
+class SubdomainBatch {
+ public:
+  SubdomainBatch(const Executor<Device>& executor, const Csr<Scalar>& matrix,
+                 const HostGraph& subdomains)
+      : executor_(executor), subdomains_(upload_graph(executor, subdomains, matrix.row_count)) {
+    require_local_count(subdomains_.entries(), "unknowns in its subdomains");
+    std::vector<Offset> starts{0};
+    for (LocalIndex s = 0; s < subdomains.size(); ++s) {
+      const Offset size = subdomains.offsets[s + 1] - subdomains.offsets[s];
+      starts.push_back(starts.back() + size * size);
+    }
+    starts_ = executor.upload("cairn::schwarz::starts", starts);
+    places_ = group_by_key(executor, subdomains_.columns, matrix.row_count);
+    inverses_ = executor.template allocate<Scalar>("cairn::schwarz::inverses", starts.back());
+    invert(matrix);
+    parts_ = executor.template allocate<Scalar>("cairn::schwarz::parts", subdomains_.entries());
+  }
+
+  /// Adds the subdomains' solutions for r to z.
+  void add(const Scalar* r, Scalar* z) const {
+    const GroupsRef places = places_.ref();
+    Scalar* parts = parts_.data();
+    for_each_row_on_lanes(executor_, "cairn::schwarz::solve", subdomains_.row_count, shape(),
+                          SubdomainProduct<Scalar, Device>{subdomains_.graph_ref(), starts_.data(),
+                                                           inverses_.data(), r, parts});
+    executor_.for_each(
+        "cairn::schwarz::add", subdomains_.column_count, CAIRN_LAMBDA(LocalIndex i) {
+          Scalar sum = z[i];
+          for (int k = 0; k < places.size(i); ++k) sum += parts[places.member(i, k)];
+          z[i] = sum;
+        });
+  }
+
+  void invert(const Csr<Scalar>& matrix) {
+    const auto scratch = executor_.template allocate<ColumnNote<Scalar>>("cairn::schwarz::notes",
+                                                                         subdomains_.entries());
+    const CsrRef<Scalar> a = matrix.ref();
+    const GraphRef subdomains = subdomains_.graph_ref();
+    const GroupsRef places = places_.ref();
+    const Offset* starts = starts_.data();
+    Scalar* inverses = inverses_.data();
+    ColumnNote<Scalar>* notes = scratch.data();
+    for_each_row_on_lanes(
+        executor_, "cairn::schwarz::invert", subdomains_.row_count, shape(),
+        CAIRN_LAMBDA(const Lanes<Device>& lanes, LocalIndex s) {
+          const GraphRow members = subdomains.row(s);
+          const DenseBlock<Scalar> block{inverses + starts[s], members.length};
+          block.gather(lanes, a, [&](int i) { return members.columns[i]; });
+          block.invert(lanes, notes + members.begin);
+          lanes.for_each(block.size, [&](int i) {
+            const auto own = static_cast<Real<Scalar>>(places.size(members.columns[i]));
+            for (int j = 0; j < block.size; ++j) {
+              const auto other = static_cast<Real<Scalar>>(places.size(members.columns[j]));
+              block(i, j) /= math::sqrt(own * other);
+            }
+          });
+        });
+  }
+
+ private:
+  RowShape shape() const { return shape_for(subdomains_.row_count, subdomains_.entries(), 1); }
+
+  Executor<Device> executor_;
+  Graph subdomains_;
+  /// Where each unknown stands in the subdomains' lists.
+  Groups places_;
+  Array<Offset> starts_;
+  Array<Scalar> inverses_;
+  Array<Scalar> parts_;
+};
+
+}  // namespace cairn::detail
