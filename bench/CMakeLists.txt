@@ -42,3 +42,8 @@ add_benchmark(assembly assembly.cpp PEERS PETSC)
 find_package(Threads REQUIRED)
 add_benchmark(products products/main.cpp products/kernels.cpp)
 target_link_libraries(bench-products PRIVATE Threads::Threads)
+
+add_benchmark(methods methods/main.cpp PEERS PETSC)
+if(CAIRN_BUILD_TESTS AND CAIRN_WITH_PETSC)
+  test_interop(petsc_histories bench-methods -histories)
+endif()
