@@ -12,24 +12,48 @@ class Jacobi : public Preconditioner<Scalar, Device> {
 
   explicit Jacobi(const DistCsrMatrix<Scalar, Device>& matrix)
       : Preconditioner<Scalar, Device>(matrix.row_layout()),
-        diagonal_(Vector::workspace(matrix.row_layout(), "cairn::jacobi")) {
-    matrix.get_diagonal(diagonal_);
+        inverse_(Vector::workspace(matrix.row_layout(), "cairn::jacobi")) {
+    Jacobi::refresh(matrix);
+  }
+
+  bool refresh(const DistCsrMatrix<Scalar, Device>& matrix) override {
+    matrix.get_diagonal(inverse_);
+    Scalar* inverse = inverse_.data();
+    inverse_.executor().for_each(
+        "cairn::jacobi::invert", inverse_.local_size(), CAIRN_LAMBDA(LocalIndex i) {
+          inverse[i] = inverse[i] == Scalar{} ? Scalar(1) : Scalar(1) / inverse[i];
+        });
+    return true;
   }
 
   void apply(const Vector& x, Vector& y) const override {
-    const Scalar* diagonal = diagonal_.data();
+    const Scalar* inverse = inverse_.data();
     const Scalar* from = x.data();
     Scalar* to = y.data();
     x.executor().for_each(
-        "cairn::jacobi", x.local_size(), CAIRN_LAMBDA(LocalIndex i) {
-          to[i] = diagonal[i] == Scalar{} ? from[i] : from[i] / diagonal[i];
+        "cairn::jacobi", x.local_size(),
+        CAIRN_LAMBDA(LocalIndex i) { to[i] = inverse[i] * from[i]; });
+  }
+
+  Scalar apply_and_dot(const Vector& x, Vector& y) const override {
+    using Number = detail::Wide<Scalar>;
+    const Scalar* inverse = inverse_.data();
+    const Scalar* from = x.data();
+    Scalar* to = y.data();
+    auto dot = x.executor().template sum<Number>(
+        "cairn::jacobi", x.local_size(), CAIRN_LAMBDA(LocalIndex i, Number & sum) {
+          const Scalar value = inverse[i] * from[i];
+          sum += detail::conjugate(Number(from[i])) * Number(value);
+          to[i] = value;
         });
+    detail::sum_over_ranks(x.layout().comm(), &dot, 1);
+    return static_cast<Scalar>(dot);
   }
 
   std::string description() const override { return "jacobi"; }
 
  private:
-  Vector diagonal_;
+  Vector inverse_;
 };
 
 }  // namespace cairn

@@ -104,12 +104,18 @@ struct SolveRow {
     const auto row = (IsLower ? factors.lower : factors.upper).row(place, {});
     Scalar value = weight * b[i];
     if (factors.inverse_pivots != nullptr) value *= factors.inverse_pivots[place];
-    const auto term = [&](int k) { return row.values[k] * x[row.columns[k]]; };
+    const auto term = [&](int e) { return row.values[e] * x[row.columns[e]]; };
     if constexpr (is_gpu<Device>) {
       value -= lanes.template sum<Scalar, 4>(row.length, term);
     } else {
-      // The nearest column comes last, since it waits for the row just before.
-      for (int k = 0; k < row.length; ++k) value -= term(IsLower ? k : row.length - 1 - k);
+      // A sweep waits on its chain of additions. So far columns are summed in fours on the side,
+      // and the nearest comes last, since it needs the row just before.
+      const auto inward = [&](int e) { return term(IsLower ? e : row.length - 1 - e); };
+      int k = 0;
+      for (; k + 4 < row.length; k += 4) {
+        value -= (inward(k) + inward(k + 1)) + (inward(k + 2) + inward(k + 3));
+      }
+      for (; k < row.length; ++k) value -= inward(k);
     }
     lanes.once([&] { x[i] = value; });
   }
