@@ -33,6 +33,8 @@ endif()
 if(cairn_has_PETSC)
   add_library(cairnpetsc MODULE interop/petsc_plugin.cpp)
   target_link_libraries(cairnpetsc PRIVATE cairn cairn::interop::PETSC)
+  # PETSc unloads its plug-ins at the end, while OpenMP's threads or a GPU's runtime still use them.
+  target_link_options(cairnpetsc PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:-z,nodelete>)
   set_target_properties(cairnpetsc PROPERTIES INSTALL_RPATH $ORIGIN)
   install(TARGETS cairnpetsc LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
 endif()

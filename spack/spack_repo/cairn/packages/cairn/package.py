@@ -32,6 +32,8 @@ class Cairn(CMakePackage, CudaPackage, ROCmPackage):
     version("main", branch="main")
 
     variant("openmp", default=False, description="Use Kokkos's OpenMP back end on the host")
+    variant("hypre", default=False, description="Offer -pc_type hypre")
+    variant("petsc", default=False, description="Build the plug-in for PETSc")
     variant("shared", default=True, description="Build a shared library")
 
     conflicts("+cuda", when="+rocm")
@@ -43,6 +45,8 @@ class Cairn(CMakePackage, CudaPackage, ROCmPackage):
     depends_on("mpi")
     depends_on("lapack")
     depends_on("zlib-api")
+    depends_on("hypre@2.29: +mpi", when="+hypre")
+    depends_on("petsc@3.19: +double ~complex +shared", when="+petsc")
     depends_on("kokkos@4.7 +pic +serial")
     depends_on("kokkos-kernels@4.7")
 
@@ -82,6 +86,8 @@ class Cairn(CMakePackage, CudaPackage, ROCmPackage):
         return [
             *self.toolchain_args(),
             self.define_from_variant("BUILD_SHARED_LIBS", "shared"),
+            self.define_from_variant("CAIRN_USE_HYPRE", "hypre"),
+            self.define_from_variant("CAIRN_USE_PETSC", "petsc"),
             self.define("CAIRN_BUILD_TESTS", self.run_tests),
             self.define("CAIRN_BUILD_EXAMPLES", True),
             self.define("CAIRN_BUILD_BENCHMARKS", False),
