@@ -70,6 +70,17 @@ void declare_one_level(OptionTable& table, Options::Preconditioner& pc) {
   declare_only_choice(table, "-sub_pc_type", "ilu", "What bjacobi does on each rank.");
 }
 
+constexpr std::array smoother_types{PreconditionerType::jacobi, PreconditionerType::pbjacobi,
+                                    PreconditionerType::sor, PreconditionerType::ilu,
+                                    PreconditionerType::bjacobi};
+
+PreconditionerType smoother_named(const std::string& word) {
+  for (const PreconditionerType type : smoother_types) {
+    if (word == preconditioner_names[static_cast<std::size_t>(type)]) return type;
+  }
+  throw Error("'" + word + "' is not one of jacobi, pbjacobi, sor, ilu, bjacobi");
+}
+
 void declare_gamg(OptionTable& table, Options::Gamg& gamg) {
   table.group("GAMG");
   table.add(
@@ -111,12 +122,13 @@ void declare_gamg(OptionTable& table, Options::Gamg& gamg) {
                    "Richardson steps.");
   table.add("-mg_levels_ksp_max_it", gamg.smoother_steps, "by level",
             "Smoothing steps before and after each coarse correction, at most 16.");
-  table.declare("-mg_levels_pc_type", "jacobi", "jacobi",
-                "The smoother's preconditioner, which uses l1 row sums.",
-                [](const std::string& word) {
-                  if (word != "jacobi")
-                    throw Error("'" + word + "' is not offered; only jacobi is");
-                });
+  table.declare("-mg_levels_pc_type", "jacobi, pbjacobi, sor, ilu, bjacobi", "jacobi",
+                "The smoother's preconditioner. Jacobi uses l1 row sums, and SOR is symmetric.",
+                [&gamg](const std::string& word) { gamg.smoother_pc.type = smoother_named(word); });
+  table.add("-mg_levels_pc_sor_omega", gamg.smoother_pc.sor_omega,
+            "The smoother's relaxation factor.");
+  table.add("-mg_levels_pc_factor_levels", gamg.smoother_pc.factor_levels,
+            "The smoother's levels of fill.");
   table.add(
       "-mg_levels_ksp_chebyshev_esteig", gamg.chebyshev_esteig, "by degree",
       "a,b,c,d: Chebyshev damps eigenvalues from a min + b max to c min + d max, where min is "
@@ -251,6 +263,7 @@ void Options::validate() const {
   require_range("-fieldsplit_0_mat_block_size", fieldsplit.velocity_block_size, 1);
   require_range("-pc_schwarz_subdomain_size", schwarz.subdomain_size, 2, 512);
   require_range("-pc_schwarz_region_size", schwarz.region_size, 1, 5000);
+  validate_one_level("-mg_levels_", gamg.smoother_pc);
   require_range("-pc_hypre_boomeramg_strong_threshold", hypre.strong_threshold, 0, 1);
   require_range("-pc_hypre_boomeramg_agg_nl", hypre.aggressive_levels, 0);
   require_range("-ksp_rtol", ksp.rtol.value_or(0), 0, 1);

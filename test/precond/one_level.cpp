@@ -167,4 +167,40 @@ TEST_CASE("one-level preconditioners cope with hard systems and new values", "[p
   }
 }
 
+TEST_CASE("each preconditioner smooths for GAMG", "[precond]") {
+  const auto plain = laplacian({14, 13, 12});
+  const auto windy = laplacian({40, 40, 1}, Walls::dirichlet, {5, 2, 0});
+  auto solid = elasticity({{7, 6, 5}, 3});
+  clamp(solid.matrix, solid.unknowns_where([](Point p, int) { return p[0] == 0; }));
+  const auto b = some_vector(plain.size());
+  const int usual = solve(plain, b).iterations;
+  for (const std::string type : {"pbjacobi", "sor", "ilu"}) {
+    CAPTURE(type);
+    const auto options = "-mg_levels_pc_type " + type;
+    for (const auto& solved :
+         {solve(plain, b, options), solve(windy, options), solve(solid, options),
+          solve(plain, b, options + " -mg_levels_ksp_type chebyshev -pc_mg_cycle_type w"),
+          solve(scaled(plain, [](auto, auto) { return -1e60; }), b, options),
+          solve(laplacian({30, 30, 1}, Walls::neumann), options)}) {
+      CAPTURE(solved.report);
+      CHECK(solved.is_solved());
+      CHECK(solved.iterations <= 2 * usual);
+      CHECK(solved.report.notes.empty());
+      CHECK_THAT(solved.report.levels.front().smoother, contains(type));
+    }
+  }
+
+  // With no coarse level, a step before and a step after are two of Richardson's iteration.
+  const auto small = laplacian({9, 8, 1});
+  const auto matrix = small.distribute(world());
+  const auto r = some_vector(small.size());
+  const auto two_steps =
+      solve(small, r, "-ksp_type richardson -pc_type ilu -ksp_max_it 2 -ksp_norm_type none").x;
+  const auto smoothed = precondition(
+      matrix, r,
+      Options::parse("-pc_mg_levels 1 -mg_coarse_pc_type jacobi -mg_levels_pc_type ilu "
+                     "-mg_levels_ksp_max_it 1"));
+  CHECK(difference(smoothed, two_steps) < 1e-5);
+}
+
 }  // namespace cairn::test

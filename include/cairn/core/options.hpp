@@ -112,6 +112,7 @@ struct Options {
     CycleType cycle_type = CycleType::v;
     CyclePrecision precision = CyclePrecision::single;
     SmootherType smoother = SmootherType::automatic;
+    Preconditioner smoother_pc{PreconditionerType::jacobi};
     std::optional<int> smoother_steps;
 
     std::optional<std::vector<double>> chebyshev_esteig;

@@ -2,6 +2,7 @@
 
 #include <cairn/core/log.hpp>
 #include <cairn/core/options.hpp>
+#include <cairn/gamg/detail/preconditioned_smoother.hpp>
 #include <cairn/gamg/detail/sliced_operator.hpp>
 #include <functional>
 #include <optional>
@@ -23,6 +24,8 @@ struct CycleLevel {
   LocalIndex rows = 0;
   Sliced matrix;
   std::vector<double> smoother_steps;
+  /// Unset for Jacobi, which the scaling makes the identity.
+  std::shared_ptr<PreconditionedSmoother<T, Device>> smoother;
   /// From and to the next level, if there is one.
   Sliced prolongator;
   Sliced restriction;
@@ -36,7 +39,7 @@ struct CycleLevel {
   Array<T> spare;
 
   std::int64_t bytes() const {
-    std::int64_t total = 3 * Offset{sizeof(T)} * rows;
+    std::int64_t total = 3 * Offset{sizeof(T)} * rows + (smoother ? smoother->bytes : 0);
     for (const Sliced* part : {&matrix, &prolongator, &restriction, &inverse})
       total += *part ? (*part)->bytes() : 0;
     return total;
@@ -102,6 +105,9 @@ Cycle<T, Device>::Cycle(const Context& context, std::vector<Level> levels, Cycle
 // which then needs no pass over memory. A weight of zero stands for the zero vector.
 template <class T, class Device>
 Addend<T> Cycle<T, Device>::smooth(const Level& level, double step, Addend<T> x) const {
+  if (level.smoother) {
+    return level.smoother->smooth(*level.matrix, level.b.data(), step, x, other_than(x, level));
+  }
   const Addend<T> pushed{static_cast<R>(step), level.b.data()};
   if (x.weight == 0) return pushed;
   T* next = other_than(x, level);

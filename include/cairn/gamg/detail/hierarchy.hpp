@@ -155,6 +155,11 @@ double Hierarchy<T, Scalar, Device>::add_smoother(const Level& level, bool is_bo
   const double cost = static_cast<double>(reports_.back().nonzeros) /
                       static_cast<double>(larger<Offset>(reports_.front().nonzeros, 1));
   Smoother smoother = choose_smoother(options_, is_hermitian_, top, cost);
+  if (options_.smoother_pc.type != PreconditionerType::jacobi) {
+    levels.back().smoother = make_preconditioned_smoother<T, Device>(
+        level.matrix, level.scaling.left.data(), options_, is_hermitian_, cost);
+    smoother = levels.back().smoother->polynomial;
+  }
   levels.back().smoother_steps = std::move(smoother.weights);
   reports_.back().smoother = std::move(smoother.description);
   return top;
