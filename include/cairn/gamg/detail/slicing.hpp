@@ -36,7 +36,8 @@ struct SliceFill {
       const auto all = [&] { lanes.for_each(width, [&](int t) { fill(thread(index, t)); }); };
       // The usual factor gets loops of its own on a CPU.
       const bool is_usual = right.values != nullptr && right.drops_sign && !right.is_inverted;
-      takes_shortcut(is_usual) ? all() : all();
+      if (takes_shortcut(is_usual)) return all();
+      all();
     };
     if (IsScalar && slice.form.gaps() == Gaps::shared) {
       const LocalIndex pilot = slice.form.origin;

@@ -108,7 +108,8 @@ class MergedProduct {
   };
 
   double work(Offset rows) const {
-    return right_length_ * static_cast<double>(entries_of(left_) * rows / left_.owned.row_count);
+    return right_length_ * static_cast<double>(entries_of(left_)) * static_cast<double>(rows) /
+           left_.owned.row_count;
   }
 
   /// Rows start with tables for `longest` columns, and those that overflow go again with larger.
@@ -138,8 +139,9 @@ class MergedProduct {
       pass.count = static_cast<LocalIndex>(counted.front());
       if (pass.count > pass.deferred_room) return std::nullopt;
       if (pass.count == 0) {
-        return Fill{static_cast<Offset>(*std::max_element(counted.begin(), counted.end())),
-                    std::accumulate(counted.begin(), counted.end(), Offset{0})};
+        return Fill{
+            static_cast<Offset>(*std::max_element(counted.begin(), counted.end())),
+            static_cast<Offset>(std::accumulate(counted.begin(), counted.end(), std::uint64_t{0}))};
       }
       executor_.fill(counters.data(), 1, std::uint64_t{0});
       pending = deferred;
