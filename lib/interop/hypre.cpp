@@ -131,6 +131,11 @@ class BoomerAmg : public Preconditioner<double> {
       HYPRE_BoomerAMGSetAggInterpType(amg, 5);
       HYPRE_BoomerAMGSetKeepTranspose(amg, 1);
     }
+#if defined(HYPRE_USING_CURAND) || defined(HYPRE_USING_ROCRAND)
+    // PMIS draws from one stream for the whole process. From its start, every setup is the same.
+    constexpr int default_seed = 1234;
+    hypre_ResetDeviceRandGenerator(default_seed, 0);
+#endif
     if (const HYPRE_Int code = HYPRE_BoomerAMGSetup(amg, a_, b_, x_); code != 0) {
       std::array<char, 2048> message{};  // hypre's longest
       HYPRE_DescribeError(code, message.data());

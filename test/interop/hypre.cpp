@@ -2,6 +2,7 @@
 
 #include <HYPRE.h>
 #include <HYPRE_parcsr_ls.h>
+#include <_hypre_utilities.h>
 
 #include <numeric>
 #include <support/solve.hpp>
@@ -67,6 +68,9 @@ int iterations_of_hypre(const Reference<double>& a, const std::vector<double>& r
   HYPRE_ParCSRPCGSetTol(cg, 1e-8);
   HYPRE_ParCSRPCGSetTwoNorm(cg, 1);
   HYPRE_ParCSRPCGSetPrecond(cg, HYPRE_BoomerAMGSolve, HYPRE_BoomerAMGSetup, amg);
+#if defined(HYPRE_USING_CURAND) || defined(HYPRE_USING_ROCRAND)
+  hypre_ResetDeviceRandGenerator(1234, 0);  // as in a new process
+#endif
   HYPRE_ParCSRPCGSetup(cg, matrix, b_and_x[0], b_and_x[1]);
   CHECK(HYPRE_ParCSRPCGSolve(cg, matrix, b_and_x[0], b_and_x[1]) == 0);
   HYPRE_Int iterations = 0;

@@ -14,9 +14,11 @@ struct Tool {
     namespace tools = Kokkos::Tools::Experimental;
     using Space = Kokkos::Tools::SpaceHandle;
     active = this;
-    tools::set_allocate_data_callback([](Space, const char* label, const void*, std::uint64_t) {
-      active->allocations.emplace_back(label);
-    });
+    tools::set_allocate_data_callback(
+        [](Space, const char* label, const void*, std::uint64_t bytes) {
+          // Under CUDA, Kokkos reports an allocation of no bytes for each launch of teams.
+          if (bytes > 0) active->allocations.emplace_back(label);
+        });
     tools::set_begin_deep_copy_callback([](Space to, const char*, const void*, Space from,
                                            const char*, const void*, std::uint64_t bytes) {
       if (std::strcmp(to.name, from.name) == 0) return;

@@ -43,7 +43,7 @@ class MergedProduct {
 
   std::optional<LengthEstimate> estimate(RowRange rows) const {
     // A result that is this small even if dense is not worth a GPU's extra launch.
-    constexpr Offset few_entries = is_gpu<Device> ? 1 << 19 : 0;
+    constexpr Offset few_entries = is_gpu<Device> ? 1 << 17 : 0;
     if (Offset{rows.count} * columns_ <= few_entries) return {{1.0 * columns_, columns_}};
     if (!is_gpu<Device> && !can_afford_slots(columns_, work(rows.count))) return std::nullopt;
 
