@@ -157,7 +157,8 @@ struct MergeOnSharedLanes : MergeInTables<Scalar> {
     board->lengths[lane] = 0;
     lanes.for_each(rows() * slots, [&](int slot) { keys[slot] = vacant; });
 
-    // Past the limit each lane adds at most one more key, so a slot stays vacant.
+    // Past the limit each lane adds at most one more key, so a slot stays vacant. Lanes then race
+    // for the last place, but such a row is thrown away. A stale key is caught by the exchange.
     const auto add = [&](LocalIndex column, Scalar value) {
       int slot = home_slot(column, slots);
       for (;; slot = this->next(slot)) {

@@ -47,8 +47,10 @@ class MergedProduct {
     if (Offset{rows.count} * columns_ <= few_entries) return {{1.0 * columns_, columns_}};
     if (!is_gpu<Device> && !can_afford_slots(columns_, work(rows.count))) return std::nullopt;
 
-    const int size =
-        smaller(rows.count, std::clamp(rows.count / (is_gpu<Device> ? 16 : 64), 32, 1024));
+    // A GPU samples a thousand rows as quickly as one.
+    constexpr int most_sampled = 1024;
+    const int size = smaller(
+        rows.count, is_gpu<Device> ? most_sampled : std::clamp(rows.count / 64, 32, most_sampled));
     const auto listed = executor_.template allocate<LocalIndex>("cairn::sample", size);
     const auto spans = executor_.template allocate<RowSpan>("cairn::sample", size);
     scatter_sample(executor_, listed, rows);
@@ -66,7 +68,8 @@ class MergedProduct {
     constexpr double longest_to_sort = 512;
     if (mean > longest_to_sort) return std::nullopt;
     const double squares = std::inner_product(lengths.begin(), lengths.end(), lengths.begin(), 0.0);
-    const double error = std::sqrt(larger(squares / size - mean * mean, 0.0) / size);
+    const double unseen = 1 - static_cast<double>(size) / rows.count;
+    const double error = std::sqrt(larger(squares / size - mean * mean, 0.0) * unseen / size);
     // Few rows can all have large tables, which spares a second round.
     const bool is_few = rows.count < threads_to_fill_a_gpu / 4;
     const double longest = is_few ? 2 * lengths.back() : lengths[size - 1 - size / 200];
