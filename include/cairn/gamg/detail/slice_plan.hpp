@@ -58,7 +58,7 @@ struct SliceSurvey {
         !is_like(look_up(width - 1 - pilot), diagonals, width - 1 - 2 * pilot) ||
         most([&](int t) { return lies_on(row(t), diagonals, t - pilot) ? 0 : 1; }) > 0) {
       origin = column_count - most([&](int t) {
-                 return row(t).length > 0 ? column_count - row(t).columns[0] : 1;
+                 return row(t).length > 0 ? column_count - row(t).columns[0] : 0;
                });
       const bool is_wide = most([&](int t) { return has_wide_gap(row(t), t, origin) ? 1 : 0; }) > 0;
       gaps = is_wide ? Gaps::wide : Gaps::narrow;
