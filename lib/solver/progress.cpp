@@ -93,12 +93,19 @@ bool Progress::ends_run(double norm, const std::function<double()>& scaled_norm)
   return failure_ || run_met_target_ || iterations_ >= options_.max_it;
 }
 
+double Progress::target_level() const {
+  return std::max(margin_ * rtol_, roundings_per_run * epsilon_ * level(run_start_));
+}
+
+double Progress::run_target() const {
+  return std::max(margin_ * options_.atol, target_level() * b_.plain);
+}
+
 bool Progress::meets_run_target(double norm, const std::function<double()>& scaled_norm) const {
   if (norm <= margin_ * options_.atol) return true;
-  const double start = level(run_start_);
-  const double target = std::max(margin_ * rtol_, roundings_per_run * epsilon_ * start);
+  const double target = target_level();
   // With no residual vector, both norms are taken to fall alike.
-  if (!scaled_norm) return norm <= run_start_.plain * target / start;
+  if (!scaled_norm) return norm <= run_start_.plain * target / level(run_start_);
   return norm <= target * b_.plain && level({norm, scaled_norm()}) <= target;
 }
 

@@ -49,6 +49,26 @@ struct InRuns {
   Offset length;
 };
 
+/// The same for a sum, in several parts so that no addition waits for the last.
+template <class Body, class Total>
+struct SumInRuns : InRuns<Body, Total> {
+  using InRuns<Body, Total>::InRuns;
+
+  [[gnu::noinline, gnu::flatten]] void operator()(Offset run, Total& total) const {
+    constexpr int parts = 4;
+    const Body own = this->body;
+    Total sums[parts] = {};
+    Offset i = run * this->length;
+    const Offset end = smaller(this->size, i + this->length);
+    for (; i + parts <= end; i += parts) {
+      CAIRN_UNROLL_ON_CPU
+      for (int part = 0; part < parts; ++part) own(i + part, sums[part]);
+    }
+    for (; i < end; ++i) own(i, sums[0]);
+    for (const Total& sum : sums) total += sum;
+  }
+};
+
 /// An execution space instance with its accounted memory. Every allocation, copy and kernel of
 /// Cairn goes through one, so all are labelled and run in order on the caller's instance.
 template <class Device>
@@ -153,14 +173,18 @@ class Executor {
   /// Runs body(i) for 0 <= i < size.
   template <class Body>
   void for_each(const char* label, Offset size, const Body& body) const {
-    launch<Kernel<Body, Offset>>(label, size, body);
+    using Whole = Kernel<Body, Offset>;
+ launch<Whole, InRuns<Whole>>(label, size, body);
   }
 
   /// Runs body(i, total), which adds to total, and returns this rank's sum.
   template <class T, class Body>
   T sum(const char* label, Offset size, const Body& body) const {
     T total{};
-    launch<Kernel<Body, Offset, T&>>(label, size, body, Kokkos::Sum<T>(total));
+    using Whole = Kernel<Body, Offset, T&>;
+    // More parts than fit in registers would gain nothing.
+    using Loop = std::conditional_t<sizeof(T) <= 2 * sizeof(double), SumInRuns<Whole, T>, InRuns<Whole, T>>;
+    launch<Whole, Loop>(label, size, body, Kokkos::Sum<T>(total));
     return total;
   }
 
@@ -168,7 +192,8 @@ class Executor {
   template <class T, class Body>
   T max(const char* label, Offset size, const Body& body) const {
     T top{};
-    launch<Kernel<Body, Offset, T&>>(label, size, body, Kokkos::Max<T>(top));
+    using Whole = Kernel<Body, Offset, T&>;
+ launch<Whole, InRuns<Whole, T>>(label, size, body, Kokkos::Max<T>(top));
     return larger(top, T{});
   }
 
@@ -201,13 +226,13 @@ class Executor {
   // Locking pages takes a millisecond a call, and a halo needs kilobytes.
   static constexpr std::int64_t pinned_slab_bytes = std::int64_t{4} << 20;
 
-  template <class Whole, class Body, class... Reducer>
+  template <class Whole, class CpuLoop, class Body, class... Reducer>
   void launch(const char* label, Offset size, const Body& body, const Reducer&... reducer) const {
     if (size == 0) return;
     if constexpr (is_gpu<Device>) {
       dispatch(label, size, Whole{body}, reducer...);
     } else {
-      const InRuns<Whole, typename Reducer::value_type...> loop(Whole{body}, size,
+      const CpuLoop loop(Whole{body}, size,
                                                                 space_.concurrency());
       dispatch(label, loop.runs(), loop, reducer...);
     }

@@ -29,30 +29,34 @@ class Gamg : public Preconditioner<Scalar, Device> {
   }
 
   void apply(const Vector& r, Vector& z) const override {
-    const Addend<T> x = run_cycle(r);
     const Scalar* scale = scale_.data();
+    const Scalar* residual = r.data();
+    T* b = cycle_->rhs();
+    r.executor().for_each(
+        "cairn::gamg::scale_in", r.local_size(),
+        CAIRN_LAMBDA(LocalIndex i) { b[i] = static_cast<T>(scale[i] * residual[i]); });
+    const T* x = cycle_->run();
     Scalar* result = z.data();
     r.executor().for_each(
-        "cairn::gamg::scale_out", r.local_size(), CAIRN_LAMBDA(LocalIndex i) {
-          result[i] = magnitude(scale[i]) * Scalar(x.weight * x.values[i]);
-        });
+        "cairn::gamg::scale_out", r.local_size(),
+        CAIRN_LAMBDA(LocalIndex i) { result[i] = magnitude(scale[i]) * Scalar(x[i]); });
   }
 
-  // r . z is the same in the scaled variables, which take fewer bytes, but for the signs of L.
-  Scalar apply_and_dot(const Vector& r, Vector& z) const override {
-    using Number = Wide<Scalar>;
-    const Addend<T> x = run_cycle(r);
-    const Scalar* scale = scale_.data();
-    const T* b = cycle_->rhs();
-    Scalar* result = z.data();
-    auto dot = r.executor().template sum<Number>(
-        "cairn::gamg::scale_out", r.local_size(), CAIRN_LAMBDA(LocalIndex i, Number & sum) {
-          const Scalar value(x.weight * x.values[i]);
-          sum += conjugate(Number(b[i])) * Number(phase(scale[i]) * value);
-          result[i] = magnitude(scale[i]) * value;
-        });
-    sum_over_ranks(this->context().comm(), &dot, 1);
-    return static_cast<Scalar>(dot);
+  std::optional<NarrowSystem<Scalar, Device>> narrow_system() const override {
+    if constexpr (!std::is_same_v<T, Scalar>) {
+      using Narrow = DistVector<T, Device>;
+      const Layout& layout = this->row_layout();
+      const auto& finest = cycle_->finest();
+      const auto multiply = [&](const Narrow& x, Narrow& y) {
+        finest.matrix->apply({1, x.data()}, {}, {}, y.data());
+      };
+      const auto cycle = [this](const Narrow& r, Narrow& z) { cycle_->run(r.data(), z.data()); };
+      if (finest.matrix) {
+        return {{scale_.data(), {layout, multiply}, {layout, cycle},
+                 Narrow::workspace(layout, finest.b)}};
+      }
+    }
+    return std::nullopt;
   }
 
   std::string description() const override {
@@ -62,16 +66,6 @@ class Gamg : public Preconditioner<Scalar, Device> {
   }
 
   std::vector<LevelReport> levels() const override { return reports_; }
-
-  Addend<T> run_cycle(const Vector& r) const {
-    const Scalar* scale = scale_.data();
-    const Scalar* residual = r.data();
-    T* b = cycle_->rhs();
-    r.executor().for_each(
-        "cairn::gamg::scale_in", r.local_size(),
-        CAIRN_LAMBDA(LocalIndex i) { b[i] = static_cast<T>(scale[i] * residual[i]); });
-    return cycle_->run();
-  }
 
  private:
   static std::array<std::size_t, 4> shape_of(const Matrix& matrix) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cairn/krylov/detail/definiteness.hpp>
 #include <cairn/krylov/detail/vector_steps.hpp>
 #include <cairn/krylov/method.hpp>
 
@@ -23,18 +24,18 @@ class Cg : public KrylovMethod<Scalar, Device> {
         run.norm_type == NormType::preconditioned || run.norm_type == NormType::natural;
     Vector& q = z_;  // z is no longer needed once p is formed
     auto rho = real_part(run.preconditioner->apply_and_dot(run.r, p_));
-    for (Real<Scalar> last_curvature = 0;;) {
+    for (DefinitenessWatch watch;;) {
       const auto curvature = real_part(run.matrix->apply_and_dot(p_, q));
-      if (!is_finite(curvature) || !is_finite(rho)) return Reason::diverged_nanorinf;
-      if (rho == 0) return Reason::diverged_indefinite_pc;
-      if (curvature == 0 || changes_sign(last_curvature, curvature)) {
-        return Reason::diverged_indefinite_mat;
-      }
-      last_curvature = curvature;
+      if (const auto breakdown = watch.check(rho, curvature)) return breakdown;
 
       const Scalar alpha = rho / curvature;
       const double norm = advance(run.x, alpha * run.scale, p_, run.r, alpha, q).norm;
       if (!tests_z && run.should_stop(norm, true)) return std::nullopt;
+      // Unless r is orthogonal to p, every later step has the wrong length.
+      if (run.is_r_replaced()) {
+        const Scalar rest = p_.dot(run.r) / curvature;
+        advance(run.x, rest * run.scale, p_, run.r, rest, q);
+      }
 
       const auto next_rho = real_part(run.preconditioner->apply_and_dot(run.r, z_));
       if (tests_z &&
@@ -43,17 +44,15 @@ class Cg : public KrylovMethod<Scalar, Device> {
               true)) {
         return std::nullopt;
       }
-      if (changes_sign(rho, next_rho)) return Reason::diverged_indefinite_pc;
-      p_.axpby(1, z_, next_rho / rho);
+      
+      // A residual that grew by being replaced has little to do with the old direction.
+      const auto beta = next_rho / rho;
+      p_.axpby(1, z_, run.is_r_replaced() && beta > 1 ? 0 : beta);
       rho = next_rho;
     }
   }
 
  private:
-  static bool changes_sign(double before, double after) {
-    return (before < 0 && after > 0) || (before > 0 && after < 0);
-  }
-
   Vector p_;
   Vector z_;
 };

@@ -25,6 +25,19 @@ struct KrylovRun {
   bool needs_x;
   /// Called after each iteration with the residual's norm, and whether r holds that residual.
   std::function<bool(double norm, bool is_r_current)> should_stop;
+
+  /// If given, says whether the last call of should_stop put a truer residual in r.
+  const bool* replacement = nullptr;
+  bool is_r_replaced() const { return replacement != nullptr && *replacement; }
+
+  // Only a method that works in lower precision needs the rest.
+
+  /// Above this norm, should_stop does not find the tolerance met.
+  double target = 0;
+  /// Whether the user sees each norm.
+  bool shows_norm = false;
+  /// Writes b - A x to r, not divided by `scale`.
+  std::function<void()> write_true_residual = {};
 };
 
 /// A Krylov method with its work vectors, all made by its constructor.
@@ -40,6 +53,9 @@ class KrylovMethod {
   /// Whether it can report the preconditioned and natural norms. Any other method reaches the
   /// preconditioned norm by being run on M A.
   virtual bool offers_other_norms() const { return false; }
+
+  /// Whether it has found that it cannot go on in the lower precision that it works in.
+  virtual bool needs_more_precision() const { return false; }
 };
 
 }  // namespace cairn::detail

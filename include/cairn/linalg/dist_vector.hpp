@@ -34,6 +34,7 @@ class DistVector {
 
   /// Uninitialised and quick to make, for use inside solvers. Its view() does not keep it alive.
   static DistVector workspace(const Layout& layout, const char* label);
+  static DistVector workspace(const Layout& layout, const detail::Array<Scalar>& room);
 
   const Layout& layout() const { return layout_; }
   LocalIndex local_size() const { return layout_.local_size(); }
@@ -139,8 +140,14 @@ DistVector<Scalar, Device>::DistVector(const Layout& layout, const View& values)
 template <class Scalar, class Device>
 DistVector<Scalar, Device> DistVector<Scalar, Device>::workspace(const Layout& layout,
                                                                  const char* label) {
-  const auto entries = std::make_shared<detail::Array<Scalar>>(
+  return workspace(layout,
       layout.context().executor<Device>().template allocate<Scalar>(label, layout.local_size()));
+}
+
+template <class Scalar, class Device>
+DistVector<Scalar, Device> DistVector<Scalar, Device>::workspace(const Layout& layout,
+                                                                 const detail::Array<Scalar>& room) {
+  const auto entries = std::make_shared<detail::Array<Scalar>>(room);
   return {layout, View(entries->data(), static_cast<std::size_t>(entries->size())), entries};
 }
 

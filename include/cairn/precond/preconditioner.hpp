@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cairn/core/product_policy.hpp>
+#include <cairn/krylov/narrow_system.hpp>
 #include <cairn/linalg/dist_csr_matrix.hpp>
 #include <optional>
 #include <string>
@@ -46,6 +47,9 @@ class Preconditioner : public Operator<Scalar, Device> {
   /// Collective. Takes up new values on the pattern that it was built for, if it has a quicker way
   /// than being built anew; otherwise returns false.
   virtual bool refresh(const DistCsrMatrix<Scalar, Device>& /*matrix*/) { return false; }
+
+  /// Its own copy of the matrix, if that is one on which a Krylov method can run.
+  virtual std::optional<detail::NarrowSystem<Scalar, Device>> narrow_system() const { return {}; }
 
  private:
   Layout layout_;

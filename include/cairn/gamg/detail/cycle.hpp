@@ -61,21 +61,24 @@ class Cycle {
 
   Cycle(const Context& context, std::vector<Level> levels, CycleType type);
 
-  T* rhs() const { return levels_.front().b.data(); }
+  const Level& finest() const { return levels_.front(); }
+  T* rhs() const { return finest().b.data(); }
 
   /// Collective. Returns the solution for rhs().
-  Addend<T> run() const { return visit(0, {}); }
+  const T* run() const { return visit(0, rhs(), {}, nullptr).values; }
 
-  /// Collective. The same as a finer level would ask for it. A visit ends with a product, so the
-  /// result needs no weight.
+  /// Collective. The same as a finer level would ask for it.
   const T* run_as_coarse_solver() const { return correct(0).values; }
+
+  /// Collective. The same as run() for other vectors, if the finest level has a matrix.
+  void run(const T* b, T* x) const { visit(0, b, {}, x); }
 
  private:
   using R = Real<T>;
 
-  Addend<T> visit(std::size_t depth, Addend<T> x) const;
+  Addend<T> visit(std::size_t depth, const T* b, Addend<T> x, T* result) const;
   Addend<T> correct(std::size_t depth) const;
-  Addend<T> smooth(const Level& level, double step, Addend<T> x) const;
+  Addend<T> smooth(const Level& level, const T* b, double step, Addend<T> x, T* next) const;
 
   /// Whichever of a level's two vectors does not hold x.
   static T* other_than(Addend<T> x, const Level& level) {
@@ -104,48 +107,52 @@ Cycle<T, Device>::Cycle(const Context& context, std::vector<Level> levels, Cycle
 // An iterate is kept as a weight and a vector. The first step from zero gives a multiple of b,
 // which then needs no pass over memory. A weight of zero stands for the zero vector.
 template <class T, class Device>
-Addend<T> Cycle<T, Device>::smooth(const Level& level, double step, Addend<T> x) const {
-  if (level.smoother) {
-    return level.smoother->smooth(*level.matrix, level.b.data(), step, x, other_than(x, level));
-  }
-  const Addend<T> pushed{static_cast<R>(step), level.b.data()};
+Addend<T> Cycle<T, Device>::smooth(const Level& level, const T* b, double step, Addend<T> x,
+                                   T* next) const {
+  if (level.smoother) return level.smoother->smooth(*level.matrix, b, step, x, next);
+  const Addend<T> pushed{static_cast<R>(step), b};
   if (x.weight == 0) return pushed;
-  T* next = other_than(x, level);
   level.matrix->apply({-pushed.weight * x.weight, x.values}, x, pushed, next);
   return {1, next};
 }
 
+// A visit ends with a product, so what it returns has a weight of one. That goes to `result`, or if
+// that is null to one of the level's vectors.
 template <class T, class Device>
-Addend<T> Cycle<T, Device>::visit(std::size_t depth, Addend<T> x) const {
+Addend<T> Cycle<T, Device>::visit(std::size_t depth, const T* b, Addend<T> x, T* result) const {
   const Level& level = levels_[depth];
   if (level.moved) {
-    level.moved(level.b.data(), level.x.data());
+    level.moved(b, level.x.data());
     return {1, level.x.data()};
   }
   const Region region(context_, Phase::cycle, level.depth);
   region.add_traffic(level.traffic());
   if (level.inverse) {
-    level.inverse->apply({1, level.b.data()}, {}, {}, level.x.data());
+    level.inverse->apply({1, b}, {}, {}, level.x.data());
     return {1, level.x.data()};
   }
-  for (const double step : level.smoother_steps) x = smooth(level, step, x);
+  for (const double step : level.smoother_steps) x = smooth(level, b, step, x, other_than(x, level));
   if (level.restriction) {
     const Level& coarse = levels_[depth + 1];
     T* work = other_than(x, level);
-    level.matrix->apply({-x.weight, x.values}, {1, level.b.data()}, {}, work);
+    level.matrix->apply({-x.weight, x.values}, {1, b}, {}, work);
     level.restriction->apply({1, work}, {}, {}, coarse.b.data());
     level.prolongator->apply(correct(depth + 1), x, {}, work);
     x = {1, work};
   }
-  for (const double step : level.smoother_steps) x = smooth(level, step, x);
+  for (const double& step : level.smoother_steps) {
+    const bool is_result = result != nullptr && &step == &level.smoother_steps.back();
+    x = smooth(level, b, step, x, is_result ? result : other_than(x, level));
+  }
   return x;
 }
 
 // A level with no matrix is solved exactly, or makes its second visit where it has moved to.
 template <class T, class Device>
 Addend<T> Cycle<T, Device>::correct(std::size_t depth) const {
-  const Addend<T> x = visit(depth, {});
-  return type_ == CycleType::w && levels_[depth].matrix ? visit(depth, x) : x;
+  const Level& level = levels_[depth];
+  const Addend<T> x = visit(depth, level.b.data(), {}, nullptr);
+  return type_ == CycleType::w && level.matrix ? visit(depth, level.b.data(), x, nullptr) : x;
 }
 
 }  // namespace cairn::detail

@@ -33,7 +33,7 @@ InterpolationPattern interpolation_pattern(const StrongGraph& graph, const Aggre
   if constexpr (is_gpu<Device>) {
     executor.for_each(label, nodes, kernel);
   } else {
-    for_each_share_with_slots(executor, label, nodes, Offset{owned} + foreign,
+    for_each_share_with_slots(executor, label, nodes, Offset{owned} + foreign + 1,
                               static_cast<double>(graph.strength.size()), 0, kernel);
   }
 

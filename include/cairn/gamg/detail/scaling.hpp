@@ -30,6 +30,7 @@ struct L1Sums {
   const R* inverse_root;
   Scalar* left;
   R least_sum;
+ GlobalIndex first_unknown;
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const Lanes<Device>& lanes, LocalIndex i) const {
     const int block = Block > 0 ? Block : a.owned.shape.rows;
@@ -38,8 +39,12 @@ struct L1Sums {
       return magnitude(row.value(e / block, i % block, e % block)) *
              inverse_root[row.column(e / block) * block + e % block];
     });
-    lanes.once(
-        [&] { left[i] *= inverse_root[i] / math::sqrt(larger(least_sum, sum * inverse_root[i])); });
+    // The rows of a uniform mesh would all round alike, which shifts the smallest eigenvalues. Made
+    // to differ a little, they have errors that cancel.
+    const R dither = 1 + R(1e-5) * (1 + noise(first_unknown + i, 6));
+    lanes.once([&] {
+      left[i] *= inverse_root[i] / math::sqrt(dither * larger(least_sum, sum * inverse_root[i]));
+    });
   }
 };
 
@@ -82,7 +87,7 @@ Scaling<Scalar> scale_level(const SplitMatrix<Scalar>& matrix, const Array<Real<
   with_block_size(block, [&](auto known) {
     for_each_row(executor, "cairn::gamg::l1_sums", unknowns,
                  shape_for(unknowns, matrix.entries() * block * block),
-                 L1Sums<Scalar, Device, decltype(known)::value>{a, inverse_root, left, least_sum});
+                 L1Sums<Scalar, Device, decltype(known)::value>{a, inverse_root, left, least_sum, matrix.rows.begin() * block});
   });
   return scaling;
 }

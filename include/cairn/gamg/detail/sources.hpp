@@ -115,32 +115,32 @@ struct ChooseSources {
 
   /// On a CPU, they are summed in a slot for each aggregate.
   [[gnu::noinline, gnu::flatten]] KOKKOS_FUNCTION void operator()(LocalIndex first, LocalIndex last,
-                                                                  int* __restrict__ weights) const {
+                                                                  int* __restrict__ slots) const {
     const ChooseSources own = *this;
 
+    int* weights = slots + 1;  // the first slot is for the nodes of no aggregate
     for (LocalIndex i = first; i < last; ++i) {
       constexpr int room = 64;
-      LocalIndex tied[room];
+      LocalIndex tied[room + 1];
       int size = 0;
       const Edges edges = own.graph.edges(i);
       const LocalIndex home = own.label[i];
+      // Ties to these two are never listed, as they do not start from zero.
+      weights[-1] = weights[home] = 1;
       on_row(edges, [&] {
         for (int k = 0; k < edges.count(); ++k) {
           const LocalIndex aggregate = own.label[edges.node(k)];
+          const int before = weights[aggregate];
           const int weight = edges.weight(k);
-          if ((aggregate == home) | (weight == 0) | (aggregate < 0)) continue;
-          if (weights[aggregate] == 0) {
-            if (size == room) continue;
-            tied[size++] = aggregate;
-          }
-          weights[aggregate] += weight;
+          if (!takes_shortcut(size < room) && before == 0) continue;
+          tied[size] = aggregate;
+          size += static_cast<int>(before == 0) & static_cast<int>(weight != 0);
+          weights[aggregate] = before + weight;
         }
       });
+      weights[home] = 0;
       HeaviestTies heaviest;
-      for (int s = 0; s < size; ++s) {
-        heaviest.offer(tied[s], weights[tied[s]]);
-        weights[tied[s]] = 0;
-      }
+      for (int s = 0; s < size; ++s) heaviest.offer(tied[s], std::exchange(weights[tied[s]], 0));
       own.write(i, heaviest);
     }
   }

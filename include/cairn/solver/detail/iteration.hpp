@@ -22,13 +22,13 @@ class Iteration {
   using Vector = DistVector<Scalar, Device>;
   using Map = Operator<Scalar, Device>;
 
-  /// Collective. `system` must outlive it.
+  /// Collective. `system` must outlive it. `narrow`, if given, is the same system.
   Iteration(const System<Scalar, Device>& system, std::shared_ptr<const Map> preconditioner,
-            const Options::Krylov& options)
-      : system_(system),
+            const Options::Krylov& options, const std::optional<NarrowSystem<Scalar, Device>>& narrow)
+ : system_(system),
         preconditioner_(std::move(preconditioner)),
         options_(options),
-        method_(make_krylov_method<Scalar, Device>(layout(), options)),
+        method_(make_krylov_method<Scalar, Device>(layout(), options, narrow)),
         r_(Vector::workspace(layout(), "cairn::residual")) {
     if (options.norm_type == NormType::natural && !method_->offers_other_norms()) {
       throw Error("-ksp_norm_type natural needs a method of the CG family");
@@ -99,6 +99,19 @@ class Iteration {
     return system_.norms(r_);
   }
 
+  /// Collective. Replaces a method that single precision has failed, if there is room.
+  bool has_fit_method() {
+    if (method_ && !method_->needs_more_precision()) return true;
+    method_.reset();
+    try {
+      method_ = layout().comm().collectively(
+          [&] { return make_krylov_method<Scalar, Device>(layout(), options_); });
+    } catch (const OutOfMemory&) {
+      return false;
+    }
+    return true;
+  }
+
   void run_method(KrylovRun<Scalar, Device> run, Progress& progress);
 
   const System<Scalar, Device>& system_;
@@ -149,6 +162,10 @@ SolveResult Iteration<Scalar, Device>::run(const Vector& b, Norms b_sizes, Vecto
         return {Reason::diverged_stagnation, progress.iterations(), length, length / b_length, {}};
       progress.restart_from(sizes);
     }
+    if (!has_fit_method()) {
+      progress.fail(Reason::diverged_breakdown);
+      continue;
+    }
     const R scale = scale_for(sizes);
     r_.axpby(1 / scale, r, 0);
     const auto should_stop = [&](double norm, bool is_r_current) {
@@ -161,8 +178,14 @@ SolveResult Iteration<Scalar, Device>::run(const Vector& b, Norms b_sizes, Vecto
       return ends;
     };
     const ScopedValue direct(a.context().transport().is_direct, is_direct);
+    const auto write_true_residual = [&] {
+      a.residual(b, x, r_);
+      if (solves_decoupled) system_.drop_rounding(b, r_);
+    };
+    const bool shows_norm = options_.monitor || options_.monitor_true_residual || !monitors.empty();
     run_method({&a, preconditioner_.get(), r_, x, scale, options_.norm_type,
-                options_.monitor_true_residual, should_stop},
+                options_.monitor_true_residual, should_stop, nullptr, progress.run_target() / scale,
+                shows_norm, write_true_residual},
                progress);
   }
 }

@@ -51,6 +51,9 @@ class Progress {
   /// For a run that starts from a cleaned copy of the residual that was judged.
   void restart_from(Norms residual) { run_start_ = residual; }
 
+  /// The plain norm above which the run does not meet its target.
+  double run_target() const;
+
   /// Counts an iteration, and says whether the run should end. `scaled_norm` is called only when it
   /// matters, and is empty if the method has no residual vector.
   bool ends_run(double norm, const std::function<double()>& scaled_norm);
@@ -72,7 +75,8 @@ class Progress {
  private:
   /// The larger of the two norms, each relative to b's.
   double level(Norms residual) const;
-  bool meets_run_target(double norm, const std::function<double()>& scaled_norm) const;
+  double target_level() const;
+ bool meets_run_target(double norm, const std::function<double()>& scaled_norm) const;
   bool stalls(double norm);
 
   Options::Krylov options_;

@@ -1,0 +1,166 @@
+#pragma once
+
+#include <cairn/krylov/bicgstab.hpp>
+#include <cairn/krylov/cg.hpp>
+#include <cairn/krylov/narrow_system.hpp>
+#include <memory>
+
+namespace cairn::detail {
+
+
+/// CG or BiCGStab on a NarrowSystem, where an iteration moves less than half the bytes.
+///
+/// Rounding lets the method's residual drift from the true one, by about epsilon times the steps
+/// taken. Before that matters, the steps are added to x and the true residual takes the place of
+/// the method's, which goes on with its directions. This is van der Vorst and Ye's residual
+/// replacement; it is needed about three times in eight digits.
+template <class Scalar, class Device>
+class Narrowed : public KrylovMethod<Scalar, Device> {
+ public:
+  using T = Narrow<Scalar>;
+  using Run = KrylovRun<Scalar, Device>;
+
+  static bool suits(const Options::Krylov& options) {
+    return (options.type == KrylovType::cg || options.type == KrylovType::bcgs) &&
+           (options.norm_type == NormType::both || options.norm_type == NormType::unpreconditioned);
+  }
+
+  Narrowed(NarrowSystem<Scalar, Device> system, KrylovType type)
+      : system_(std::move(system)),
+        r_(system_.spare),
+        steps_(DistVector<T, Device>::workspace(r_.layout(), "cairn::narrowed::steps")) {
+    if (type == KrylovType::cg) {
+      method_ = std::make_unique<Cg<T, Device>>(r_.layout());
+    } else {
+      method_ = std::make_unique<BiCgStab<T, Device>>(r_.layout());
+    }
+  }
+
+  /// A breakdown may be the fault of single precision, so none is reported.
+  std::optional<Reason> run(const Run& run) override;
+
+  bool needs_more_precision() const override { return is_too_coarse_; }
+
+  /// Norms of a residual in the caller's variables and in the system's, and of the change to the
+  /// method's own.
+  struct Sizes {
+    double plain;
+    double narrow;
+    double change;
+  };
+
+  // These hold kernels, which CUDA allows only in public members.
+
+  /// Gives the method `factor` times run.r for its residual.
+  Sizes take_residual(const Run& run, Real<Scalar> factor);
+  /// Writes the method's residual to run.r, and returns its norm.
+  double give_residual(const Run& run) const;
+  void give_steps(const Run& run);
+
+ private:
+  NarrowSystem<Scalar, Device> system_;
+  DistVector<T, Device> r_;
+  /// What has not yet been added to x.
+  DistVector<T, Device> steps_;
+  std::unique_ptr<KrylovMethod<T, Device>> method_;
+  bool is_too_coarse_ = false;
+};
+
+template <class Scalar, class Device>
+std::optional<Reason> Narrowed<Scalar, Device>::run(const Run& run) {
+  // A replacement that changes the residual by this share of it costs no iteration.
+  constexpr double harmless_drift = 0.002;
+  // Past this, the matrix is too ill-conditioned to be rounded.
+  constexpr double harmful_drift = 0.25;
+ // So much of the target may be lost to drift that is never put right.
+ constexpr double last_drift = 0.1;
+  // The plain norm takes a pass of its own. Away from the target, the last ratio serves instead.
+  constexpr double ratio_margin = 4;
+  constexpr double alarming_growth = 1e3;
+
+  steps_.fill(0);
+  const Sizes first = take_residual(run, 1);
+  double ratio = first.plain / first.narrow;
+  double drift = 0;
+  int age = 0;
+ bool is_replaced = false;
+  const auto should_stop = [&](double narrow_norm, bool /*is_r_current*/) {
+    if (!std::isfinite(narrow_norm)) return is_too_coarse_ = true;
+    // The first steps are the largest, so their sum is measured ever more rarely.
+    ++age;
+ if ((age & (age - 1)) == 0 || run.needs_x) {
+      drift = epsilon<T> / 2 * steps_.norm() + (run.needs_x ? drift : 0);
+    }
+    if (run.needs_x) give_steps(run);
+    is_replaced = drift > larger(harmless_drift * narrow_norm, last_drift * run.target / ratio);
+ if (is_replaced) {
+      give_steps(run);
+      run.write_true_residual();
+      const Sizes now = take_residual(run, 1 / run.scale);
+      is_too_coarse_ = !(now.change <= harmful_drift * narrow_norm);
+      narrow_norm = now.narrow;
+      ratio = now.plain / now.narrow;
+      drift = age = 0;
+    }
+    double norm = ratio * narrow_norm;
+    const bool is_exact = run.shows_norm || !(norm > ratio_margin * run.target) ||
+                          norm > alarming_growth * first.plain;
+    if (is_exact) {
+      norm = give_residual(run);
+      ratio = norm / narrow_norm;
+    }
+    return run.should_stop(norm, is_exact) || is_too_coarse_;
+  };
+  if (method_->run({&system_.matrix, &system_.preconditioner, r_, steps_, 1,
+                    NormType::unpreconditioned, false, should_stop, &is_replaced})) {
+    is_too_coarse_ = true;
+  }
+  if (!is_too_coarse_ || std::isfinite(steps_.norm())) give_steps(run);
+  return std::nullopt;
+}
+
+template <class Scalar, class Device>
+auto Narrowed<Scalar, Device>::take_residual(const Run& run, Real<Scalar> factor) -> Sizes {
+  using Squares = Sums<double, 3>;
+  const Scalar* left = system_.left;
+  const Scalar* wide = run.r.data();
+  T* narrow = r_.data();
+  Squares squares = r_.executor().template sum<Squares>(
+      "cairn::narrowed::take_residual", r_.local_size(),
+      CAIRN_LAMBDA(LocalIndex i, Squares & sums) {
+        const Scalar value = factor * wide[i];
+        const T scaled(left[i] * value);
+        sums += Squares{{squared(value), squared(scaled), squared(scaled - narrow[i])}};
+        narrow[i] = scaled;
+      });
+  r_.layout().comm().sum_each(squares.value, 3);
+  return {std::sqrt(squares[0]), std::sqrt(squares[1]), std::sqrt(squares[2])};
+}
+
+template <class Scalar, class Device>
+double Narrowed<Scalar, Device>::give_residual(const Run& run) const {
+  const Scalar* left = system_.left;
+  const T* narrow = r_.data();
+  Scalar* wide = run.r.data();
+  return std::sqrt(r_.layout().comm().sum(r_.executor().template sum<double>(
+      "cairn::narrowed::give_residual", r_.local_size(), CAIRN_LAMBDA(LocalIndex i, double& sum) {
+        const Scalar value = left[i] == Scalar{} ? Scalar{} : Scalar(narrow[i]) / left[i];
+        sum += squared(value);
+        wide[i] = value;
+      })));
+}
+
+template <class Scalar, class Device>
+void Narrowed<Scalar, Device>::give_steps(const Run& run) {
+  const Scalar* left = system_.left;
+  const Real<Scalar> scale = run.scale;
+  T* steps = steps_.data();
+  Scalar* x = run.x.data();
+  r_.executor().for_each(
+      "cairn::narrowed::give_steps", r_.local_size(), CAIRN_LAMBDA(LocalIndex i) {
+        x[i] += scale * (magnitude(left[i]) * Scalar(steps[i]));
+        steps[i] = T{};
+      });
+}
+
+}  // namespace cairn::detail
