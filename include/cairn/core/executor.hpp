@@ -174,7 +174,7 @@ class Executor {
   template <class Body>
   void for_each(const char* label, Offset size, const Body& body) const {
     using Whole = Kernel<Body, Offset>;
- launch<Whole, InRuns<Whole>>(label, size, body);
+    launch<Whole, InRuns<Whole>>(label, size, body);
   }
 
   /// Runs body(i, total), which adds to total, and returns this rank's sum.
@@ -183,7 +183,8 @@ class Executor {
     T total{};
     using Whole = Kernel<Body, Offset, T&>;
     // More parts than fit in registers would gain nothing.
-    using Loop = std::conditional_t<sizeof(T) <= 2 * sizeof(double), SumInRuns<Whole, T>, InRuns<Whole, T>>;
+    using Loop =
+        std::conditional_t<sizeof(T) <= 2 * sizeof(double), SumInRuns<Whole, T>, InRuns<Whole, T>>;
     launch<Whole, Loop>(label, size, body, Kokkos::Sum<T>(total));
     return total;
   }
@@ -193,7 +194,7 @@ class Executor {
   T max(const char* label, Offset size, const Body& body) const {
     T top{};
     using Whole = Kernel<Body, Offset, T&>;
- launch<Whole, InRuns<Whole, T>>(label, size, body, Kokkos::Max<T>(top));
+    launch<Whole, InRuns<Whole, T>>(label, size, body, Kokkos::Max<T>(top));
     return larger(top, T{});
   }
 
@@ -232,8 +233,7 @@ class Executor {
     if constexpr (is_gpu<Device>) {
       dispatch(label, size, Whole{body}, reducer...);
     } else {
-      const CpuLoop loop(Whole{body}, size,
-                                                                space_.concurrency());
+      const CpuLoop loop(Whole{body}, size, space_.concurrency());
       dispatch(label, loop.runs(), loop, reducer...);
     }
   }

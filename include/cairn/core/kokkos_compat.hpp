@@ -54,14 +54,19 @@ void fence(const ExecutionSpace& space) {
 #endif
 }
 
-/// For a CPU that reads a stream among scattered loads, which keep its own prefetcher too close
-/// behind. The address that this asks for need not exist.
-KOKKOS_FORCEINLINE_FUNCTION void prefetch_ahead_of([[maybe_unused]] const void* address) {
+/// Asks a CPU to bring an address into its cache. The address need not exist.
+KOKKOS_FORCEINLINE_FUNCTION void prefetch([[maybe_unused]] const void* address) {
 #if !defined(__CUDA_ARCH__) && !defined(__HIP_DEVICE_COMPILE__)
-  constexpr std::uintptr_t distance = 2048;
-  // NOLINTNEXTLINE(performance-no-int-to-ptr): a pointer may not be moved past its array
-  __builtin_prefetch(reinterpret_cast<void*>(reinterpret_cast<std::uintptr_t>(address) + distance));
+  __builtin_prefetch(address);
 #endif
+}
+
+/// For a CPU that reads a stream among scattered loads, which keep its own prefetcher too close
+/// behind.
+KOKKOS_FORCEINLINE_FUNCTION void prefetch_ahead_of(const void* address,
+                                                   std::uintptr_t bytes = 2048) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): a pointer may not be moved past its array
+  prefetch(reinterpret_cast<void*>(reinterpret_cast<std::uintptr_t>(address) + bytes));
 }
 
 /// Whether to branch on a condition that nearly always holds. A CPU predicts it; on a GPU a branch

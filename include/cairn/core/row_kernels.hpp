@@ -102,39 +102,6 @@ void for_each_row(const Executor<Device>& executor, const char* label, Offset ro
   executor.for_each(label, rows, RowsOnThreads<Device, Body>{body});
 }
 
-template <class Device, class Chooses, class Body>
-struct ChosenRows {
-  Chooses chooses;
-  Body body;
-  Offset rows;
-
-  /// A CPU first lists a batch's chosen rows, with no branch to mispredict.
-  static constexpr int batch = is_gpu<Device> ? 1 : 512;
-
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(const Lanes<Device>& lanes, LocalIndex index) const {
-    if constexpr (is_gpu<Device>) {
-      if (call(chooses, index)) call(body, lanes, index);
-    } else {
-      LocalIndex chosen[batch];
-      int count = 0;
-      const auto end = static_cast<LocalIndex>(smaller(rows, (Offset{index} + 1) * batch));
-      for (LocalIndex row = index * batch; row < end; ++row) {
-        chosen[count] = row;
-        count += call(chooses, row) ? 1 : 0;
-      }
-      for (int k = 0; k < count; ++k) call(body, lanes, chosen[k]);
-    }
-  }
-};
-
-/// for_each_row() for the rows where chooses(row) holds, which no other row's body may change.
-template <class Device, class Chooses, class Body>
-void for_each_chosen_row(const Executor<Device>& executor, const char* label, Offset rows,
-                         RowShape shape, const Chooses& chooses, const Body& body) {
-  using Kernel = ChosenRows<Device, Chooses, Body>;
-  for_each_row(executor, label, divide_up(rows, Kernel::batch), shape, Kernel{chooses, body, rows});
-}
-
 /// Scratch memory of a thread that works alone. The threads' items alternate, so that whichever
 /// items they touch together lie in different banks.
 class OwnScratch {

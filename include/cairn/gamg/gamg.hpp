@@ -52,7 +52,9 @@ class Gamg : public Preconditioner<Scalar, Device> {
       };
       const auto cycle = [this](const Narrow& r, Narrow& z) { cycle_->run(r.data(), z.data()); };
       if (finest.matrix) {
-        return {{scale_.data(), {layout, multiply}, {layout, cycle},
+        return {{scale_.data(),
+                 {layout, multiply},
+                 {layout, cycle},
                  Narrow::workspace(layout, finest.b)}};
       }
     }

@@ -44,7 +44,7 @@ class Cg : public KrylovMethod<Scalar, Device> {
               true)) {
         return std::nullopt;
       }
-      
+
       // A residual that grew by being replaced has little to do with the old direction.
       const auto beta = next_rho / rho;
       p_.axpby(1, z_, run.is_r_replaced() && beta > 1 ? 0 : beta);

@@ -15,9 +15,11 @@ namespace cairn::detail {
 
 /// With `narrow`, the method works on that form of the system if it can.
 template <class Scalar, class Device>
-std::unique_ptr<KrylovMethod<Scalar, Device>> make_krylov_method(const Layout& layout, const Options::Krylov& options, const std::optional<NarrowSystem<Scalar, Device>>& narrow = {}) {
+std::unique_ptr<KrylovMethod<Scalar, Device>> make_krylov_method(
+    const Layout& layout, const Options::Krylov& options,
+    const std::optional<NarrowSystem<Scalar, Device>>& narrow = {}) {
   if constexpr (!std::is_same_v<Scalar, Narrow<Scalar>>) {
-    if (narrow && Narrowed<Scalar, Device>::suits(options) )
+    if (narrow && Narrowed<Scalar, Device>::suits(options))
       return std::make_unique<Narrowed<Scalar, Device>>(*narrow, options.type);
   }
   switch (options.type) {
@@ -51,7 +53,8 @@ std::unique_ptr<KrylovMethod<Scalar, Device>> make_krylov_method(const Layout& l
 
 #define CAIRN_DECLARE(Scalar)                                                              \
   extern template std::unique_ptr<KrylovMethod<Scalar, DefaultDevice>> make_krylov_method( \
-      const Layout&, const Options::Krylov&, const std::optional<NarrowSystem<Scalar, DefaultDevice>>&);
+      const Layout&, const Options::Krylov&,                                               \
+      const std::optional<NarrowSystem<Scalar, DefaultDevice>>&);
 CAIRN_FOR_EACH_SCALAR(CAIRN_DECLARE)
 #undef CAIRN_DECLARE
 

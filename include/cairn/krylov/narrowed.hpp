@@ -7,7 +7,6 @@
 
 namespace cairn::detail {
 
-
 /// CG or BiCGStab on a NarrowSystem, where an iteration moves less than half the bytes.
 ///
 /// Rounding lets the method's residual drift from the true one, by about epsilon times the steps
@@ -72,8 +71,8 @@ std::optional<Reason> Narrowed<Scalar, Device>::run(const Run& run) {
   constexpr double harmless_drift = 0.002;
   // Past this, the matrix is too ill-conditioned to be rounded.
   constexpr double harmful_drift = 0.25;
- // So much of the target may be lost to drift that is never put right.
- constexpr double last_drift = 0.1;
+  // So much of the target may be lost to drift that is never put right.
+  constexpr double last_drift = 0.1;
   // The plain norm takes a pass of its own. Away from the target, the last ratio serves instead.
   constexpr double ratio_margin = 4;
   constexpr double alarming_growth = 1e3;
@@ -83,17 +82,17 @@ std::optional<Reason> Narrowed<Scalar, Device>::run(const Run& run) {
   double ratio = first.plain / first.narrow;
   double drift = 0;
   int age = 0;
- bool is_replaced = false;
+  bool is_replaced = false;
   const auto should_stop = [&](double narrow_norm, bool /*is_r_current*/) {
     if (!std::isfinite(narrow_norm)) return is_too_coarse_ = true;
     // The first steps are the largest, so their sum is measured ever more rarely.
     ++age;
- if ((age & (age - 1)) == 0 || run.needs_x) {
+    if ((age & (age - 1)) == 0 || run.needs_x) {
       drift = epsilon<T> / 2 * steps_.norm() + (run.needs_x ? drift : 0);
     }
     if (run.needs_x) give_steps(run);
     is_replaced = drift > larger(harmless_drift * narrow_norm, last_drift * run.target / ratio);
- if (is_replaced) {
+    if (is_replaced) {
       give_steps(run);
       run.write_true_residual();
       const Sizes now = take_residual(run, 1 / run.scale);

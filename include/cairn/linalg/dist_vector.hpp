@@ -140,13 +140,13 @@ DistVector<Scalar, Device>::DistVector(const Layout& layout, const View& values)
 template <class Scalar, class Device>
 DistVector<Scalar, Device> DistVector<Scalar, Device>::workspace(const Layout& layout,
                                                                  const char* label) {
-  return workspace(layout,
-      layout.context().executor<Device>().template allocate<Scalar>(label, layout.local_size()));
+  return workspace(layout, layout.context().executor<Device>().template allocate<Scalar>(
+                               label, layout.local_size()));
 }
 
 template <class Scalar, class Device>
-DistVector<Scalar, Device> DistVector<Scalar, Device>::workspace(const Layout& layout,
-                                                                 const detail::Array<Scalar>& room) {
+DistVector<Scalar, Device> DistVector<Scalar, Device>::workspace(
+    const Layout& layout, const detail::Array<Scalar>& room) {
   const auto entries = std::make_shared<detail::Array<Scalar>>(room);
   return {layout, View(entries->data(), static_cast<std::size_t>(entries->size())), entries};
 }

@@ -81,8 +81,8 @@ void Aggregation<Device>::join_neighbours(bool is_last_chance) {
   const LocalIndex* parent = labels_.data();
   LocalIndex* new_parent = parents_.data();
   executor_.copy(labels_.data(), new_parent, parents_.size());
-  for_each_chosen_row(
-      executor_, "cairn::gamg::join_neighbours", graph_.size(), graph_.row_shape(),
+  for_each_chosen_node(
+      executor_, "cairn::gamg::join_neighbours", graph_,
       CAIRN_LAMBDA(LocalIndex i) { return parent[i] < 0; },
       CAIRN_LAMBDA(const Lanes<Device>& lanes, LocalIndex i) {
         const Edges edges = g.edges(i);

@@ -162,7 +162,7 @@ bool Coarsening<Scalar, Device>::choose_pattern(const SetupLevel<Scalar>& fine,
   // The products cost the square of P's row length, and mostly on the finest level.
   const bool are_large = a.rows.global_size() > large_aggregate * aggregates.layout.global_size();
   const bool needs_few = are_large || fine.modes.count == 1;
- const int most_useful_entries = fine.depth > 0 ? most_sources : needs_few ? 3 : 4;
+  const int most_useful_entries = fine.depth > 0 ? most_sources : needs_few ? 3 : 4;
   const auto pattern = interpolation_pattern<Device>(
       graph, aggregates, {options_.agg_nsmooths > 0 ? most_useful_entries : 1, least_useful_entry});
   graph.strength = {};

@@ -131,7 +131,8 @@ Addend<T> Cycle<T, Device>::visit(std::size_t depth, const T* b, Addend<T> x, T*
     level.inverse->apply({1, b}, {}, {}, level.x.data());
     return {1, level.x.data()};
   }
-  for (const double step : level.smoother_steps) x = smooth(level, b, step, x, other_than(x, level));
+  for (const double step : level.smoother_steps)
+    x = smooth(level, b, step, x, other_than(x, level));
   if (level.restriction) {
     const Level& coarse = levels_[depth + 1];
     T* work = other_than(x, level);

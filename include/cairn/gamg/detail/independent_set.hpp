@@ -90,8 +90,8 @@ void RootChoice<Device>::bid(Bid least_rank) {
   const bool reaches_far = distance_ > 1;
   Bid* offer = offers_.data();
   Bid* highest = bids_.data();
-  for_each_chosen_row(
-      executor_, "cairn::gamg::roots::bid", graph_.size(), graph_.row_shape(),
+  for_each_chosen_node(
+      executor_, "cairn::gamg::roots::bid", graph_,
       CAIRN_LAMBDA(LocalIndex i) {
         return ((offer[i] & last_rank) >= least_rank) & (highest[i] != taken);
       },
@@ -138,8 +138,8 @@ void RootChoice<Device>::settle(LocalIndex* parent) {
       raise_to<Device>(parent + edges.node(k), i);
     });
   };
-  for_each_chosen_row(
-      executor_, "cairn::gamg::roots::settle", graph_.size(), graph_.row_shape(),
+  for_each_chosen_node(
+      executor_, "cairn::gamg::roots::settle", graph_,
       CAIRN_LAMBDA(LocalIndex i) {
         return (offer[i] >> rank_bits == round) & (highest[i] == offer[i]);
       },

@@ -30,7 +30,7 @@ struct L1Sums {
   const R* inverse_root;
   Scalar* left;
   R least_sum;
- GlobalIndex first_unknown;
+  GlobalIndex first_unknown;
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const Lanes<Device>& lanes, LocalIndex i) const {
     const int block = Block > 0 ? Block : a.owned.shape.rows;
@@ -87,7 +87,8 @@ Scaling<Scalar> scale_level(const SplitMatrix<Scalar>& matrix, const Array<Real<
   with_block_size(block, [&](auto known) {
     for_each_row(executor, "cairn::gamg::l1_sums", unknowns,
                  shape_for(unknowns, matrix.entries() * block * block),
-                 L1Sums<Scalar, Device, decltype(known)::value>{a, inverse_root, left, least_sum, matrix.rows.begin() * block});
+                 L1Sums<Scalar, Device, decltype(known)::value>{a, inverse_root, left, least_sum,
+                                                                matrix.rows.begin() * block});
   });
   return scaling;
 }

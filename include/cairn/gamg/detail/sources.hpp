@@ -133,9 +133,8 @@ struct ChooseSources {
           const int before = weights[aggregate];
           const int weight = edges.weight(k);
           if (!takes_shortcut(size < room) && before == 0) continue;
-          tied[size] = aggregate;
-          size += static_cast<int>(before == 0) & static_cast<int>(weight != 0);
           weights[aggregate] = before + weight;
+          append_if((before == 0) & (weight != 0), tied, size, aggregate);
         }
       });
       weights[home] = 0;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cairn/core/executor.hpp>
 
 namespace cairn::detail {
@@ -9,6 +10,16 @@ namespace cairn::detail {
 inline bool can_afford_slots(Offset columns, double work) {
   constexpr double always_affordable = 1024;
   return static_cast<double>(columns) <= 16 * work + always_affordable;
+}
+
+/// Appends to a list that has room for one more, with no branch. The place depends on earlier
+/// tests, and any load that the compiler moved below the store would wait for it.
+template <class Size>
+[[gnu::always_inline]] inline void append_if(bool appends, LocalIndex* list, Size& size,
+                                             LocalIndex item) {
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+  list[size] = item;
+  size += appends ? 1 : 0;
 }
 
 /// Runs body(first_row, last_row, slots) on each thread of a CPU. `slots` has `columns` items; it

@@ -7,6 +7,16 @@
 
 namespace cairn::detail {
 
+/// Column k of a row's owned and ghost entries together. The parts come by value, since a choice
+/// between members would keep their whole struct out of registers.
+KOKKOS_FORCEINLINE_FUNCTION LocalIndex joined_column(const LocalIndex* owned, int owned_length,
+                                                     const LocalIndex* ghost,
+                                                     LocalIndex owned_columns, int k) {
+  const bool is_owned = k < owned_length;
+  return (is_owned ? owned : ghost)[is_owned ? k : k - owned_length] +
+         (is_owned ? 0 : owned_columns);
+}
+
 /// A row's owned and ghost entries as one list. Ghost columns are numbered after the owned ones.
 template <class Scalar>
 struct SplitRow {
@@ -20,9 +30,7 @@ struct SplitRow {
 
   KOKKOS_FORCEINLINE_FUNCTION LocalIndex column(int k) const {
     if (takes_shortcut(ghost.length == 0)) return owned.columns[k];
-    const bool is_owned = k < owned.length;
-    return (is_owned ? owned.columns : ghost.columns)[is_owned ? k : k - owned.length] +
-           (is_owned ? 0 : owned_columns);
+    return joined_column(owned.columns, owned.length, ghost.columns, owned_columns, k);
   }
   KOKKOS_FORCEINLINE_FUNCTION Scalar& value(int k, int r = 0, int c = 0) const {
     if (takes_shortcut(ghost.length == 0)) return owned.value(k, r, c);

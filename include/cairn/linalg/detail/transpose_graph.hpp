@@ -80,9 +80,11 @@ Graph transpose_graph_on_cpu(const Executor<Device>& executor, const Graph& grap
   });
   Graph result = graph_from_lengths(executor, lengths, graph.row_count);
   for_each_entry("cairn::transpose::scatter",
-                 [&](LocalIndex i, LocalIndex j, Offset from, LocalIndex place) {
-                   const Offset to = lengths.data()[j] + place;
-                   result.columns.data()[to] = i;
+                 [carry, offsets = lengths.data(), rows = result.columns.data()](
+                     LocalIndex i, LocalIndex j, Offset from, LocalIndex place) {
+                   const Offset to = offsets[j] + place;
+                   prefetch_ahead_of(rows + to, 64);
+                   rows[to] = i;
                    carry(from, to);
                  });
   return result;

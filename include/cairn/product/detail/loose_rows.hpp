@@ -22,6 +22,11 @@ class RowSpan {
   Offset bits_;
 };
 
+template <class Device>
+Array<RowSpan> allocate_spans(const Executor<Device>& executor, Offset rows) {
+  return executor.template allocate<RowSpan>("cairn::loose::spans", rows);
+}
+
 /// No loose row is longer. That bounds a GPU's scratch memory, and the cost of sorting by counting.
 template <class Device>
 inline constexpr int longest_loose_row = is_gpu<Device> ? 1400 : 4096;
@@ -95,8 +100,7 @@ template <class Scalar, class Device>
 LooseRows<Scalar> loosen(const Executor<Device>& executor, const RightFactor<Scalar>& factor) {
   const auto& [local, fetched] = factor;
   LooseRows<Scalar> loose{
-      executor.template allocate<RowSpan>("cairn::loose::spans",
-                                          Offset{local.owned.row_count} + fetched.owned.row_count),
+      allocate_spans(executor, Offset{local.owned.row_count} + fetched.owned.row_count),
       local.owned.columns, local.owned.values};
   const Offset entries = entries_of(local) + entries_of(fetched);
   loose.reserve(executor, entries);

@@ -1,77 +1,227 @@
 #pragma once
 
+// A CPU forms R A P one row at a time: first that row of R A, which stays in its cache, and from it
+// the row of the result. Nothing branches on whether a column is new, as that cannot be predicted.
+
 #include <cairn/product/detail/merge_pass.hpp>
+#include <cstring>
 
 namespace cairn::detail {
 
-/// A row's sums in a slot for each column. A thread claims room for many rows at a time.
+/// A sparse row being summed, in a slot for each column. Empty slots hold zero and are not marked.
 template <class Scalar>
-struct MergeInSlots {
-  struct Slot {
-    Scalar sum{};
-    LocalIndex last_row = -1;
-  };
+struct RowInSlots {
+  Scalar* __restrict__ sums;
+  int* __restrict__ marks;
+  /// The columns in use, with room for one more than there are slots.
+  LocalIndex* __restrict__ list;
+  Offset length = 0;
 
-  static constexpr int longest = longest_loose_row<HostDevice>;
-  MergePass<Scalar> pass;
-  Offset chunk;
-  /// The number of owned left entries, if their right rows are worth asking for early, or zero.
-  Offset prefetched;
+  [[gnu::always_inline]] void add(Offset column, Scalar value) {
+    sums[column] += value;
+    const int was_marked = std::exchange(marks[column], 1);
+    append_if(was_marked == 0, list, length, static_cast<LocalIndex>(column));
+  }
 
-  [[gnu::noinline]] void operator()(LocalIndex first, LocalIndex last, Slot* slots) const {
-    const MergePass<Scalar> own = pass;
-    LocalIndex list[2 * longest + 2];
-    Offset at = 0;
-    Offset room = 0;
-    for (LocalIndex index = first; index < last; ++index) {
-      const auto left = own.left.row(own.row_at(index), {});
-      int length = merge(left.owned, prefetched - left.owned.begin - 1, own.right.spans, index,
-                         slots, list, 0);
-      if (left.ghost.length > 0)
-        length =
-            merge(left.ghost, 0, own.right.spans + left.owned_columns, index, slots, list, length);
-      if (length > longest) return own.defer(index);
-      if (length > room) at = own.claim(0, room = larger<Offset>(chunk, length));
-      own.record(index, at, length);
-      room -= length;
-      for (int k = 0; k < length; ++k) {
-        const Scalar sum = std::exchange(slots[list[k]].sum, Scalar{});
-        if (at < 0) continue;
-        own.result.columns[at] = list[k];
-        own.result.values[at++] = sum;
-      }
+  [[gnu::always_inline]] void add(Scalar factor, const CsrRow<Scalar>& row, Offset shift) {
+    for (Offset k = 0; k < row.length; ++k) add(row.columns[k] + shift, factor * row.values[k]);
+  }
+
+  [[gnu::always_inline]] Scalar take(LocalIndex column) {
+    marks[column] = 0;
+    return std::exchange(sums[column], Scalar{});
+  }
+};
+
+template <class Scalar, class Device>
+class TripleMergeOnCpu {
+ public:
+  TripleMergeOnCpu(const Executor<Device>& executor, const Blocks<Scalar>& r,
+                   const Blocks<Scalar>& a, const RightFactor<Scalar>& p,
+                   const Blocks<Scalar>& fetched_ap)
+      : executor_(executor),
+        r_(split_ref(r)),
+        a_(split_ref(a)),
+        p_(split_ref(p.local)),
+        fetched_p_(split_ref(p.fetched)),
+        fetched_ap_(split_ref(fetched_ap)),
+        r_entries_(r.owned.entries()),
+        p_entries_(p.local.owned.entries()),
+        a_ghosts_(a.ghost.column_count),
+        columns_(p.local.owned.column_count + p.local.ghost.column_count) {
+    // Threads are left out rather than let the slots outgrow the job.
+    const Offset affordable = 2 * (entries_of(r) + entries_of(a));
+    Offset slots = 0;
+    for (int threads = executor.space().concurrency(); shares_.empty(); threads /= 2) {
+      slots = share_out(r.owned.row_count, threads);
+      if (threads > 1 && slots > affordable) shares_.clear();
     }
+    sums_ = executor.filled("cairn::column_slots", slots, Scalar{});
+    marks_ = executor.filled("cairn::column_slots", slots, 0);
+    lists_ = executor.template allocate<LocalIndex>("cairn::column_slots", slots);
+  }
+
+  void operator()(const char* label, const MergePass<Scalar>& pass, int /*longest*/,
+                  Offset chunk) const {
+    executor_.for_each(label, static_cast<Offset>(shares_.size()),
+                       [&](Offset thread) { run(shares_[thread], pass, chunk); });
+    executor_.fence();
   }
 
  private:
-  // Nothing branches on whether a column is new, as a CPU cannot predict it.
-  [[gnu::always_inline]] int merge(const CsrRow<Scalar>& left, Offset last, const RowSpan* spans,
-                                   LocalIndex row, Slot* __restrict__ slots,
-                                   LocalIndex* __restrict__ list, int length) const {
-    const LooseRef<Scalar> right = pass.right;
-    for (int k = 0; k < left.length && length <= longest; ++k) {
-      // Nothing tells a CPU's prefetcher which right rows come next.
-      constexpr int ahead = 8;
-      if (last > 0) {
-        __builtin_prefetch(spans + left.columns[smaller<Offset>(k + 2 * ahead, last)]);
-        const Offset soon = spans[left.columns[smaller<Offset>(k + ahead, last)]].begin();
-        __builtin_prefetch(right.columns + soon);
-        __builtin_prefetch(right.values + soon);
-        __builtin_prefetch(right.values + soon + 8);
+  using Row = RowInSlots<Scalar>;
+
+  /// A thread's rows, the owned columns that they have in R A, and where its slots start.
+  struct Share {
+    RowRange rows;
+    RowRange reach;
+    Offset first_slot;
+  };
+
+  /// Returns the number of slots.
+  Offset share_out(Offset rows, int threads) {
+    Offset slots = 0;
+    for (int thread = 0; thread < threads; ++thread) {
+      const auto first = static_cast<LocalIndex>(rows * thread / threads);
+      const RowRange own{first, static_cast<LocalIndex>(rows * (thread + 1) / threads) - first};
+      RowRange reach{0, a_.owned_columns};
+      if (threads > 1) {
+        const RowRange middle = columns_reached(executor_, r_.owned.graph, own, r_.owned_columns);
+        reach = columns_reached(executor_, a_.owned.graph, middle, a_.owned_columns);
       }
-      const RowSpan span = spans[left.columns[k]];
-      const Scalar factor = left.values[k];
-      for (Offset e = span.begin(), end = e + span.length(); e < end; ++e) {
-        const LocalIndex column = right.columns[e];
-        Slot& slot = slots[column];
-        list[length] = column;
-        length += slot.last_row != row ? 1 : 0;
-        slot.last_row = row;
-        slot.sum += factor * right.values[e];
+      shares_.push_back({own, reach, slots});
+      slots += Offset{reach.count} + a_ghosts_ + columns_ + 2;
+    }
+    return slots;
+  }
+
+  Row row_at(Offset slot) const {
+    return {sums_.data() + slot, marks_.data() + slot, lists_.data() + slot};
+  }
+
+  [[gnu::noinline]] void run(const Share& share, const MergePass<Scalar>& pass,
+                             Offset chunk) const {
+    Row ra = row_at(share.first_slot);
+    Row rap = row_at(share.first_slot + share.reach.count + a_ghosts_ + 1);
+    const bool has_short_rows = p_entries_ <= Offset{3} * a_.owned_columns;
+    Offset at = 0;
+    Offset room = 0;
+    for (LocalIndex index = 0; index < pass.count; ++index) {
+      const LocalIndex i = pass.row_at(index);
+      if (i < share.rows.first || i - share.rows.first >= share.rows.count) continue;
+      const auto left = r_.row(i, {});
+      ra.length = times_a(left.owned, share.reach, ra);
+      if (a_ghosts_ > 0 || p_.ghost.values != nullptr) times_foreign_p(ra, share.reach, rap);
+      rap.length =
+          has_short_rows ? times_p<4>(ra, share.reach, rap) : times_p<6>(ra, share.reach, rap);
+      for (int k = 0; k < left.ghost.length; ++k)
+        add_split(rap, left.ghost.values[k], fetched_ap_, left.ghost.columns[k]);
+
+      const bool fits = rap.length <= longest_loose_row<Device>;
+      const int length = fits ? static_cast<int>(rap.length) : 0;
+      if (length > room) at = pass.claim(0, room = larger<Offset>(chunk, length));
+      fits ? pass.record(index, at, length) : pass.defer(index);
+      room -= length;
+      for (Offset k = 0; k < rap.length; ++k) {
+        const Scalar sum = rap.take(rap.list[k]);
+        if (at < 0 || !fits) continue;
+        pass.result.columns[at] = rap.list[k];
+        pass.result.values[at++] = sum;
+      }
+      ra.length = rap.length = 0;
+    }
+  }
+
+  /// Sums a row of R A, whose ghost columns follow those in reach, and returns its length.
+  [[gnu::noinline]] Offset times_a(const CsrRow<Scalar> left, RowRange reach, Row ra) const {
+    const CsrRef<Scalar> a = a_.owned;
+    const Offset* offsets = a.graph.offsets;
+    const Offset last = r_entries_ - left.begin - 1;
+    for (Offset k = 0; k < left.length; ++k) {
+      // Nothing tells a CPU's prefetcher which rows come next.
+      constexpr int ahead = 12;
+      prefetch(offsets + left.columns[smaller(k + 2 * ahead, last)]);
+      const Offset soon = offsets[left.columns[smaller(k + ahead, last)]];
+      prefetch(a.graph.columns + soon);
+      prefetch(a.values + soon);
+      prefetch(a.values + soon + 8);
+      ra.add(left.values[k], a.row(left.columns[k], {}), -reach.first);
+    }
+    for (int k = 0; a_ghosts_ > 0 && k < left.length; ++k)
+      ra.add(left.values[k], a_.ghost.row(left.columns[k], {}), reach.count);
+    return ra.length;
+  }
+
+  /// Adds a row of R A times P's owned block to `rap`, and returns that row's length. P's rows
+  /// differ in length at random, so they are first laid end to end, by copies of one size.
+  template <int Copied>
+  [[gnu::noinline]] Offset times_p(Row ra, RowRange reach, Row rap) const {
+    constexpr int batch = 128;
+    const Offset* offsets = p_.owned.graph.offsets + reach.first;
+    const LocalIndex* p_columns = p_.owned.graph.columns;
+    const Scalar* p_values = p_.owned.values;
+    const Offset last_begin = p_entries_ - Copied;
+    LocalIndex columns[batch * Copied];
+    Scalar terms[batch * Copied];
+    for (Offset first = 0; first < ra.length; first += batch) {
+      const Offset last = smaller(first + batch, ra.length);
+      for (Offset t = first; t < last; ++t) {
+        prefetch(p_columns + offsets[ra.list[t]]);
+        prefetch(p_values + offsets[ra.list[t]]);
+      }
+      Offset count = 0;
+      for (Offset t = first; t < last; ++t) {
+        const Offset begin = offsets[ra.list[t]];
+        const Offset length = offsets[ra.list[t] + 1] - begin;
+        const Scalar factor = ra.take(ra.list[t]);
+        if (takes_shortcut(length <= Copied && begin <= last_begin)) {
+          std::memcpy(columns + count, p_columns + begin, Copied * sizeof(LocalIndex));
+          for (int k = 0; k < Copied; ++k) terms[count + k] = factor * p_values[begin + k];
+          count += length;
+        } else {
+          for (Offset e = begin; e < begin + length; ++e)
+            rap.add(p_columns[e], factor * p_values[e]);
+        }
+      }
+      for (Offset k = 0; k < count; ++k) rap.add(columns[k], terms[k]);
+    }
+    return rap.length;
+  }
+
+  /// The rest of that product. The ghost columns are taken out of `ra`.
+  void times_foreign_p(Row& ra, RowRange reach, Row& rap) const {
+    for (Offset t = 0; t < ra.length;) {
+      const LocalIndex slot = ra.list[t];
+      if (takes_shortcut(slot < reach.count)) {
+        rap.add(ra.sums[slot], p_.ghost.row(slot + reach.first, {}), p_.owned_columns);
+        ++t;
+      } else {
+        add_split(rap, ra.take(slot), fetched_p_, slot - reach.count);
+        ra.list[t] = ra.list[--ra.length];
       }
     }
-    return length;
   }
+
+  static void add_split(Row& sum, Scalar factor, const SplitRef<Scalar>& rows, LocalIndex i) {
+    const auto row = rows.row(i, {});
+    sum.add(factor, row.owned, 0);
+    sum.add(factor, row.ghost, rows.owned_columns);
+  }
+
+  const Executor<Device>& executor_;
+  SplitRef<Scalar> r_;
+  SplitRef<Scalar> a_;
+  SplitRef<Scalar> p_;
+  SplitRef<Scalar> fetched_p_;
+  SplitRef<Scalar> fetched_ap_;
+  Offset r_entries_;
+  Offset p_entries_;
+  LocalIndex a_ghosts_;
+  LocalIndex columns_;
+  std::vector<Share> shares_;
+  Array<Scalar> sums_;
+  Array<int> marks_;
+  Array<LocalIndex> lists_;
 };
 
 }  // namespace cairn::detail

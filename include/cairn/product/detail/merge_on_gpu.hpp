@@ -11,6 +11,8 @@ template <class Scalar>
 struct MergeInTables {
   static constexpr LocalIndex vacant = -1;
   MergePass<Scalar> pass;
+  SplitRef<Scalar> left_rows;
+  LooseRef<Scalar> right;
   int slots;
 
   /// A left entry with the right row that it multiplies.
@@ -30,13 +32,13 @@ struct MergeInTables {
 
   /// Past the last row, an empty one.
   KOKKOS_FORCEINLINE_FUNCTION SplitRow<Scalar> left_row(LocalIndex index) const {
-    return index < pass.count ? pass.left.row(pass.row_at(index), {}) : SplitRow<Scalar>{};
+    return index < pass.count ? left_rows.row(pass.row_at(index), {}) : SplitRow<Scalar>{};
   }
   KOKKOS_FORCEINLINE_FUNCTION Step step(const SplitRow<Scalar>& left, int k) const {
-    return {left.value(k), pass.right.spans[left.column(k)]};
+    return {left.value(k), right.spans[left.column(k)]};
   }
   KOKKOS_FORCEINLINE_FUNCTION Entry entry(Offset e) const {
-    return {pass.right.columns[e], pass.right.values[e]};
+    return {right.columns[e], right.values[e]};
   }
   KOKKOS_FORCEINLINE_FUNCTION int next(int slot) const { return slot + 1 < slots ? slot + 1 : 0; }
 
@@ -203,28 +205,38 @@ struct MergeOnSharedLanes : MergeInTables<Scalar> {
   }
 };
 
-/// Runs a pass with tables for rows of up to `longest` entries.
+/// The passes of left times right, whose rows hold about `right_length` entries.
 template <class Scalar, class Device>
-void merge_on_gpu(const Executor<Device>& executor, const char* label,
-                  const MergePass<Scalar>& pass, int longest, double right_length) {
-  const auto run = [&](const auto& kernel) {
-    for_each_row_on_lanes(executor, label, divide_up(pass.count, kernel.rows()),
-                          {max_lanes, kernel.scratch_bytes()}, kernel);
-  };
-  // A lone lane's table is large enough to keep searches short, and small enough for many threads.
-  constexpr int most_own_slots = 56;
-  const bool fills_gpu = pass.count >= threads_to_fill_a_gpu / 4;
-  const int own_slots = longest + longest / 3 + 2;
-  if (fills_gpu && own_slots <= most_own_slots && right_length < 2 * loads_in_flight)
-    return run(MergeOnOneLane<Scalar, Device>{{pass, own_slots}});
+struct MergeOnGpu {
+  const Executor<Device>& executor;
+  SplitRef<Scalar> left;
+  LooseRef<Scalar> right;
+  double right_length;
 
-  // More than this for each lane would leave the GPU short of threads.
-  constexpr double entries_per_lane = 10;
-  const Offset lanes =
-      power_of_two_at_least(larger(0.8 * right_length, longest / entries_per_lane));
-  const int lane_bits = std::ilogb(fills_gpu ? std::clamp<Offset>(lanes, 4, max_lanes) : max_lanes);
-  const int slots = 2 * longest + (1 << lane_bits) + 1;
-  run(MergeOnSharedLanes<Scalar, Device>{{pass, slots}, longest, lane_bits});
-}
+  /// Runs a pass with tables for rows of up to `longest` entries.
+  void operator()(const char* label, const MergePass<Scalar>& pass, int longest,
+                  Offset /*chunk*/) const {
+    const auto run = [&](const auto& kernel) {
+      for_each_row_on_lanes(executor, label, divide_up(pass.count, kernel.rows()),
+                            {max_lanes, kernel.scratch_bytes()}, kernel);
+    };
+    // A lone lane's table is large enough to keep searches short, and small enough for many
+    // threads.
+    constexpr int most_own_slots = 56;
+    const bool fills_gpu = pass.count >= threads_to_fill_a_gpu / 4;
+    const int own_slots = longest + longest / 3 + 2;
+    if (fills_gpu && own_slots <= most_own_slots && right_length < 2 * loads_in_flight)
+      return run(MergeOnOneLane<Scalar, Device>{{pass, left, right, own_slots}});
+
+    // More than this for each lane would leave the GPU short of threads.
+    constexpr double entries_per_lane = 10;
+    const Offset lanes =
+        power_of_two_at_least(larger(0.8 * right_length, longest / entries_per_lane));
+    const int lane_bits =
+        std::ilogb(fills_gpu ? std::clamp<Offset>(lanes, 4, max_lanes) : max_lanes);
+    const int slots = 2 * longest + (1 << lane_bits) + 1;
+    run(MergeOnSharedLanes<Scalar, Device>{{pass, left, right, slots}, longest, lane_bits});
+  }
+};
 
 }  // namespace cairn::detail

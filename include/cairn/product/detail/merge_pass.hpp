@@ -1,13 +1,13 @@
 #pragma once
 
 // One pass that finds both the columns and the values of a scalar product's rows. Each sum takes
-// the left factor's entries in order, as in product_values.hpp.
+// its terms in a fixed order.
 
 #include <cairn/product/detail/loose_rows.hpp>
 
 namespace cairn::detail {
 
-/// The operands of a pass, and where its rows go.
+/// The rows of a pass, and where they go.
 ///
 /// The result's arrays are cut into bins, each filled from its start; with one bin a GPU's threads
 /// would queue for its counter. A row that finds its bin full is counted but not stored.
@@ -16,8 +16,6 @@ struct MergePass {
   /// Counters lie this far apart, so that each has a cache sector to itself.
   static constexpr int counter_spacing = 4;
 
-  SplitRef<Scalar> left;
-  LooseRef<Scalar> right;
   LooseRef<Scalar> result;
   /// The rows to do: `count` of them, listed or else from `first` on. A sample keeps its spans by
   /// place in the list.

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <cairn/product/detail/merge_on_cpu.hpp>
-#include <cairn/product/detail/merge_on_gpu.hpp>
+#include <cairn/product/detail/merge_pass.hpp>
+#include <functional>
 #include <numeric>
 #include <optional>
 
@@ -32,20 +32,17 @@ void scatter_sample(const Executor<Device>& executor, const Array<LocalIndex>& s
 template <class Scalar, class Device>
 class MergedProduct {
  public:
-  /// `right` has `columns` columns, and its rows hold about `right_length` entries.
-  MergedProduct(const Executor<Device>& executor, const Blocks<Scalar>& left,
-                const LooseRef<Scalar>& right, double right_length, LocalIndex columns)
-      : executor_(executor),
-        left_(left),
-        columns_(columns),
-        right_length_(right_length),
-        operands_{split_ref(left), right, {}} {}
+  /// merge(label, pass, longest, chunk) runs a pass: on a GPU for rows of up to `longest` entries,
+  /// and on a CPU with room claimed `chunk` entries at a time.
+  using Merge = std::function<void(const char*, const MergePass<Scalar>&, int, Offset)>;
+
+  MergedProduct(const Executor<Device>& executor, LocalIndex columns, Merge merge)
+      : executor_(executor), columns_(columns), merge_(std::move(merge)) {}
 
   std::optional<LengthEstimate> estimate(RowRange rows) const {
     // A result that is this small even if dense is not worth a GPU's extra launch.
     constexpr Offset few_entries = is_gpu<Device> ? 1 << 17 : 0;
     if (Offset{rows.count} * columns_ <= few_entries) return {{1.0 * columns_, columns_}};
-    if (!is_gpu<Device> && !can_afford_slots(columns_, work(rows.count))) return std::nullopt;
 
     // A GPU samples a thousand rows as quickly as one.
     constexpr int most_sampled = 1024;
@@ -54,7 +51,7 @@ class MergedProduct {
     const auto listed = executor_.template allocate<LocalIndex>("cairn::sample", size);
     const auto spans = executor_.template allocate<RowSpan>("cairn::sample", size);
     scatter_sample(executor_, listed, rows);
-    MergePass<Scalar> pass = operands_;
+    MergePass<Scalar> pass{};
     pass.result.spans = spans.data();
     pass.count = size;
     pass.rows = listed.data();
@@ -83,7 +80,7 @@ class MergedProduct {
     constexpr Offset rows_per_bin = 1 << 17;  // so many that all bins fill alike
     constexpr Offset most_bins = 16;
     constexpr Offset longest_chunk = 16384;
-    MergePass<Scalar> pass = operands_;
+    MergePass<Scalar> pass{};
     pass.first = rows.first;
     pass.count = rows.count;
     if (is_gpu<Device>) {
@@ -110,11 +107,6 @@ class MergedProduct {
     Offset entries;
   };
 
-  double work(Offset rows) const {
-    return right_length_ * static_cast<double>(entries_of(left_)) * static_cast<double>(rows) /
-           left_.owned.row_count;
-  }
-
   /// Rows start with tables for `longest` columns, and those that overflow go again with larger.
   std::optional<Fill> run_rounds(MergePass<Scalar> pass, int longest, Offset chunk) const {
     const char* label = pass.is_sample ? "cairn::merge::sample" : "cairn::merge::rows";
@@ -128,15 +120,7 @@ class MergedProduct {
       const auto deferred =
           executor_.template allocate<LocalIndex>("cairn::deferred_rows", pass.deferred_room);
       pass.deferred = deferred.data();
-      if constexpr (is_gpu<Device>) {
-        merge_on_gpu(executor_, label, pass, smaller(longest, most), right_length_);
-      } else {
-        // Short right rows are those of a prolongator, which lie close together anyway.
-        const bool prefetches = right_length_ > 5;
-        const MergeInSlots<Scalar> kernel{pass, chunk, prefetches ? left_.owned.entries() : 0};
-        for_each_share_with_slots(executor_, label, pass.count, columns_, work(pass.count),
-                                  typename MergeInSlots<Scalar>::Slot{}, kernel);
-      }
+      merge_(label, pass, smaller(longest, most), chunk);
 
       const auto counted = executor_.download(counters);
       pass.count = static_cast<LocalIndex>(counted.front());
@@ -153,10 +137,8 @@ class MergedProduct {
   }
 
   const Executor<Device>& executor_;
-  Blocks<Scalar> left_;
   LocalIndex columns_;
-  double right_length_;
-  MergePass<Scalar> operands_;
+  Merge merge_;
 };
 
 }  // namespace cairn::detail

@@ -24,8 +24,9 @@ class Iteration {
 
   /// Collective. `system` must outlive it. `narrow`, if given, is the same system.
   Iteration(const System<Scalar, Device>& system, std::shared_ptr<const Map> preconditioner,
-            const Options::Krylov& options, const std::optional<NarrowSystem<Scalar, Device>>& narrow)
- : system_(system),
+            const Options::Krylov& options,
+            const std::optional<NarrowSystem<Scalar, Device>>& narrow)
+      : system_(system),
         preconditioner_(std::move(preconditioner)),
         options_(options),
         method_(make_krylov_method<Scalar, Device>(layout(), options, narrow)),

@@ -76,7 +76,7 @@ class Progress {
   /// The larger of the two norms, each relative to b's.
   double level(Norms residual) const;
   double target_level() const;
- bool meets_run_target(double norm, const std::function<double()>& scaled_norm) const;
+  bool meets_run_target(double norm, const std::function<double()>& scaled_norm) const;
   bool stalls(double norm);
 
   Options::Krylov options_;

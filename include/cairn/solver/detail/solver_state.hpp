@@ -37,7 +37,7 @@ class SolverState {
   void take_operators(Map a, Map source, Reuse reuse);
   void examine_system();
   void set_up();
- std::optional<NarrowSystem<Scalar, Device>> narrow_system() const;
+  std::optional<NarrowSystem<Scalar, Device>> narrow_system() const;
   SolveResult iterate(const Vector& b, Vector& x, bool uses_guess);
   bool has_lost_trust(const Vector& b, const Vector& x, const SolveResult& result,
                       const Progress& progress);
@@ -49,8 +49,8 @@ class SolverState {
   MatrixFacts source_facts_;
   /// Of the matrix that the preconditioner was built from.
   double built_pattern_ = 0;
- /// Whether it was kept from other values.
- bool is_stale_ = false;
+  /// Whether it was kept from other values.
+  bool is_stale_ = false;
   std::vector<Strategy> strategies_;
   std::size_t current_ = 0;
   std::shared_ptr<Preconditioner<Scalar, Device>> preconditioner_;
@@ -114,7 +114,7 @@ void SolverState<Scalar, Device>::take_operators(Map a, Map source, Reuse reuse)
     old.reset();
   old_iteration.reset();
   preconditioner_ = std::move(old);
- is_stale_ = reuse == Reuse::keep;
+  is_stale_ = reuse == Reuse::keep;
   set_up();
 }
 
@@ -147,13 +147,15 @@ void SolverState<Scalar, Device>::set_up() {
   if (!preconditioner_ && matrix() != nullptr) {
     preconditioner_ = make_preconditioner(*matrix(), options, source_facts_);
     built_pattern_ = source_facts_.pattern;
- is_stale_ = false; }
+    is_stale_ = false;
+  }
   if (options_.ksp.initial_guess_nonzero &&
       (strategies_.size() > 1 || route_.is_direct(context()))) {
     first_guess_.reset();
     first_guess_ = Vector::workspace(system_.a->row_layout(), "cairn::first_guess");
   }
-  Iteration<Scalar, Device> iteration(system_, preconditioner_ ? preconditioner_ : source_, options.ksp, narrow_system());
+  Iteration<Scalar, Device> iteration(system_, preconditioner_ ? preconditioner_ : source_,
+                                      options.ksp, narrow_system());
 
   const auto& comm = context().comm();
   report_.method = krylov_names[static_cast<std::size_t>(options.ksp.type)];
