@@ -1,5 +1,7 @@
 #include <algorithm>
+#include <array>
 #include <cairn/parallel/halo_plan.hpp>
+#include <utility>
 
 namespace cairn::detail {
 namespace {
@@ -53,6 +55,13 @@ HaloPlan::HaloPlan(const HaloPlan& blocks, int block_size)
 }
 
 void sort_unique(std::vector<GlobalIndex>& indices) {
+  // The columns of neighbouring rows repeat many times over, and a small cache catches most.
+  std::array<GlobalIndex, 1024> recent;
+  recent.fill(-1);
+  const auto is_repeat = [&](GlobalIndex index) {
+    return std::exchange(recent[hash(index, 0) % recent.size()], index) == index;
+  };
+  indices.erase(std::remove_if(indices.begin(), indices.end(), is_repeat), indices.end());
   std::sort(indices.begin(), indices.end());
   indices.erase(std::unique(indices.begin(), indices.end()), indices.end());
 }

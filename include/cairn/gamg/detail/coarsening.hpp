@@ -5,6 +5,7 @@
 #include <cairn/gamg/detail/block_form.hpp>
 #include <cairn/gamg/detail/find_mode.hpp>
 #include <cairn/gamg/detail/prolongator.hpp>
+#include <cairn/gamg/detail/thinning.hpp>
 #include <cairn/linalg/detail/matrix_facts.hpp>
 #include <optional>
 
@@ -17,7 +18,10 @@ struct SetupLevel {
   SplitMatrix<Scalar> matrix;
   Scaling<Scalar> scaling;
   Modes<Scalar> modes;
+  /// If set, it stands in for `matrix` in the cycle.
+  std::optional<SplitMatrix<Scalar>> thin = {};
 
+  const SplitMatrix<Scalar>& thin_matrix() const { return thin ? *thin : matrix; }
   int block_size() const { return matrix.shape().rows; }
   GlobalIndex global_rows() const { return matrix.rows.global_size() * block_size(); }
 };
@@ -46,6 +50,9 @@ class Coarsening {
 
   SetupLevel<Scalar> finest(const DistCsrMatrix<Scalar, Device>& matrix) const;
 
+  /// Sets level.thin, if that pays.
+  void thin(SetupLevel<Scalar>& level) const;
+
   /// Completes `transfer` and returns the next level, or nothing if no smaller one can be made.
   /// `top` bounds the scaled matrix's eigenvalues.
   std::optional<SetupLevel<Scalar>> coarsen(const SetupLevel<Scalar>& fine, double top,
@@ -54,6 +61,10 @@ class Coarsening {
  private:
   using Matrix = SplitMatrix<Scalar>;
 
+  /// What P is made from. Thinning would rob a nonsymmetric matrix of its symmetric pattern.
+  const Matrix& couplings(const SetupLevel<Scalar>& level) const {
+    return facts_.is_hermitian ? level.thin_matrix() : level.matrix;
+  }
   bool choose_pattern(const SetupLevel<Scalar>& fine, const std::optional<Matrix>& adjoint,
                       Transfer<Scalar>& transfer) const;
   bool interpolate(const SetupLevel<Scalar>& fine, double top, Products<Scalar, Device>& products,
@@ -73,6 +84,19 @@ SetupLevel<Scalar> Coarsening<Scalar, Device>::finest(
   if (modes.are_constants && modes.count == 1)
     modes = find_mode<Device>(blocks, scaling, facts_.row_sum_share);
   return {0, blocks, scaling, with_ghosts<Device>(blocks, modes)};
+}
+
+// A Krylov method needs the finest level whole, and a W-cycle's second visit every level.
+template <class Scalar, class Device>
+void Coarsening<Scalar, Device>::thin(SetupLevel<Scalar>& level) const {
+  // A smaller level's time goes into launches.
+  constexpr GlobalIndex fewest_rows = 2000;
+  if constexpr (!is_complex<Scalar>) {
+    if (level.depth > 0 && level.global_rows() >= fewest_rows && level.block_size() == 1 &&
+        level.modes.are_constants && options_.cycle_type == CycleType::v) {
+      level.thin = thinned<Device>(level.matrix, level.scaling);
+    }
+  }
 }
 
 template <class Scalar, class Device>
@@ -114,7 +138,7 @@ bool Coarsening<Scalar, Device>::interpolate(const SetupLevel<Scalar>& fine, dou
                              transfer.coarse_modes, step, is_adjoint);
   };
   Matrix test_space = *transfer.prolongator;
-  fill(test_space, fine.matrix, false);
+  fill(test_space, couplings(fine), false);
   if (adjoint) {
     test_space.owned = with_values<Scalar>(executor, test_space.owned, test_space.shape());
     test_space.ghost = with_values<Scalar>(executor, test_space.ghost, test_space.shape());
@@ -140,7 +164,7 @@ bool Coarsening<Scalar, Device>::choose_pattern(const SetupLevel<Scalar>& fine,
   // The nodes of aggregates this large border on few others.
   constexpr GlobalIndex large_aggregate = 30;
 
-  const Matrix& a = fine.matrix;
+  const Matrix& a = couplings(fine);
   const auto& executor = a.context().template executor<Device>();
   StrengthTest test{
       smaller(0.99, options_.relative_strength * (fine.depth > 0 ? coarse_strictness : 1)),

@@ -89,6 +89,7 @@ void Hierarchy<T, Scalar, Device>::add_levels(Level level) {
     if (is_small && options_.solves_coarsest) break;
     setup_.transfers.resize(larger<std::size_t>(setup_.transfers.size(), level.depth + 1));
     auto& transfer = setup_.transfers[level.depth];
+    Coarsening<Scalar, Device>(setup_.options, setup_.facts).thin(level);
     top = add_smoother(level, transfer.is_bound_tight || is_bound_good_enough(level, top));
     transfer.is_bound_tight = top == 1;
     if (is_small || level.depth + 1 == options_.max_levels) break;
@@ -144,7 +145,7 @@ double Hierarchy<T, Scalar, Device>::add_smoother(const Level& level, bool is_bo
   const bool estimates = is_hermitian_ && options_.lanczos_steps > 0 && !is_bound_tight;
   Sliced& matrix = levels.back().matrix;
   if (estimates || level.depth > 0)
-    slice_matrix(matrix, level.depth, level.matrix, level.scaling.left.data());
+    slice_matrix(matrix, level.depth, level.thin_matrix(), level.scaling.left.data());
   const double top =
       estimates
           ? bound_top_eigenvalue(context_, *matrix, level.matrix.rows.begin() * level.block_size(),

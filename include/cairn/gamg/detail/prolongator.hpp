@@ -47,16 +47,24 @@ struct SmoothedModes {
     const int count = p.owned.shape.columns;
     std::int8_t* place = slots + 1;
     place[-1] = unaggregated;
+    // By place: one for its own sum, and one for the total, which comes last.
+    Real<Scalar> shares[unaggregated + 1][left_out + 1] = {};
+    for (int s = 0; s <= left_out; ++s) shares[s][s] = shares[s][left_out] = 1;
     for (LocalIndex i = first; i < last; ++i) {
       const auto out = own.p.row(i, {block(), count});
       for (int s = 0; s < out.length(); ++s) place[out.column(s)] = static_cast<std::int8_t>(s);
       for (int r = 0; r < block(); ++r) {
         for (int m = 0; m < count; ++m) {
-          Scalar sums[unaggregated + 1] = {};
-          own.for_each_part({i, r, m}, [&](Part part) { sums[place[part.label]] += part.value; });
-          Scalar total{};
-          for (int s = 0; s < unaggregated; ++s) total += sums[s];
-          on_row(out, [&] { own.write({i, r, m}, out, sums, total); });
+          // Sums that a variable indexed would lie in memory, and each addition wait for the last.
+          Scalar sums[left_out + 1] = {};
+          own.for_each_part({i, r, m}, [&](Part part) {
+            const auto& share = shares[place[part.label]];
+            CAIRN_UNROLL_ON_CPU
+            for (int s = 0; s <= left_out; ++s) sums[s] += share[s] * part.value;
+          });
+          Scalar all[left_out];
+          for (int s = 0; s < left_out; ++s) all[s] = sums[s];
+          on_row(out, [&] { own.write({i, r, m}, out, all, sums[left_out]); });
         }
       }
       for (int s = 0; s < out.length(); ++s) place[out.column(s)] = left_out;
