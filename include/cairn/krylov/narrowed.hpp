@@ -71,6 +71,9 @@ std::optional<Reason> Narrowed<Scalar, Device>::run(const Run& run) {
   constexpr double harmless_drift = 0.002;
   // Past this, the matrix is too ill-conditioned to be rounded.
   constexpr double harmful_drift = 0.25;
+  // So it is if one replacement follows another this soon and with this little gained.
+  constexpr int fewest_iterations = 2;
+  constexpr double least_gain = 0.03;
   // So much of the target may be lost to drift that is never put right.
   constexpr double last_drift = 0.1;
   // The plain norm takes a pass of its own. Away from the target, the last ratio serves instead.
@@ -82,6 +85,7 @@ std::optional<Reason> Narrowed<Scalar, Device>::run(const Run& run) {
   double ratio = first.plain / first.narrow;
   double drift = 0;
   int age = 0;
+  double last_replaced = std::numeric_limits<double>::infinity();
   bool is_replaced = false;
   const auto should_stop = [&](double narrow_norm, bool /*is_r_current*/) {
     if (!std::isfinite(narrow_norm)) return is_too_coarse_ = true;
@@ -96,7 +100,9 @@ std::optional<Reason> Narrowed<Scalar, Device>::run(const Run& run) {
       give_steps(run);
       run.write_true_residual();
       const Sizes now = take_residual(run, 1 / run.scale);
-      is_too_coarse_ = !(now.change <= harmful_drift * narrow_norm);
+      const bool is_too_soon = age <= fewest_iterations && now.narrow > least_gain * last_replaced;
+      is_too_coarse_ = is_too_soon || !(now.change <= harmful_drift * narrow_norm);
+      last_replaced = now.narrow;
       narrow_norm = now.narrow;
       ratio = now.plain / now.narrow;
       drift = age = 0;
