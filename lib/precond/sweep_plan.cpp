@@ -75,9 +75,16 @@ SweepPlan plan_sweeps(const HostGraph& graph, bool by_colours, LocalIndex least_
     triangle->columns.reserve(graph.columns.size() / 2);
   }
   for (LocalIndex place = 0; place < graph.size(); ++place) {
-    for (const LocalIndex j : graph.row(moves_rows ? plan.rows[place] : place)) {
-      const LocalIndex other = moves_rows ? plan.places[j] : j;
-      if (other != place) (other < place ? plan.lower : plan.upper).columns.push_back(j);
+    if (moves_rows) {
+      for (const LocalIndex j : graph.row(plan.rows[place])) {
+        const LocalIndex other = plan.places[j];
+        if (other != place) (other < place ? plan.lower : plan.upper).columns.push_back(j);
+      }
+    } else {
+      const auto row = graph.row(place);
+      const auto [diagonal, above] = std::equal_range(row.begin(), row.end(), place);
+      plan.lower.columns.insert(plan.lower.columns.end(), row.begin(), diagonal);
+      plan.upper.columns.insert(plan.upper.columns.end(), above, row.end());
     }
     plan.lower.end_row();
     plan.upper.end_row();

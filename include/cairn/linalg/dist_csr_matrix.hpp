@@ -58,6 +58,7 @@ class DistCsrMatrix : public Operator<Scalar, Device> {
 
   void apply(const Vector& x, Vector& y) const override;
 
+  Scalar apply_and_dot(const Vector& x, Vector& y) const override;
   void residual(const Vector& b, const Vector& x, Vector& r) const override;
 
   /// Collective. y = A^T x, with no conjugation. The first call indexes the transpose, which takes
@@ -179,6 +180,17 @@ template <class Scalar, class Device>
 void DistCsrMatrix<Scalar, Device>::apply(const Vector& x, Vector& y) const {
   check_operands(x, column_layout(), y, row_layout());
   state_->product.add(1, x.data(), nullptr, y.data());
+}
+
+template <class Scalar, class Device>
+Scalar DistCsrMatrix<Scalar, Device>::apply_and_dot(const Vector& x, Vector& y) const {
+  // On a GPU a reduction would slow the product by more than the pass that it saves.
+  if (detail::is_gpu<Device>) return Operator<Scalar, Device>::apply_and_dot(x, y);
+  check_operands(x, column_layout(), y, row_layout());
+  x.layout().require_same(y.layout(), "x", "the result");
+  auto dot = state_->product.add(1, x.data(), nullptr, y.data(), x.data());
+  detail::sum_over_ranks(x.layout().comm(), &dot, 1);
+  return static_cast<Scalar>(dot);
 }
 
 template <class Scalar, class Device>

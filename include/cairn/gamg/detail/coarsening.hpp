@@ -54,8 +54,8 @@ class Coarsening {
   void thin(SetupLevel<Scalar>& level) const;
 
   /// Completes `transfer` and returns the next level, or nothing if no smaller one can be made.
-  /// `top` bounds the scaled matrix's eigenvalues.
-  std::optional<SetupLevel<Scalar>> coarsen(const SetupLevel<Scalar>& fine, double top,
+  /// `top` bounds the scaled matrix's eigenvalues. Frees fine.thin, to make room for the product.
+  std::optional<SetupLevel<Scalar>> coarsen(SetupLevel<Scalar>& fine, double top,
                                             Transfer<Scalar>& transfer) const;
 
  private:
@@ -101,12 +101,13 @@ void Coarsening<Scalar, Device>::thin(SetupLevel<Scalar>& level) const {
 
 template <class Scalar, class Device>
 std::optional<SetupLevel<Scalar>> Coarsening<Scalar, Device>::coarsen(
-    const SetupLevel<Scalar>& fine, double top, Transfer<Scalar>& transfer) const {
+    SetupLevel<Scalar>& fine, double top, Transfer<Scalar>& transfer) const {
   Products<Scalar, Device> products(fine.matrix.context(), policy_);
   products.trust_old_patterns();
   const bool reuses = transfer.restriction && options_.reuse_interpolation;
   if (!reuses && !interpolate(fine, top, products, transfer)) return std::nullopt;
 
+  fine.thin.reset();
   auto& coarse = transfer.coarse_matrix;
   coarse = products.triple_product(*transfer.restriction, fine.matrix, *transfer.prolongator,
                                    coarse ? &*coarse : nullptr,

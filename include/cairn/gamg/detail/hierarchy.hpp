@@ -28,7 +28,7 @@ class Hierarchy {
   void add_report(const Level& level, std::optional<ProductPath> path);
   void begin_level(const Level& level);
   double add_smoother(const Level& level, bool is_bound_tight);
-  std::optional<Level> coarsen(const Level& level, double top, Transfer<Scalar>& transfer) const;
+  std::optional<Level> coarsen(Level& level, double top, Transfer<Scalar>& transfer) const;
   static bool is_bound_good_enough(const Level& level, double top_above);
   bool can_spare_room(const Level& finest) const;
   void add_transfer(const Level& fine, const Level& coarse, Transfer<Scalar>& transfer);
@@ -126,7 +126,7 @@ void Hierarchy<T, Scalar, Device>::begin_level(const Level& level) {
 
 template <class T, class Scalar, class Device>
 std::optional<SetupLevel<Scalar>> Hierarchy<T, Scalar, Device>::coarsen(
-    const Level& level, double top, Transfer<Scalar>& transfer) const {
+    Level& level, double top, Transfer<Scalar>& transfer) const {
   const Region region(context_, Phase::coarsen, level.depth);
   context_.memory().start_phase();
   auto coarse =

@@ -114,8 +114,8 @@ struct ChooseSources {
   }
 
   /// On a CPU, they are summed in a slot for each aggregate.
-  [[gnu::noinline, gnu::flatten]] KOKKOS_FUNCTION void operator()(LocalIndex first, LocalIndex last,
-                                                                  int* __restrict__ slots) const {
+  [[gnu::noinline, gnu::flatten]] void operator()(LocalIndex first, LocalIndex last,
+                                                  int* __restrict__ slots) const {
     const ChooseSources own = *this;
 
     int* weights = slots + 1;  // the first slot is for the nodes of no aggregate

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cairn/core/scalar.hpp>
+#include <cairn/linalg/detail/product_on_cpu.hpp>
 #include <cairn/linalg/detail/row_times_vector.hpp>
 #include <cairn/linalg/detail/split_matrix.hpp>
 #include <cairn/linalg/detail/transpose_graph.hpp>
@@ -9,49 +10,40 @@
 
 namespace cairn::detail {
 
-/// y_i = base_i + sign (A x)_i for the listed rows, or for all if none are listed. A null `base`
-/// stands for zero.
+/// A GPU's product, with some lanes for each row.
 template <class Scalar, class Device>
 struct RowProduct {
-  CsrRef<Scalar> a;
-  const LocalIndex* listed;
-  Real<Scalar> sign;
-  const Scalar* x;
-  const Scalar* base;
-  Scalar* y;
+  ProductOperands<Scalar> operands;
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const Lanes<Device>& lanes, LocalIndex index) const {
-    const LocalIndex i = listed != nullptr ? listed[index] : index;
+    const CsrRef<Scalar>& a = operands.a;
+    const LocalIndex i = operands.listed != nullptr ? operands.listed[index] : index;
     const auto row = a.row(i, BlockShape{});
-    const Scalar start = base != nullptr ? base[i] : Scalar{};
+    const Scalar start = operands.base != nullptr ? operands.base[i] : Scalar{};
 
     const int stride = lanes.count();
     const auto sum = lanes.template accumulate<Scalar>(stride, [&](int lane, Scalar& total) {
       const auto count = static_cast<unsigned>(row.length - lane + stride - 1) / stride;
-      total += row_times_vector<Device>(row.columns + lane, row.values + lane,
-                                        static_cast<int>(count), stride, x);
+      total += row_times_vector(row.columns + lane, row.values + lane, static_cast<int>(count),
+                                stride, operands.x);
     });
-    lanes.once([&] { y[i] = start + sign * sum; });
+    lanes.once([&] { operands.y[i] = start + operands.sign * sum; });
   }
 };
 
-/// The same on a GPU for rows of middling length, whose lanes would each read a scrap of a cache
-/// line. Here the lanes copy a few rows to scratch as one run of memory. Neighbouring lanes then
-/// take neighbouring rows, whose reads of x fall close together.
+/// The same for rows of middling length, whose lanes would each read a scrap of a cache
+/// line. Here the lanes read a few rows as one run of memory, and leave the terms in scratch for
+/// each row's lanes to add up.
 template <class Scalar, class Device>
 struct RunProduct {
   static constexpr int run_length = max_lanes * loads_in_flight;
-  static constexpr int scratch_bytes = run_length * (sizeof(Scalar) + sizeof(LocalIndex));
-  RowProduct<Scalar, Device> product;
+  static constexpr int scratch_bytes = run_length * sizeof(Scalar);
+  ProductOperands<Scalar> product;
   LocalIndex rows;
   int rows_in_group;
   int lanes_per_row;
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const Lanes<Device>& lanes, LocalIndex group) const {
-    struct Entry {
-      LocalIndex column;
-      Scalar value;
-    };
     const CsrRef<Scalar>& a = product.a;
     const int lane = lanes.index();
     const int part = lane / rows_in_group;
@@ -63,36 +55,38 @@ struct RunProduct {
     const Offset row_begin = a.graph.offsets[first + smaller(own, count)];
     const Offset row_end =
         part < lanes_per_row ? a.graph.offsets[first + smaller(own + 1, count)] : 0;
-    Scalar* values = lanes.template scratch<Scalar>();
-    auto* columns = reinterpret_cast<LocalIndex*>(values + run_length);
+    Scalar* terms = lanes.template scratch<Scalar>();
+
     Scalar sum{};
     for (Offset start = begin; start < end; start += run_length) {
       const auto size = static_cast<int>(smaller<Offset>(run_length, end - start));
       const auto within = [&](Offset e) {
         return static_cast<int>(smaller<Offset>(larger<Offset>(e - start, 0), size));
       };
-      const LocalIndex* run_columns = a.graph.columns + start;
-      const Scalar* run_values = a.values + start;
-      load_and_use<Device>(
-          lane, max_lanes, size,
-          [&](int e) {
-            return Entry{run_columns[e], run_values[e]};
-          },
-          [&](int e, Entry entry) {
-            columns[e] = entry.column;
-            values[e] = entry.value;
-          });
+      const LocalIndex* columns = a.graph.columns + start;
+      const Scalar* values = a.values + start;
+      // Past the end the last entry is repeated, so that no branch parts the loads.
+      LocalIndex column[loads_in_flight];
+      Scalar term[loads_in_flight];
+      CAIRN_UNROLL
+      for (int k = 0; k < loads_in_flight; ++k)
+        column[k] = columns[smaller(lane + k * max_lanes, size - 1)];
+      CAIRN_UNROLL
+      for (int k = 0; k < loads_in_flight; ++k)
+        term[k] = values[smaller(lane + k * max_lanes, size - 1)];
+      CAIRN_UNROLL
+      for (int k = 0; k < loads_in_flight; ++k) term[k] *= product.x[column[k]];
+      CAIRN_UNROLL
+      for (int k = 0; k < loads_in_flight; ++k) terms[lane + k * max_lanes] = term[k];
       lanes.meet();
-      load_and_use<Device, 5>(
-          within(row_begin) + part, lanes_per_row, within(row_end),
-          [&](int e) { return product.x[columns[e]]; },
-          [&](int e, Scalar x) { sum += values[e] * x; });
+      for (int e = within(row_begin) + part, last = within(row_end); e < last; e += lanes_per_row)
+        sum += terms[e];
       lanes.meet();
     }
-    values[lane] = sum;
+    terms[lane] = sum;
     lanes.meet();
     if (lane >= count) return;
-    for (int other = 1; other < lanes_per_row; ++other) sum += values[lane + other * rows_in_group];
+    for (int other = 1; other < lanes_per_row; ++other) sum += terms[lane + other * rows_in_group];
     const LocalIndex i = first + lane;
     product.y[i] = (product.base != nullptr ? product.base[i] : Scalar{}) + product.sign * sum;
   }
@@ -150,17 +144,24 @@ class MatrixVector {
   explicit MatrixVector(const SplitMatrix<Scalar>& matrix)
       : matrix_(matrix),
         halo_(matrix.context(), *matrix.halo),
-        boundary_rows_(nonempty_rows(executor(), matrix.ghost)) {}
+        boundary_rows_(nonempty_rows(executor(), matrix.ghost)) {
+    if constexpr (!is_gpu<Device>) {
+      executor().fence();
+      has_triples_ = has_rows_alike(matrix.owned, 3);
+    }
+  }
 
   const SplitMatrix<Scalar>& matrix() const { return matrix_; }
 
-  /// Collective. y = base + sign A x.
-  void add(Real<Scalar> sign, const Scalar* x, const Scalar* base, Scalar* y) {
+  /// Collective. y = base + sign A x. Given `left`, a CPU returns this rank's part of left . A x.
+  Wide<Scalar> add(Real<Scalar> sign, const Scalar* x, const Scalar* base, Scalar* y,
+                   const Scalar* left = nullptr) {
     halo_.start(x);
-    run(matrix_.owned, matrix_.row_count(), {matrix_.owned.ref(), nullptr, sign, x, base, y});
+    const auto dot = run(matrix_.owned, matrix_.row_count(),
+                         {matrix_.owned.ref(), nullptr, sign, x, base, y}, left);
     const Scalar* ghosts = halo_.finish();
-    run(matrix_.ghost, boundary_rows_.size(),
-        {matrix_.ghost.ref(), boundary_rows_.data(), sign, ghosts, y, y});
+    return dot + run(matrix_.ghost, boundary_rows_.size(),
+                     {matrix_.ghost.ref(), boundary_rows_.data(), sign, ghosts, y, y}, left);
   }
 
   /// Collective. y = A^T x. The first call indexes the transpose.
@@ -181,9 +182,23 @@ class MatrixVector {
  private:
   const Executor<Device>& executor() const { return matrix_.context().template executor<Device>(); }
 
-  void run(const Graph& graph, Offset rows, const RowProduct<Scalar, Device>& product) const {
+  Wide<Scalar> run(const Graph& graph, Offset rows, const ProductOperands<Scalar>& product,
+                   [[maybe_unused]] const Scalar* left) const {
+    using Number = Wide<Scalar>;
     const char* label = "cairn::matrix_vector";
-    const RowShape shape = shape_for(rows, graph.entries());
+    if (is_gpu<Device> || graph.entries() == 0) {
+      run_on_lanes(label, graph, rows, product);
+    } else if constexpr (!is_gpu<Device>) {
+      if (has_triples_ && product.listed == nullptr)
+        return executor().template sum<Number>(label, rows / 3,
+                                               ProductOnCpu<Scalar, 3>{product, left});
+      return executor().template sum<Number>(label, rows, ProductOnCpu<Scalar, 1>{product, left});
+    }
+    return {};
+  }
+
+  void run_on_lanes(const char* label, const Graph& graph, Offset rows,
+                    const ProductOperands<Scalar>& product) const {
     if constexpr (is_gpu<Device>) {
       using Runs = RunProduct<Scalar, Device>;
       const double mean = graph.mean_length();
@@ -195,12 +210,15 @@ class MatrixVector {
             Runs{product, graph.row_count, in_group, max_lanes / in_group});
       }
     }
-    for_each_row(executor(), label, rows, shape, product);
+    for_each_row(executor(), label, rows, shape_for(rows, graph.entries()),
+                 RowProduct<Scalar, Device>{product});
   }
 
   SplitMatrix<Scalar> matrix_;
   HaloExchange<Scalar, Device> halo_;
   Array<LocalIndex> boundary_rows_;
+  /// As the three components of a displacement do.
+  bool has_triples_ = false;
   std::optional<std::pair<TransposedIndex, TransposedIndex>> transposed_;
 };
 

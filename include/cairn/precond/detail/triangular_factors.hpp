@@ -4,92 +4,10 @@
 // cube of 100^3 nodes, and takes it outside the memory account. Hence these kernels.
 
 #include <cairn/core/context.hpp>
-#include <cairn/precond/detail/pivot.hpp>
+#include <cairn/precond/detail/factor_row.hpp>
 #include <cairn/precond/detail/sweep_plan.hpp>
 
 namespace cairn::detail {
-
-/// What a kernel sees of TriangularFactors. The triangles' rows go by place.
-template <class Scalar>
-struct FactorsRef {
-  CsrRef<Scalar> lower;
-  CsrRef<Scalar> upper;
-  Scalar* inverse_pivots;
-  const LocalIndex* rows;
-  const LocalIndex* places;
-
-  KOKKOS_FORCEINLINE_FUNCTION LocalIndex row_at(LocalIndex place) const {
-    return rows != nullptr ? rows[place] : place;
-  }
-  KOKKOS_FORCEINLINE_FUNCTION LocalIndex place_of(LocalIndex row) const {
-    return places != nullptr ? places[row] : row;
-  }
-};
-
-/// Adds to the entries of a row, whose columns must be asked for in ascending order.
-template <class Scalar>
-struct RowCursor {
-  CsrRow<Scalar> row;
-  int next;
-
-  /// Returns false if the row has no such column.
-  KOKKOS_FORCEINLINE_FUNCTION bool add(LocalIndex column, Scalar value) {
-    while (next < row.length && row.columns[next] < column) ++next;
-    if (next == row.length || row.columns[next] != column) return false;
-    row.values[next++] += value;
-    return true;
-  }
-};
-
-/// Copies a row of A into the factors, eliminates in it for ILU, and divides it by its pivot.
-template <class Scalar, class Device>
-struct FactorRow {
-  CsrRef<Scalar> a;
-  FactorsRef<Scalar> factors;
-  bool eliminates;
-  Real<Scalar> relaxation;
-
-  KOKKOS_INLINE_FUNCTION void operator()(const Lanes<Device>& /*lanes*/, LocalIndex place) const {
-    const LocalIndex i = factors.row_at(place);
-    const auto given = a.row(i, {});
-    const auto lower = factors.lower.row(place, {});
-    const auto upper = factors.upper.row(place, {});
-    for (int k = 0; k < lower.length; ++k) lower.values[k] = Scalar{};
-    for (int k = 0; k < upper.length; ++k) upper.values[k] = Scalar{};
-
-    Scalar diagonal{};
-    Real<Scalar> largest = 0;
-    RowCursor<Scalar> left{lower, 0};
-    RowCursor<Scalar> right{upper, 0};
-    for (int k = 0; k < given.length; ++k) {
-      const LocalIndex j = given.columns[k];
-      largest = larger(largest, magnitude(given.values[k]));
-      if (j == i) diagonal = given.values[k];
-      if (j != i && !left.add(j, given.values[k])) right.add(j, given.values[k]);
-    }
-
-    Scalar pivot = diagonal;
-    for (int k = 0; eliminates && k < lower.length; ++k) {
-      const auto other = factors.upper.row(factors.place_of(lower.columns[k]), {});
-      const Scalar factor = -lower.values[k];
-      left.next = k + 1;
-      right.next = 0;
-      for (int e = 0; e < other.length; ++e) {
-        const LocalIndex j = other.columns[e];
-        const Scalar change = factor * other.values[e];
-        if (j < i) left.add(j, change);
-        if (j == i) pivot += change;
-        if (j > i) right.add(j, change);
-      }
-    }
-
-    const Scalar inverse =
-        relaxation / usable_pivot(pivot, magnitude(diagonal), phase(diagonal) * largest);
-    factors.inverse_pivots[place] = inverse;
-    for (int k = 0; k < lower.length; ++k) lower.values[k] *= inverse;
-    for (int k = 0; k < upper.length; ++k) upper.values[k] *= inverse;
-  }
-};
 
 /// One row of (I + T) x = weight D^-1 b. Without inverse pivots, D is the identity.
 template <class Scalar, class Device, bool IsLower>
@@ -170,15 +88,10 @@ class TriangularFactors {
   }
 
   /// Incomplete LU. The order must be the natural one.
-  void eliminate(const Csr<Scalar>& a) {
-    sweep("cairn::ilu::factor", true, nullptr, FactorRow<Scalar, Device>{a.ref(), ref(), true, 1});
-  }
+  void eliminate(const Csr<Scalar>& a) { factor("cairn::ilu::factor", a, true, 1); }
 
   /// A's own triangles, with its diagonal over omega as D.
-  void split(const Csr<Scalar>& a, double omega) {
-    sweep("cairn::sor::split", true, nullptr,
-          FactorRow<Scalar, Device>{a.ref(), ref(), false, static_cast<Real<Scalar>>(omega)});
-  }
+  void split(const Csr<Scalar>& a, double omega) { factor("cairn::sor::split", a, false, omega); }
 
   /// x = (I + L)^-1 D^-1 b.
   void solve_lower(const Scalar* b, Scalar* x) const {
@@ -203,6 +116,14 @@ class TriangularFactors {
 
   FactorsRef<Scalar> ref() const {
     return {lower_.ref(), upper_.ref(), inverse_pivots_.data(), rows_.data(), places_.data()};
+  }
+
+  void factor(const char* label, const Csr<Scalar>& a, bool eliminates, double omega) {
+    const auto slots = executor().filled("cairn::column_slots",
+                                         has_one_thread(context_) ? a.column_count : 0, Scalar{});
+    sweep(label, true, nullptr,
+          FactorRow<Scalar, Device>{a.ref(), ref(), eliminates, static_cast<Real<Scalar>>(omega),
+                                    slots.data()});
   }
 
   // Lanes share the rows of `triangle`. Without one, each row has a single lane.

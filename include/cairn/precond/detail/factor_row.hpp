@@ -1,0 +1,137 @@
+#pragma once
+
+#include <cairn/linalg/detail/csr.hpp>
+#include <cairn/precond/detail/pivot.hpp>
+
+namespace cairn::detail {
+
+/// What a kernel sees of TriangularFactors. The triangles' rows go by place.
+template <class Scalar>
+struct FactorsRef {
+  CsrRef<Scalar> lower;
+  CsrRef<Scalar> upper;
+  Scalar* inverse_pivots;
+  const LocalIndex* rows;
+  const LocalIndex* places;
+
+  KOKKOS_FORCEINLINE_FUNCTION LocalIndex row_at(LocalIndex place) const {
+    return rows != nullptr ? rows[place] : place;
+  }
+  KOKKOS_FORCEINLINE_FUNCTION LocalIndex place_of(LocalIndex row) const {
+    return places != nullptr ? places[row] : row;
+  }
+};
+
+/// A row of the factors while it is worked on. It finds an entry by walking along, so columns must
+/// be asked for in ascending order, from the last rewind() on.
+template <class Scalar>
+struct RowByCursor {
+  CsrRow<Scalar> lower;
+  CsrRow<Scalar> upper;
+  LocalIndex index;
+  Scalar pivot{};
+  int next_lower = 0;
+  int next_upper = 0;
+
+  KOKKOS_FORCEINLINE_FUNCTION void open() {
+    for (int k = 0; k < lower.length; ++k) lower.values[k] = Scalar{};
+    for (int k = 0; k < upper.length; ++k) upper.values[k] = Scalar{};
+  }
+  KOKKOS_FORCEINLINE_FUNCTION void rewind(int first_lower) {
+    next_lower = first_lower;
+    next_upper = 0;
+  }
+  /// Does nothing if the row has no such column.
+  KOKKOS_FORCEINLINE_FUNCTION void add(LocalIndex column, Scalar value) {
+    if (column == index) {
+      pivot += value;
+    } else if (!add_to(lower, next_lower, column, value)) {
+      add_to(upper, next_upper, column, value);
+    }
+  }
+  KOKKOS_FORCEINLINE_FUNCTION Scalar diagonal() const { return pivot; }
+  KOKKOS_FORCEINLINE_FUNCTION Scalar value(const CsrRow<Scalar>& part, int k) const {
+    return part.values[k];
+  }
+
+ private:
+  KOKKOS_FORCEINLINE_FUNCTION static bool add_to(const CsrRow<Scalar>& part, int& next,
+                                                 LocalIndex column, Scalar value) {
+    while (next < part.length && part.columns[next] < column) ++next;
+    if (next == part.length || part.columns[next] != column) return false;
+    part.values[next++] += value;
+    return true;
+  }
+};
+
+/// The same with a slot for each column, for a thread that has the whole sweep to itself. What
+/// lands outside the pattern is never read.
+template <class Scalar>
+struct RowBySlots {
+  CsrRow<Scalar> lower;
+  CsrRow<Scalar> upper;
+  LocalIndex index;
+  Scalar* slots;
+
+  KOKKOS_FORCEINLINE_FUNCTION void open() {
+    for (int k = 0; k < lower.length; ++k) slots[lower.columns[k]] = Scalar{};
+    for (int k = 0; k < upper.length; ++k) slots[upper.columns[k]] = Scalar{};
+    slots[index] = Scalar{};
+  }
+  KOKKOS_FORCEINLINE_FUNCTION void rewind(int /*first_lower*/) {}
+  KOKKOS_FORCEINLINE_FUNCTION void add(LocalIndex column, Scalar value) { slots[column] += value; }
+  KOKKOS_FORCEINLINE_FUNCTION Scalar diagonal() const { return slots[index]; }
+  KOKKOS_FORCEINLINE_FUNCTION Scalar value(const CsrRow<Scalar>& part, int k) const {
+    return slots[part.columns[k]];
+  }
+};
+
+/// Copies a row of A into the factors, eliminates in it for ILU, and divides it by its pivot.
+template <class Scalar, class Device>
+struct FactorRow {
+  CsrRef<Scalar> a;
+  FactorsRef<Scalar> factors;
+  bool eliminates;
+  Real<Scalar> relaxation;
+  /// Null unless one thread does all rows.
+  Scalar* slots;
+
+  KOKKOS_INLINE_FUNCTION void operator()(const Lanes<Device>& /*lanes*/, LocalIndex place) const {
+    const LocalIndex i = factors.row_at(place);
+    const auto lower = factors.lower.row(place, {});
+    const auto upper = factors.upper.row(place, {});
+    if (!is_gpu<Device> && slots != nullptr)
+      return factor(RowBySlots<Scalar>{lower, upper, i, slots}, place);
+    factor(RowByCursor<Scalar>{lower, upper, i}, place);
+  }
+
+ private:
+  template <class Row>
+  KOKKOS_FORCEINLINE_FUNCTION void factor(Row row, LocalIndex place) const {
+    const auto given = a.row(row.index, {});
+    Real<Scalar> largest = 0;
+    row.open();
+    for (int k = 0; k < given.length; ++k) {
+      largest = larger(largest, magnitude(given.values[k]));
+      row.add(given.columns[k], given.values[k]);
+    }
+
+    const Scalar diagonal = row.diagonal();
+    for (int k = 0; eliminates && k < row.lower.length; ++k) {
+      const auto other = factors.upper.row(factors.place_of(row.lower.columns[k]), {});
+      const Scalar weight = -row.value(row.lower, k);
+      row.rewind(k + 1);
+      for (int e = 0; e < other.length; ++e) row.add(other.columns[e], weight * other.values[e]);
+    }
+
+    const Scalar inverse =
+        relaxation / usable_pivot(row.diagonal(), magnitude(diagonal), phase(diagonal) * largest);
+    factors.inverse_pivots[place] = inverse;
+    for (int k = 0; k < row.lower.length; ++k)
+      row.lower.values[k] = inverse * row.value(row.lower, k);
+    for (int k = 0; k < row.upper.length; ++k)
+      row.upper.values[k] = inverse * row.value(row.upper, k);
+  }
+};
+
+}  // namespace cairn::detail
