@@ -113,7 +113,8 @@ void declare_gamg(OptionTable& table, Options::Gamg& gamg) {
   table.add("-pc_mg_levels", gamg.max_levels, "The most levels, the finest included.");
   table.add_choice("-pc_mg_cycle_type", gamg.cycle_type, std::array{"v", "w"}, "The cycle.");
   table.add_choice("-pc_mg_precision", gamg.precision, std::array{"single", "full"},
-                   "The precision of the cycle. Full is that of the matrix.");
+                   "The precision of the cycle, and of CG's or BiCGStab's steps under it. Full is "
+                   "that of the matrix.");
 
   table.group("Levels");
   table.add_choice("-mg_levels_ksp_type", gamg.smoother,

@@ -54,7 +54,7 @@ TEST_CASE("the prolongator reproduces the modes, and the coarse matrix is Galerk
     const auto matrix = model.distribute(world());
     const Coarsening coarsening(
         Options::parse(detail::text("-pc_gamg_agg_nsmooths ", smoothing, more)), facts_of(matrix));
-    const auto fine = coarsening.finest(matrix);
+    auto fine = coarsening.finest(matrix);
     detail::Transfer<double> transfer;
     const auto coarse = coarsening.coarsen(fine, 1, transfer);
     CHECK((coarse || !more.empty()));
@@ -68,6 +68,31 @@ TEST_CASE("the prolongator reproduces the modes, and the coarse matrix is Galerk
     CHECK(difference(gather_blocks(coarse->matrix) * x, p.transposed() * (model.matrix * (p * x))) <
           1e-12);
   }
+}
+
+TEST_CASE("thinning moves exactly the entries that are small at both ends", "[gamg]") {
+  std::mt19937 random(3);
+  const GlobalIndex size = 300;
+  Reference<double> a(size, size);
+  random_matrix(size, size, 12, random).for_each([&](GlobalIndex i, GlobalIndex j, double value) {
+    if (i != j) a(i, j) = a(j, i) = std::pow(value, 9);
+  });
+  for (GlobalIndex i = 0; i < size; ++i) a(i, i) = static_cast<double>(1 + i % 5);
+  const auto bar = [&](GlobalIndex i) {
+    return 0.15 * a(i, i) / static_cast<double>(a.rows[i].size());
+  };
+  Reference<double> expected(size, size);
+  a.for_each([&](GlobalIndex i, GlobalIndex j, double value) {
+    expected(i, std::abs(value) < std::min(bar(i), bar(j)) ? i : j) += value;
+  });
+
+  const auto context = world();
+  const auto layout = random_layout(context, size, random);
+  const auto whole = a.distribute(layout, layout).split();
+  const auto thin =
+      detail::thinned<DefaultDevice>(whole, detail::scale_level<DefaultDevice>(whole, {}));
+  REQUIRE(thin);
+  CHECK(difference(DistCsrMatrix<double>(*thin), expected) < 1e-14);
 }
 
 TEST_CASE("the smoother's bound is not under the top eigenvalue", "[gamg][S7]") {

@@ -55,6 +55,33 @@ TEMPLATE_TEST_CASE("A x and A^T x equal a serial loop, whatever y held", "[linal
   }
 }
 
+TEMPLATE_TEST_CASE("x . A x equals a serial loop, also where rows come in threes", "[linalg]",
+                   double, Kokkos::complex<double>) {
+  const auto context = world();
+  std::mt19937 random(5);
+  for (const unsigned longest : {0, 2, 9, 40}) {
+    for (const int block : {1, 3}) {
+      CAPTURE(longest, block);
+      const GlobalIndex size = 150;
+      Reference<TestType> a(size, size);
+      random_matrix(size / block, size, longest, random)
+          .for_each([&](GlobalIndex i, GlobalIndex j, double) {
+            for (int r = 0; r < block; ++r) a(i * block + r, j) = random_value<TestType>(random);
+          });
+      const auto matrix = a.distribute(context, block);
+      const auto x = random_values<TestType>(size, random);
+      const auto product = a * x;
+      TestType expected{};
+      for (GlobalIndex i = 0; i < size; ++i) expected += detail::conjugate(x[i]) * product[i];
+
+      DistVector<TestType> y(matrix.row_layout());
+      const TestType dot = matrix.apply_and_dot(distribute(matrix.row_layout(), x), y);
+      CHECK(difference(gather(y), product) < 1e-14);
+      CHECK(detail::magnitude(dot - expected) < 1e-12);
+    }
+  }
+}
+
 TEST_CASE("unsorted and repeated entries are merged, from host or device arrays", "[linalg]") {
   const auto context = world();
   std::mt19937 random(1);

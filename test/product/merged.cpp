@@ -26,9 +26,9 @@ TEST_CASE("a few rows far longer than the rest do not upset a triple product", "
   }
 }
 
-TEST_CASE("a triple product in batches acts as its factors do", "[product]") {
+TEST_CASE("a triple product in batches or on threads acts as its factors do", "[product]") {
   const auto context = world();
-  const double rows_for_batches = detail::is_gpu<DefaultDevice> ? 1e6 : 1e5;
+  const double rows_for_batches = detail::is_gpu<DefaultDevice> ? 1e6 : 1e4;
   const auto n = static_cast<int>(std::cbrt(rows_for_batches * std::min(context.comm().size(), 2)));
   const auto [a, x] = gallery::make(context, "convection", n);
   DistVector<double> expected(x.layout());

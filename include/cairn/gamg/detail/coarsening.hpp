@@ -86,14 +86,18 @@ SetupLevel<Scalar> Coarsening<Scalar, Device>::finest(
   return {0, blocks, scaling, with_ghosts<Device>(blocks, modes)};
 }
 
-// A Krylov method needs the finest level whole, and a W-cycle's second visit every level.
+// A Krylov method needs the finest level whole, and a W-cycle's second visit every level. Those who
+// ask for full precision or a stronger smoother get no approximation either.
 template <class Scalar, class Device>
 void Coarsening<Scalar, Device>::thin(SetupLevel<Scalar>& level) const {
-  // A smaller level's time goes into launches.
-  constexpr GlobalIndex fewest_rows = 2000;
   if constexpr (!is_complex<Scalar>) {
-    if (level.depth > 0 && level.global_rows() >= fewest_rows && level.block_size() == 1 &&
-        level.modes.are_constants && options_.cycle_type == CycleType::v) {
+    // A smaller level's time goes into launches.
+    constexpr GlobalIndex fewest_rows = 2000;
+    const bool is_allowed = options_.cycle_type == CycleType::v &&
+                            options_.precision != CyclePrecision::full &&
+                            options_.smoother_pc.type == PreconditionerType::jacobi;
+    if (is_allowed && level.depth > 0 && level.global_rows() >= fewest_rows &&
+        level.block_size() == 1 && level.modes.are_constants) {
       level.thin = thinned<Device>(level.matrix, level.scaling);
     }
   }
@@ -157,6 +161,9 @@ bool Coarsening<Scalar, Device>::choose_pattern(const SetupLevel<Scalar>& fine,
                                                 Transfer<Scalar>& transfer) const {
   // Coarse stencils are wide, and their weaker edges make poor aggregates.
   constexpr double coarse_strictness = 1.2;
+  // But under anisotropy they widen further on each level, until small aggregates fill the next.
+  constexpr int first_deep_level = 3;
+  constexpr double deep_strictness = 0.3;
   // A level that shrinks less than this costs more than it gains.
   constexpr double largest_useful_share = 0.8;
   // Entries of P below this share of their row's largest change no iteration count, but widen the
@@ -167,9 +174,10 @@ bool Coarsening<Scalar, Device>::choose_pattern(const SetupLevel<Scalar>& fine,
 
   const Matrix& a = couplings(fine);
   const auto& executor = a.context().template executor<Device>();
-  StrengthTest test{
-      smaller(0.99, options_.relative_strength * (fine.depth > 0 ? coarse_strictness : 1)),
-      options_.threshold};
+  const double strictness = fine.depth == 0                 ? 1
+                            : fine.depth < first_deep_level ? coarse_strictness
+                                                            : deep_strictness;
+  StrengthTest test{smaller(0.99, options_.relative_strength * strictness), options_.threshold};
   if (test.threshold) *test.threshold *= std::pow(options_.threshold_scale, fine.depth);
   const Scalar* mode = a.shape().rows * fine.modes.count == 1 ? fine.modes.values.data() : nullptr;
   StrongGraph graph{a.rows, a.owned, a.ghost, a.halo,

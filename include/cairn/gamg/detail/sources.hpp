@@ -127,16 +127,14 @@ struct ChooseSources {
       const LocalIndex home = own.label[i];
       // Ties to these two are never listed, as they do not start from zero.
       weights[-1] = weights[home] = 1;
-      on_row(edges, [&] {
-        for (int k = 0; k < edges.count(); ++k) {
-          const LocalIndex aggregate = own.label[edges.node(k)];
-          const int before = weights[aggregate];
-          const int weight = edges.weight(k);
-          if (!takes_shortcut(size < room) && before == 0) continue;
-          weights[aggregate] = before + weight;
-          append_if((before == 0) & (weight != 0), tied, size, aggregate);
-        }
-      });
+      for (int k = 0; k < edges.count(); ++k) {
+        const LocalIndex aggregate = own.label[edges.node(k)];
+        const int before = weights[aggregate];
+        const int weight = edges.weight(k);
+        if (!takes_shortcut(size < room) && before == 0) continue;
+        weights[aggregate] = before + weight;
+        append_if((before == 0) & (weight != 0), tied, size, aggregate);
+      }
       weights[home] = 0;
       HeaviestTies heaviest;
       for (int s = 0; s < size; ++s) heaviest.offer(tied[s], std::exchange(weights[tied[s]], 0));

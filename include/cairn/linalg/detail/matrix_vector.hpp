@@ -55,6 +55,8 @@ struct RunProduct {
     const Offset row_begin = a.graph.offsets[first + smaller(own, count)];
     const Offset row_end =
         part < lanes_per_row ? a.graph.offsets[first + smaller(own + 1, count)] : 0;
+    const Scalar base =
+        product.base != nullptr && lane < count ? product.base[first + lane] : Scalar{};
     Scalar* terms = lanes.template scratch<Scalar>();
 
     Scalar sum{};
@@ -87,8 +89,7 @@ struct RunProduct {
     lanes.meet();
     if (lane >= count) return;
     for (int other = 1; other < lanes_per_row; ++other) sum += terms[lane + other * rows_in_group];
-    const LocalIndex i = first + lane;
-    product.y[i] = (product.base != nullptr ? product.base[i] : Scalar{}) + product.sign * sum;
+    product.y[first + lane] = base + product.sign * sum;
   }
 };
 

@@ -25,8 +25,8 @@ struct ProductOnCpu {
   const Scalar* left;
 
   void operator()(Offset index, Wide<Scalar>& dot) const {
-    const auto& [a, listed, sign, x, base, y] = operands;
-    const Offset first = listed != nullptr ? listed[index] : index * Rows;
+    const CsrRef<Scalar>& a = operands.a;
+    const Offset first = operands.listed != nullptr ? operands.listed[index] : index * Rows;
     const Offset begin = a.graph.offsets[first];
     const Offset length = a.graph.offsets[first + 1] - begin;
     const LocalIndex* columns = a.graph.columns + begin;
@@ -34,7 +34,7 @@ struct ProductOnCpu {
     // Two sums for each row, which go in one vector register.
     Scalar sums[Rows][2] = {};
     const auto add = [&](Offset k, int side) {
-      const Scalar entry = x[columns[k]];
+      const Scalar entry = operands.x[columns[k]];
       for (int r = 0; r < Rows; ++r) sums[r][side] += values[r * length + k] * entry;
     };
     constexpr Offset line = 8;
@@ -56,7 +56,8 @@ struct ProductOnCpu {
     for (int r = 0; r < Rows; ++r) {
       const Scalar sum = sums[r][0] + sums[r][1];
       if (left != nullptr) dot += conjugate(Wide<Scalar>(left[first + r])) * Wide<Scalar>(sum);
-      y[first + r] = base != nullptr ? base[first + r] + sign * sum : sign * sum;
+      const Scalar change = operands.sign * sum;
+      operands.y[first + r] = operands.base != nullptr ? operands.base[first + r] + change : change;
     }
   }
 };
