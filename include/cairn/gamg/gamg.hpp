@@ -30,16 +30,17 @@ class Gamg : public Preconditioner<Scalar, Device> {
 
   void apply(const Vector& r, Vector& z) const override {
     const Scalar* scale = scale_.data();
+    const UnknownOrder order = unknown_order();
     const Scalar* residual = r.data();
     T* b = cycle_->rhs();
     r.executor().for_each(
         "cairn::gamg::scale_in", r.local_size(),
-        CAIRN_LAMBDA(LocalIndex i) { b[i] = static_cast<T>(scale[i] * residual[i]); });
+        CAIRN_LAMBDA(LocalIndex i) { b[i] = static_cast<T>(scale[i] * residual[order[i]]); });
     const T* x = cycle_->run();
     Scalar* result = z.data();
     r.executor().for_each(
         "cairn::gamg::scale_out", r.local_size(),
-        CAIRN_LAMBDA(LocalIndex i) { result[i] = magnitude(scale[i]) * Scalar(x[i]); });
+        CAIRN_LAMBDA(LocalIndex i) { result[order[i]] = magnitude(scale[i]) * Scalar(x[i]); });
   }
 
   std::optional<NarrowSystem<Scalar, Device>> narrow_system() const override {
@@ -53,6 +54,7 @@ class Gamg : public Preconditioner<Scalar, Device> {
       const auto cycle = [this](const Narrow& r, Narrow& z) { cycle_->run(r.data(), z.data()); };
       if (finest.matrix) {
         return {{scale_.data(),
+                 unknown_order(),
                  {layout, multiply},
                  {layout, cycle},
                  Narrow::workspace(layout, finest.b)}};
@@ -76,6 +78,8 @@ class Gamg : public Preconditioner<Scalar, Device> {
             matrix.null_space().size()};
   }
 
+  UnknownOrder unknown_order() const { return {order_ ? order_->data() : nullptr}; }
+
   void set_up(const Matrix& matrix);
   bool try_to_build(const Matrix& matrix, bool is_last_try);
   void build(const Matrix& matrix);
@@ -90,14 +94,22 @@ class Gamg : public Preconditioner<Scalar, Device> {
   std::optional<Cycle<T, Device>> cycle_;
   std::vector<LevelReport> reports_;
   Array<Scalar> scale_;
+  /// Set on all ranks if the nodes are renumbered. It is found by the first build.
+  std::optional<Array<LocalIndex>> order_;
 };
 
-// Setup normally needs less than the finished solver. Where it does not, it first stops keeping
-// patterns, and then runs with all its own arrays in host memory that the device can reach.
+// Setup normally needs less than the finished solver. Where it does not, it first stops renumbering
+// and keeping patterns, and then runs with all its own arrays in host memory that the device can
+// reach.
 template <class T, class Scalar, class Device>
 void Gamg<T, Scalar, Device>::set_up(const Matrix& matrix) {
   this->context().comm().collectively([&] { require_room(matrix); });
-  if (options_.gamg.keeps_patterns && try_to_build(matrix, false)) return;
+  // Other smoothers than Jacobi depend on the order, or would keep the copy alive.
+  if (options_.gamg.smoother_pc.type == PreconditionerType::jacobi &&
+      Coarsening<Scalar, Device>::gains_by_renumbering(matrix))
+    order_.emplace();
+  if ((order_ || options_.gamg.keeps_patterns) && try_to_build(matrix, false)) return;
+  order_.reset();
   options_.gamg.keeps_patterns = false;
   if (try_to_build(matrix, options_.product_policy == ProductPolicy::device)) return;
   is_parked_ = true;
@@ -134,8 +146,9 @@ void Gamg<T, Scalar, Device>::build(const Matrix& matrix) {
   {
     const MemoryPool::Parking parking(executor.pool(),
                                       is_parked_ ? &executor.pinned_pool() : nullptr);
-    Hierarchy<T, Scalar, Device> hierarchy(
-        Coarsening<Scalar, Device>(setup.options, facts_).finest(matrix), setup);
+    Hierarchy<T, Scalar, Device> hierarchy(Coarsening<Scalar, Device>(setup.options, facts_)
+                                               .finest(matrix, order_ ? &*order_ : nullptr),
+                                           setup);
     levels = std::move(hierarchy.levels);
     scale_ = hierarchy.scale;
   }

@@ -128,12 +128,13 @@ template <class Scalar, class Device>
 auto Narrowed<Scalar, Device>::take_residual(const Run& run, Real<Scalar> factor) -> Sizes {
   using Squares = Sums<double, 3>;
   const Scalar* left = system_.left;
+  const UnknownOrder order = system_.order;
   const Scalar* wide = run.r.data();
   T* narrow = r_.data();
   Squares squares = r_.executor().template sum<Squares>(
       "cairn::narrowed::take_residual", r_.local_size(),
       CAIRN_LAMBDA(LocalIndex i, Squares & sums) {
-        const Scalar value = factor * wide[i];
+        const Scalar value = factor * wide[order[i]];
         const T scaled(left[i] * value);
         sums += Squares{{squared(value), squared(scaled), squared(scaled - narrow[i])}};
         narrow[i] = scaled;
@@ -145,25 +146,27 @@ auto Narrowed<Scalar, Device>::take_residual(const Run& run, Real<Scalar> factor
 template <class Scalar, class Device>
 double Narrowed<Scalar, Device>::give_residual(const Run& run) const {
   const Scalar* left = system_.left;
+  const UnknownOrder order = system_.order;
   const T* narrow = r_.data();
   Scalar* wide = run.r.data();
   return std::sqrt(r_.layout().comm().sum(r_.executor().template sum<double>(
       "cairn::narrowed::give_residual", r_.local_size(), CAIRN_LAMBDA(LocalIndex i, double& sum) {
         const Scalar value = left[i] == Scalar{} ? Scalar{} : Scalar(narrow[i]) / left[i];
         sum += squared(value);
-        wide[i] = value;
+        wide[order[i]] = value;
       })));
 }
 
 template <class Scalar, class Device>
 void Narrowed<Scalar, Device>::give_steps(const Run& run) {
   const Scalar* left = system_.left;
+  const UnknownOrder order = system_.order;
   const Real<Scalar> scale = run.scale;
   T* steps = steps_.data();
   Scalar* x = run.x.data();
   r_.executor().for_each(
       "cairn::narrowed::give_steps", r_.local_size(), CAIRN_LAMBDA(LocalIndex i) {
-        x[i] += scale * (magnitude(left[i]) * Scalar(steps[i]));
+        x[order[i]] += scale * (magnitude(left[i]) * Scalar(steps[i]));
         steps[i] = T{};
       });
 }

@@ -5,6 +5,7 @@
 #include <cairn/gamg/detail/block_form.hpp>
 #include <cairn/gamg/detail/find_mode.hpp>
 #include <cairn/gamg/detail/prolongator.hpp>
+#include <cairn/gamg/detail/renumbering.hpp>
 #include <cairn/gamg/detail/thinning.hpp>
 #include <cairn/linalg/detail/matrix_facts.hpp>
 #include <optional>
@@ -48,7 +49,12 @@ class Coarsening {
   Coarsening(const Options& options, const MatrixFacts& facts)
       : options_(options.gamg), policy_(options.product_policy), facts_(facts) {}
 
-  SetupLevel<Scalar> finest(const DistCsrMatrix<Scalar, Device>& matrix) const;
+  static bool gains_by_renumbering(const DistCsrMatrix<Scalar, Device>& matrix);
+
+  /// With `order`, node i of the level is node order[i] of the matrix. An empty one is filled
+  /// first.
+  SetupLevel<Scalar> finest(const DistCsrMatrix<Scalar, Device>& matrix,
+                            Array<LocalIndex>* order = nullptr) const;
 
   /// Sets level.thin, if that pays.
   void thin(SetupLevel<Scalar>& level) const;
@@ -76,11 +82,24 @@ class Coarsening {
 };
 
 template <class Scalar, class Device>
-SetupLevel<Scalar> Coarsening<Scalar, Device>::finest(
-    const DistCsrMatrix<Scalar, Device>& matrix) const {
-  const auto blocks = in_blocks<Device>(matrix.split(), matrix.block_size());
-  const auto scaling = scale_level<Device>(blocks, {});
+bool Coarsening<Scalar, Device>::gains_by_renumbering(const DistCsrMatrix<Scalar, Device>& matrix) {
+  // The rows of a block share their columns, which would pass for good order. They also read whole
+  // runs of a vector, and suffer less.
+  return matrix.block_size() == 1 && is_scattered<Device>(matrix.split());
+}
+
+template <class Scalar, class Device>
+SetupLevel<Scalar> Coarsening<Scalar, Device>::finest(const DistCsrMatrix<Scalar, Device>& matrix,
+                                                      Array<LocalIndex>* order) const {
+  const auto& executor = matrix.context().template executor<Device>();
+  auto blocks = in_blocks<Device>(matrix.split(), matrix.block_size());
   auto modes = finest_modes(matrix);
+  if (order != nullptr) {
+    if (order->empty()) *order = patch_order(executor, blocks.owned);
+    blocks = renumbered<Device>(blocks, *order);
+    modes.values = renumbered(executor, modes.values, *order);
+  }
+  const auto scaling = scale_level<Device>(blocks, {});
   if (modes.are_constants && modes.count == 1)
     modes = find_mode<Device>(blocks, scaling, facts_.row_sum_share);
   return {0, blocks, scaling, with_ghosts<Device>(blocks, modes)};
