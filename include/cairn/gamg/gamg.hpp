@@ -48,14 +48,15 @@ class Gamg : public Preconditioner<Scalar, Device> {
       using Narrow = DistVector<T, Device>;
       const Layout& layout = this->row_layout();
       const auto& finest = cycle_->finest();
-      const auto multiply = [&](const Narrow& x, Narrow& y) {
-        finest.matrix->apply({1, x.data()}, {}, {}, y.data());
+      const auto multiply = [this](const Narrow& x, Narrow& y) {
+        cycle_->finest().matrix->apply({1, x.data()}, {}, {}, y.data());
       };
       const auto cycle = [this](const Narrow& r, Narrow& z) { cycle_->run(r.data(), z.data()); };
       if (finest.matrix) {
         return {{scale_.data(),
                  unknown_order(),
                  {layout, multiply},
+                 finest.matrix->bytes(),
                  {layout, cycle},
                  Narrow::workspace(layout, finest.b)}};
       }

@@ -23,6 +23,7 @@ struct NarrowSystem {
   const Scalar* left;
   UnknownOrder order;
   FunctionOperator<Narrow<Scalar>, Device> matrix;
+  std::int64_t matrix_bytes;
   FunctionOperator<Narrow<Scalar>, Device> preconditioner;
   /// Room that only the preconditioner's own apply() uses.
   DistVector<Narrow<Scalar>, Device> spare;

@@ -39,6 +39,7 @@ class Narrowed : public KrylovMethod<Scalar, Device> {
   std::optional<Reason> run(const Run& run) override;
 
   bool needs_more_precision() const override { return is_too_coarse_; }
+  std::optional<std::int64_t> own_matrix_bytes() const override { return system_.matrix_bytes; }
 
   /// Norms of a residual in the caller's variables and in the system's, and of the change to the
   /// method's own.
@@ -107,13 +108,12 @@ std::optional<Reason> Narrowed<Scalar, Device>::run(const Run& run) {
       ratio = now.plain / now.narrow;
       drift = age = 0;
     }
-    double norm = ratio * narrow_norm;
-    const bool is_exact = run.shows_norm || !(norm > ratio_margin * run.target) ||
-                          norm > alarming_growth * first.plain;
-    if (is_exact) {
-      norm = give_residual(run);
-      ratio = norm / narrow_norm;
-    }
+    const double estimate = ratio * narrow_norm;
+    const bool decides =
+        !(estimate > ratio_margin * run.target) || estimate > alarming_growth * first.plain;
+    const bool is_exact = decides || run.shows_norm;
+    const double norm = is_exact ? give_residual(run) : estimate;
+    if (decides) ratio = norm / narrow_norm;  // so that a monitor changes nothing
     return run.should_stop(norm, is_exact) || is_too_coarse_;
   };
   if (method_->run({&system_.matrix, &system_.preconditioner, r_, steps_, 1,

@@ -62,7 +62,7 @@ struct SmoothedModes {
             CAIRN_UNROLL_ON_CPU
             for (int s = 0; s <= left_out; ++s) sums[s] += share[s] * part.value;
           });
-          Scalar all[left_out];
+          Scalar all[left_out];  // a copy that write() may index
           for (int s = 0; s < left_out; ++s) all[s] = sums[s];
           on_row(out, [&] { own.write({i, r, m}, out, all, sums[left_out]); });
         }

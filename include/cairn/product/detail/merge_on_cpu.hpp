@@ -33,6 +33,7 @@ struct RowInSlots {
   }
 };
 
+/// The passes of R A P. `fetched_ap` holds the rows of A P for R's ghost columns.
 template <class Scalar, class Device>
 class TripleMergeOnCpu {
  public:

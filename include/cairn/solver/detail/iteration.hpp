@@ -212,10 +212,13 @@ void Iteration<Scalar, Device>::run_method(KrylovRun<Scalar, Device> run, Progre
   const int before = progress.iterations();
   if (const auto breakdown = method_->run(run)) progress.fail(*breakdown);
   // Beside each product, CG passes over nine vectors; the other methods over more.
-  const Offset vectors = 9 * Offset{sizeof(Scalar)} * layout().local_size();
+  const Offset rows = layout().local_size();
+  const auto own = method_->own_matrix_bytes();
+  const Offset traffic = own ? *own + 11 * Offset{sizeof(Narrow<Scalar>)} * rows
+                             : system_.product_traffic() + 9 * Offset{sizeof(Scalar)} * rows;
   const int products =
       (progress.iterations() - before) * (options_.type == KrylovType::bcgs ? 2 : 1);
-  region.add_traffic(products * (system_.product_traffic() + vectors));
+  region.add_traffic(products * traffic);
 }
 
 }  // namespace detail
