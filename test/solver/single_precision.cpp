@@ -71,17 +71,20 @@ TEST_CASE("values that changed behind the solver's back are still solved for", "
   const auto a = laplacian({40, 40, 1});
   const auto context = world();
   const auto matrix = a.distribute(context);
-  const Solver solver(matrix);
+  const double factor = GENERATE(1.001, 4.0, 1e7);
+  const Solver solver(matrix, Options::parse("-ksp_rtol 1e-3"));
+  const auto b = some_vector(a.size());
+  const int iterations = solve(solver, a, b).iterations;
   for (const auto& block : {matrix.split().owned, matrix.split().ghost}) {
     auto values = context.executor().download(block.values);
-    for (double& value : values) value *= 3;
+    for (double& value : values) value *= factor;
     context.executor().copy<DefaultDevice::memory_space, Kokkos::HostSpace>(
         block.values.data(), values.data(), block.values.size());
     Kokkos::fence();
   }
-  CHECK(
-      solve(solver, scaled(a, [](GlobalIndex, GlobalIndex) { return 3.0; }), some_vector(a.size()))
-          .is_solved());
+  const auto solved = solve(solver, scaled(a, [&](GlobalIndex, GlobalIndex) { return factor; }), b);
+  CHECK(solved.is_solved(1e-3));
+  CHECK(are_like(solved.iterations, iterations));
 }
 
 }  // namespace cairn::test

@@ -66,6 +66,9 @@ class Iteration {
     return true_residual(b, x).plain;
   }
 
+  /// Whether the method multiplies by the preconditioner's copy of A.
+  bool uses_copy() const { return method_ && method_->own_matrix_bytes(); }
+
   /// The norms of the last true residual.
   Norms norms() const { return norms_; }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cairn/linalg/detail/checksum.hpp>
 #include <cairn/solver/detail/halo_route.hpp>
 #include <cairn/solver/detail/iteration.hpp>
 #include <cairn/solver/detail/make_preconditioner.hpp>
@@ -37,6 +38,7 @@ class SolverState {
   void take_operators(Map a, Map source, Reuse reuse);
   void examine_system();
   void set_up();
+  void notice_new_values();
   std::optional<NarrowSystem<Scalar, Device>> narrow_system() const;
   SolveResult iterate(const Vector& b, Vector& x, bool uses_guess);
   bool has_lost_trust(const Vector& b, const Vector& x, const SolveResult& result,
@@ -51,6 +53,8 @@ class SolverState {
   double built_pattern_ = 0;
   /// Whether it was kept from other values.
   bool is_stale_ = false;
+  /// Of the values that the Krylov method has a copy of, if it has.
+  std::uint64_t checksum_ = 0;
   std::vector<Strategy> strategies_;
   std::size_t current_ = 0;
   std::shared_ptr<Preconditioner<Scalar, Device>> preconditioner_;
@@ -156,6 +160,7 @@ void SolverState<Scalar, Device>::set_up() {
   }
   Iteration<Scalar, Device> iteration(system_, preconditioner_ ? preconditioner_ : source_,
                                       options.ksp, narrow_system());
+  if (iteration.uses_copy()) checksum_ = checksum_of_values<Device>(matrix()->split());
 
   const auto& comm = context().comm();
   report_.method = krylov_names[static_cast<std::size_t>(options.ksp.type)];
@@ -169,6 +174,17 @@ void SolverState<Scalar, Device>::set_up() {
   report_.held_bytes = static_cast<std::int64_t>(bytes[0]);
   report_.peak_bytes = static_cast<std::int64_t>(bytes[1]);
   iteration_.emplace(std::move(iteration));  // only once all ranks have come this far
+}
+
+// Values may change with no call of update(), and the Krylov method must then use the new ones.
+template <class Scalar, class Device>
+void SolverState<Scalar, Device>::notice_new_values() {
+  if (!iteration_->uses_copy() ||
+      !context().comm().any(checksum_of_values<Device>(matrix()->split()) != checksum_))
+    return;
+  is_stale_ = true;
+  iteration_.reset();
+  context().comm().collectively([&] { set_up(); });
 }
 
 // A null space is projected out in the matrix's precision only.
@@ -191,6 +207,7 @@ SolveResult SolverState<Scalar, Device>::solve(const Vector& b, Vector& x, bool 
 
   SolveResult result = [&] {
     const auto scope = log_.open<Device>(context(), Phase::solve);
+    notice_new_values();
     SolveResult reached = iterate(b, x, uses_guess);
     x.executor().fence();
     return reached;
