@@ -40,8 +40,11 @@ function(test_on_ranks ranks)
     ENVIRONMENT "${CAIRN_TEST_ENVIRONMENT}" LABELS unit PROCESSORS ${ranks} TIMEOUT 900)
 endfunction()
 
+if(CMAKE_CXX_FLAGS MATCHES -fsanitize)
+  set(filter "~[large]~[.]")  # these count iterations, on paths that smaller tests take too
+endif()
 foreach(ranks 1 2 3 4)
-  test_on_ranks(${ranks})
+  test_on_ranks(${ranks} ${filter})
 endforeach()
 test_on_ranks(8 "[M4],[P1]")  # more ranks than rows, and 2^33 columns
 

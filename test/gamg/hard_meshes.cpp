@@ -24,7 +24,7 @@ int iterations_for(const Problem& problem) {
 
 }  // namespace
 
-TEST_CASE("iterations on elasticity grow little with the mesh", "[gamg][S6]") {
+TEST_CASE("iterations on elasticity grow little with the mesh", "[gamg][S6][large]") {
   for (const double poisson_ratio : {0.3, 0.49}) {
     CAPTURE(poisson_ratio);
     const auto square = [&](int n) {
@@ -63,7 +63,8 @@ TEST_CASE("repeated and zero modes do no harm", "[gamg][S6]") {
   CHECK(solved.iterations <= iterations_for(a) + 3);
 }
 
-TEST_CASE("stretched, high-order and skewed elements take bounded iterations", "[gamg][S7]") {
+TEST_CASE("stretched, high-order and skewed elements take bounded iterations",
+          "[gamg][S7][large]") {
   for (const int order : {1, 2}) {
     for (const double aspect : {1.0, 3.0, 10.0, 1000.0}) {
       CAPTURE(order, aspect);

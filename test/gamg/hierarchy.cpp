@@ -95,7 +95,7 @@ TEST_CASE("thinning moves exactly the entries that are small at both ends", "[ga
   CHECK(difference(DistCsrMatrix<double>(*thin), expected) < 1e-14);
 }
 
-TEST_CASE("the smoother's bound is not under the top eigenvalue", "[gamg][S7]") {
+TEST_CASE("the smoother's bound is not under the top eigenvalue", "[gamg][S7][large]") {
   const auto sliver = [](Point p) {
     return Point{p[0], p[1] == 21 && p[0] == 20 ? 20.0001 : p[1], 0};
   };
