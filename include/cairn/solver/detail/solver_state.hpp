@@ -179,7 +179,7 @@ void SolverState<Scalar, Device>::set_up() {
 // Values may change with no call of update(), and the Krylov method must then use the new ones.
 template <class Scalar, class Device>
 void SolverState<Scalar, Device>::notice_new_values() {
-  if (!iteration_->uses_copy() ||
+  if (!iteration_ || !iteration_->uses_copy() ||
       !context().comm().any(checksum_of_values<Device>(matrix()->split()) != checksum_))
     return;
   is_stale_ = true;
