@@ -74,6 +74,7 @@ TEST_CASE("a refresh takes up new numbers on every level", "[solver][R1][R2]") {
         overwrite(matrix, a);
         solver.update(Reuse::refresh);
         const auto solved = solve(solver, a, b);
+        CAPTURE(solved.report.method, solved.iterations, first.iterations);
         CHECK(solved.is_solved());
         CHECK(solved.report.levels[1].rows == first.report.levels[1].rows);
         if (shift == 1 && options != "-pc_gamg_reuse_interpolation")

@@ -2,6 +2,7 @@
 
 #include <cairn/krylov/bicgstab.hpp>
 #include <cairn/krylov/cg.hpp>
+#include <cairn/krylov/detail/plateau.hpp>
 #include <cairn/krylov/narrow_system.hpp>
 #include <memory>
 
@@ -26,6 +27,7 @@ class Narrowed : public KrylovMethod<Scalar, Device> {
 
   Narrowed(NarrowSystem<Scalar, Device> system, KrylovType type)
       : system_(std::move(system)),
+        type_(type),
         r_(system_.spare),
         steps_(DistVector<T, Device>::workspace(r_.layout(), "cairn::narrowed::steps")) {
     if (type == KrylovType::cg) {
@@ -40,6 +42,8 @@ class Narrowed : public KrylovMethod<Scalar, Device> {
 
   bool needs_more_precision() const override { return is_too_coarse_; }
   std::optional<std::int64_t> own_matrix_bytes() const override { return system_.matrix_bytes; }
+
+  void hand_over(KrylovMethod<Scalar, Device>& successor) const override;
 
   /// Norms of a residual in the caller's variables and in the system's, and of the change to the
   /// method's own.
@@ -59,11 +63,14 @@ class Narrowed : public KrylovMethod<Scalar, Device> {
 
  private:
   NarrowSystem<Scalar, Device> system_;
+  KrylovType type_;
   DistVector<T, Device> r_;
   /// What has not yet been added to x.
   DistVector<T, Device> steps_;
   std::unique_ptr<KrylovMethod<T, Device>> method_;
   bool is_too_coarse_ = false;
+  /// That of the last run, if it gave up while its direction was still sound.
+  std::optional<double> sound_scale_;
 };
 
 template <class Scalar, class Device>
@@ -88,33 +95,42 @@ std::optional<Reason> Narrowed<Scalar, Device>::run(const Run& run) {
   int age = 0;
   double last_replaced = std::numeric_limits<double>::infinity();
   bool is_replaced = false;
+  PlateauWatch plateau;
   const auto should_stop = [&](double narrow_norm, bool /*is_r_current*/) {
     if (!std::isfinite(narrow_norm)) return is_too_coarse_ = true;
+    bool is_sound = true;
     // The first steps are the largest, so their sum is measured ever more rarely.
     ++age;
     if ((age & (age - 1)) == 0 || run.needs_x) {
       drift = epsilon<T> / 2 * steps_.norm() + (run.needs_x ? drift : 0);
     }
     if (run.needs_x) give_steps(run);
-    is_replaced = drift > larger(harmless_drift * narrow_norm, last_drift * run.target / ratio);
+    const double target = run.target / ratio;
+    is_replaced =
+        narrow_norm > target && drift > larger(harmless_drift * narrow_norm, last_drift * target);
     if (is_replaced) {
       give_steps(run);
       run.write_true_residual();
       const Sizes now = take_residual(run, 1 / run.scale);
       const bool is_too_soon = age <= fewest_iterations && now.narrow > least_gain * last_replaced;
-      is_too_coarse_ = is_too_soon || !(now.change <= harmful_drift * narrow_norm);
+      is_sound = now.change <= harmful_drift * narrow_norm;
+      is_too_coarse_ = is_too_soon || !is_sound;
       last_replaced = now.narrow;
       narrow_norm = now.narrow;
       ratio = now.plain / now.narrow;
       drift = age = 0;
     }
+    // BiCGStab's residual is too erratic to tell.
+    if (type_ == KrylovType::cg && plateau.is_on_plateau(narrow_norm)) is_too_coarse_ = true;
     const double estimate = ratio * narrow_norm;
     const bool decides =
         !(estimate > ratio_margin * run.target) || estimate > alarming_growth * first.plain;
     const bool is_exact = decides || run.shows_norm;
     const double norm = is_exact ? give_residual(run) : estimate;
     if (decides) ratio = norm / narrow_norm;  // so that a monitor changes nothing
-    return run.should_stop(norm, is_exact) || is_too_coarse_;
+    if (run.should_stop(norm, is_exact)) return true;
+    if (is_too_coarse_ && is_sound) sound_scale_ = run.scale;
+    return is_too_coarse_;
   };
   if (method_->run({&system_.matrix, &system_.preconditioner, r_, steps_, 1,
                     NormType::unpreconditioned, false, should_stop, &is_replaced})) {
@@ -122,6 +138,21 @@ std::optional<Reason> Narrowed<Scalar, Device>::run(const Run& run) {
   }
   if (!is_too_coarse_ || std::isfinite(steps_.norm())) give_steps(run);
   return std::nullopt;
+}
+
+template <class Scalar, class Device>
+void Narrowed<Scalar, Device>::hand_over(KrylovMethod<Scalar, Device>& successor) const {
+  const auto* own = dynamic_cast<const Cg<T, Device>*>(method_.get());
+  auto* next = dynamic_cast<Cg<Scalar, Device>*>(&successor);
+  if (own == nullptr || next == nullptr || !sound_scale_) return;
+  const Scalar* left = system_.left;
+  const UnknownOrder order = system_.order;
+  const T* narrow = own->direction().data();
+  Scalar* wide = next->direction().data();
+  r_.executor().for_each(
+      "cairn::narrowed::hand_over", r_.local_size(),
+      CAIRN_LAMBDA(LocalIndex i) { wide[order[i]] = magnitude(left[i]) * Scalar(narrow[i]); });
+  next->resume(own->rho(), *sound_scale_);
 }
 
 template <class Scalar, class Device>
