@@ -112,9 +112,9 @@ void declare_gamg(OptionTable& table, Options::Gamg& gamg) {
       "Lanczos steps that tighten each level's eigenvalue bound. With 0 the bound is the l1 sum.");
   table.add("-pc_mg_levels", gamg.max_levels, "The most levels, the finest included.");
   table.add_choice("-pc_mg_cycle_type", gamg.cycle_type, std::array{"v", "w"}, "The cycle.");
-  table.add_choice("-pc_mg_precision", gamg.precision, std::array{"single", "full"},
-                   "The precision of the cycle, and of CG's or BiCGStab's steps under it. Full is "
-                   "that of the matrix.");
+  table.add_choice(
+      "-pc_mg_precision", gamg.precision, std::array{"single", "full"},
+      "The precision of the cycle, and of CG's steps under it. Full is that of the matrix.");
 
   table.group("Levels");
   table.add_choice("-mg_levels_ksp_type", gamg.smoother,

@@ -57,7 +57,8 @@ TEST_CASE("a solve allocates nothing, and copies only scalars and halos", "[para
   const auto context = world();
   const int ranks = context.comm().size();
   for (const Point wind : {Point{}, Point{3, 0, 1}}) {
-    const auto a = laplacian({8, 8, 40 * ranks}, Walls::dirichlet, wind);
+    // Enough rows for CG to take its steps in single precision.
+    const auto a = laplacian({8, 8, std::max(320, 40 * ranks)}, Walls::dirichlet, wind);
     const auto matrix = a.distribute(context);
     const auto b = distribute(matrix.row_layout(), some_vector(a.size()));
     DistVector<double> x(matrix.row_layout());

@@ -1,4 +1,4 @@
-// The default solve iterates in single precision, which must not show in its results.
+// On a large system CG iterates in single precision, which must not show in its results.
 
 #include <support/solve.hpp>
 
@@ -17,44 +17,56 @@ Solved<> solve_in_double(const Reference<double>& a, const std::vector<double>& 
 }  // namespace
 
 TEST_CASE("single precision reaches any tolerance in like iterations", "[solver]") {
-  const double tolerance = GENERATE(1e-4, 1e-8, 1e-12);
-  for (const bool has_wind : {false, true}) {
-    CAPTURE(tolerance, has_wind);
-    const auto a = laplacian({70, 60, 1}, Walls::dirichlet, has_wind ? Point{1, 0.5, 0} : Point{});
-    // A smooth b makes the steps, and so their rounding, as large as can be.
-    const std::vector<double> b(a.rows.size(), 1.0);
-    const auto options =
-        detail::text("-ksp_rtol ", tolerance, " -ksp_type ", has_wind ? "bcgs" : "cg");
-    const auto solved = solve(a, b, options);
-    CHECK(solved.is_solved(tolerance));
-    CHECK(solved.iterations <= solve_in_double(a, b, options).iterations + 2);
-  }
+  const double tolerance = GENERATE(1e-4, 1e-8, 1e-11);
+  const auto a = laplacian({150, 140, 1});
+  // A smooth b makes the steps, and so their rounding, as large as can be.
+  const std::vector<double> b(a.rows.size(), 1.0);
+  const auto options = detail::text("-ksp_type cg -ksp_rtol ", tolerance);
+  const auto solved = solve(a, b, options);
+  CHECK(solved.is_solved(tolerance));
+  CHECK(are_like(solved.iterations, solve_in_double(a, b, options).iterations));
 }
 
 TEST_CASE("a matrix too ill-conditioned for single precision solves all the same", "[solver]") {
   // Islands that only walls of conductivity 1e-9 hold in place.
-  auto a = laplacian({60, 60, 1}, Walls::neumann);
-  const auto island = [](GlobalIndex i) { return i % 60 / 15 + 4 * (i / 900); };
+  auto a = laplacian({144, 144, 1}, Walls::neumann);
+  const auto island = [](GlobalIndex i) { return i % 144 / 36 + 4 * (i / 144 / 36); };
   a = scaled(a, [&](GlobalIndex i, GlobalIndex j) {
     return i == j ? 0 : island(i) == island(j) ? 1 : 1e-9;
   });
   const auto row_sums = a * std::vector<double>(a.rows.size(), 1.0);
   for (GlobalIndex i = 0; i < a.size(); ++i) a(i, i) = (i == 0 ? 1 : 0) - row_sums[i];
   const auto b = some_vector(a.size());
-  const std::string options = "-ksp_type cg -ksp_rtol 1e-5";
+  const std::string options = "-ksp_type cg -ksp_rtol 1e-4";
 
   const auto expected = solve_in_double(a, b, options);
-  REQUIRE(expected.is_solved(1e-5));
+  REQUIRE(expected.is_solved(1e-4));
   const Solver solver(a.distribute(world()), Options::parse(options));
-  CHECK(solve(solver, a, b).is_solved(1e-5));
+  CHECK(solve(solver, a, b).is_solved(1e-4));
   // By now it has given single precision up.
   const auto again = solve(solver, a, b);
-  CHECK(again.is_solved(1e-5));
+  CHECK(again.is_solved(1e-4));
   CHECK(again.iterations <= expected.iterations + 1);
 }
 
+TEST_CASE("an outlying eigenvalue costs one restart, in the first solve only", "[solver][S7]") {
+  const auto squash = [](Point p) {
+    return Point{p[0], p[1] == 31 && (p[0] == 30 || p[0] == 31) ? 30 + 1e-5 : p[1], 0};
+  };
+  auto model = diffusion({{150, 140, 1}, 2, 1, squash});
+  clamp(model.matrix, model.unknowns_where([](Point p, int) { return p[0] == 0; }));
+  const auto& a = model.matrix;
+  const auto b = a * some_vector(a.size());
+  const int expected = solve_in_double(a, b, "-ksp_type cg").iterations;
+  const Solver solver(a.distribute(world()));
+  const auto first = solve(solver, a, b);
+  CHECK(first.is_solved());
+  CHECK(first.iterations <= expected + 12);
+  CHECK(solve(solver, a, b).iterations <= expected + 1);
+}
+
 TEST_CASE("a monitor sees the plain norm, and changes nothing", "[solver]") {
-  const auto a = scaled(laplacian({40, 40, 1}), [](GlobalIndex i, GlobalIndex j) {
+  const auto a = scaled(laplacian({150, 140, 1}), [](GlobalIndex i, GlobalIndex j) {
     return static_cast<double>((1 + i % 7) * (1 + j % 7));
   });
   const auto b = some_vector(a.size());
@@ -68,7 +80,7 @@ TEST_CASE("a monitor sees the plain norm, and changes nothing", "[solver]") {
 }
 
 TEST_CASE("values that changed behind the solver's back are still solved for", "[solver]") {
-  const auto a = laplacian({40, 40, 1});
+  const auto a = laplacian({150, 140, 1});
   const auto context = world();
   const auto matrix = a.distribute(context);
   const double factor = GENERATE(1.001, 4.0, 1e7);

@@ -43,10 +43,8 @@ class BiCgStab : public KrylovMethod<Scalar, Device> {
       }
       const Scalar omega = t_dot_r / static_cast<Real<Scalar>>(t_norm * t_norm);
       if (!is_finite(omega)) return Reason::diverged_nanorinf;
-      auto [norm, next_rho] = advance(run.x, omega * run.scale, z_, r, omega, t_, &shadow_);
-      if (run.should_stop(norm, true)) return std::nullopt;
-      if (run.is_r_replaced()) next_rho = shadow_.dot(r);
-      if (next_rho == Scalar{}) return std::nullopt;
+      const auto [norm, next_rho] = advance(run.x, omega * run.scale, z_, r, omega, t_, &shadow_);
+      if (run.should_stop(norm, true) || next_rho == Scalar{}) return std::nullopt;
 
       const Scalar beta = next_rho / rho * (alpha / omega);
       combine(r, beta, p_, -beta * omega, v_);

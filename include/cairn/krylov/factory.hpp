@@ -6,7 +6,7 @@
 #include <cairn/krylov/fcg.hpp>
 #include <cairn/krylov/gmres.hpp>
 #include <cairn/krylov/minres.hpp>
-#include <cairn/krylov/narrowed.hpp>
+#include <cairn/krylov/narrow_cg.hpp>
 #include <cairn/krylov/pipecg.hpp>
 #include <cairn/krylov/richardson.hpp>
 #include <memory>
@@ -19,8 +19,8 @@ std::unique_ptr<KrylovMethod<Scalar, Device>> make_krylov_method(
     const Layout& layout, const Options::Krylov& options,
     const std::optional<NarrowSystem<Scalar, Device>>& narrow = {}) {
   if constexpr (!std::is_same_v<Scalar, Narrow<Scalar>>) {
-    if (narrow && Narrowed<Scalar, Device>::suits(options))
-      return std::make_unique<Narrowed<Scalar, Device>>(*narrow, options.type);
+    if (narrow && NarrowCg<Scalar, Device>::suits(layout, options))
+      return std::make_unique<NarrowCg<Scalar, Device>>(*narrow);
   }
   switch (options.type) {
     case KrylovType::cg:

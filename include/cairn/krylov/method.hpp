@@ -57,9 +57,6 @@ class KrylovMethod {
   /// Whether it has found that it cannot go on in the lower precision that it works in.
   virtual bool needs_more_precision() const { return false; }
 
-  /// Tells the same method in full precision what it has learnt, so that it need not start afresh.
-  virtual void hand_over(KrylovMethod& /*successor*/) const {}
-
   /// Set if it multiplies by a copy of A in lower precision.
   virtual std::optional<std::int64_t> own_matrix_bytes() const { return std::nullopt; }
 };

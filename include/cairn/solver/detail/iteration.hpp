@@ -106,18 +106,14 @@ class Iteration {
   /// Collective. Replaces a method that single precision has failed, if there is room.
   bool has_fit_method() {
     if (method_ && !method_->needs_more_precision()) return true;
+    method_.reset();
     try {
-      auto successor = layout().comm().collectively(
+      method_ = layout().comm().collectively(
           [&] { return make_krylov_method<Scalar, Device>(layout(), options_); });
-      if (method_) method_->hand_over(*successor);
-      method_ = std::move(successor);
-      return true;
     } catch (const OutOfMemory&) {
-      // The old method's room may be enough.
-      if (!method_) return false;
-      method_.reset();
-      return has_fit_method();
+      return false;
     }
+    return true;
   }
 
   void run_method(KrylovRun<Scalar, Device> run, Progress& progress);

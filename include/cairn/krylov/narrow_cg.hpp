@@ -1,49 +1,43 @@
 #pragma once
 
-#include <cairn/krylov/bicgstab.hpp>
 #include <cairn/krylov/cg.hpp>
 #include <cairn/krylov/detail/plateau.hpp>
 #include <cairn/krylov/narrow_system.hpp>
-#include <memory>
+#include <limits>
 
 namespace cairn::detail {
 
-/// CG or BiCGStab on a NarrowSystem, where an iteration moves less than half the bytes.
+/// CG on a NarrowSystem, where an iteration moves less than half the bytes.
 ///
 /// Rounding lets the method's residual drift from the true one, by about epsilon times the steps
 /// taken. Before that matters, the steps are added to x and the true residual takes the place of
 /// the method's, which goes on with its directions. This is van der Vorst and Ye's residual
-/// replacement; it is needed about three times in eight digits.
+/// replacement; it is needed about three times in eight digits. BiCGStab takes it badly: its
+/// iterations then vary by a fifth with the rounding.
 template <class Scalar, class Device>
-class Narrowed : public KrylovMethod<Scalar, Device> {
+class NarrowCg : public KrylovMethod<Scalar, Device> {
  public:
   using T = Narrow<Scalar>;
   using Run = KrylovRun<Scalar, Device>;
 
-  static bool suits(const Options::Krylov& options) {
-    return (options.type == KrylovType::cg || options.type == KrylovType::bcgs) &&
+  static bool suits(const Layout& layout, const Options::Krylov& options) {
+    // A smaller system waits on launches or lies in a cache, and gains nothing.
+    constexpr GlobalIndex fewest_rows = 20'000;
+    return layout.global_size() >= fewest_rows && options.type == KrylovType::cg &&
            (options.norm_type == NormType::both || options.norm_type == NormType::unpreconditioned);
   }
 
-  Narrowed(NarrowSystem<Scalar, Device> system, KrylovType type)
+  explicit NarrowCg(NarrowSystem<Scalar, Device> system)
       : system_(std::move(system)),
-        type_(type),
         r_(system_.spare),
-        steps_(DistVector<T, Device>::workspace(r_.layout(), "cairn::narrowed::steps")) {
-    if (type == KrylovType::cg) {
-      method_ = std::make_unique<Cg<T, Device>>(r_.layout());
-    } else {
-      method_ = std::make_unique<BiCgStab<T, Device>>(r_.layout());
-    }
-  }
+        steps_(DistVector<T, Device>::workspace(r_.layout(), "cairn::narrow_cg::steps")),
+        method_(r_.layout()) {}
 
   /// A breakdown may be the fault of single precision, so none is reported.
   std::optional<Reason> run(const Run& run) override;
 
   bool needs_more_precision() const override { return is_too_coarse_; }
   std::optional<std::int64_t> own_matrix_bytes() const override { return system_.matrix_bytes; }
-
-  void hand_over(KrylovMethod<Scalar, Device>& successor) const override;
 
   /// Norms of a residual in the caller's variables and in the system's, and of the change to the
   /// method's own.
@@ -63,18 +57,16 @@ class Narrowed : public KrylovMethod<Scalar, Device> {
 
  private:
   NarrowSystem<Scalar, Device> system_;
-  KrylovType type_;
+
   DistVector<T, Device> r_;
   /// What has not yet been added to x.
   DistVector<T, Device> steps_;
-  std::unique_ptr<KrylovMethod<T, Device>> method_;
+  Cg<T, Device> method_;
   bool is_too_coarse_ = false;
-  /// That of the last run, if it gave up while its direction was still sound.
-  std::optional<double> sound_scale_;
 };
 
 template <class Scalar, class Device>
-std::optional<Reason> Narrowed<Scalar, Device>::run(const Run& run) {
+std::optional<Reason> NarrowCg<Scalar, Device>::run(const Run& run) {
   // A replacement that changes the residual by this share of it costs no iteration.
   constexpr double harmless_drift = 0.002;
   // Past this, the matrix is too ill-conditioned to be rounded.
@@ -98,7 +90,7 @@ std::optional<Reason> Narrowed<Scalar, Device>::run(const Run& run) {
   PlateauWatch plateau;
   const auto should_stop = [&](double narrow_norm, bool /*is_r_current*/) {
     if (!std::isfinite(narrow_norm)) return is_too_coarse_ = true;
-    bool is_sound = true;
+
     // The first steps are the largest, so their sum is measured ever more rarely.
     ++age;
     if ((age & (age - 1)) == 0 || run.needs_x) {
@@ -113,27 +105,23 @@ std::optional<Reason> Narrowed<Scalar, Device>::run(const Run& run) {
       run.write_true_residual();
       const Sizes now = take_residual(run, 1 / run.scale);
       const bool is_too_soon = age <= fewest_iterations && now.narrow > least_gain * last_replaced;
-      is_sound = now.change <= harmful_drift * narrow_norm;
-      is_too_coarse_ = is_too_soon || !is_sound;
+      is_too_coarse_ = is_too_soon || !(now.change <= harmful_drift * narrow_norm);
       last_replaced = now.narrow;
       narrow_norm = now.narrow;
       ratio = now.plain / now.narrow;
       drift = age = 0;
     }
-    // BiCGStab's residual is too erratic to tell.
-    if (type_ == KrylovType::cg && plateau.is_on_plateau(narrow_norm)) is_too_coarse_ = true;
+    if (plateau.is_on_plateau(narrow_norm)) is_too_coarse_ = true;
     const double estimate = ratio * narrow_norm;
     const bool decides =
         !(estimate > ratio_margin * run.target) || estimate > alarming_growth * first.plain;
     const bool is_exact = decides || run.shows_norm;
     const double norm = is_exact ? give_residual(run) : estimate;
     if (decides) ratio = norm / narrow_norm;  // so that a monitor changes nothing
-    if (run.should_stop(norm, is_exact)) return true;
-    if (is_too_coarse_ && is_sound) sound_scale_ = run.scale;
-    return is_too_coarse_;
+    return run.should_stop(norm, is_exact) || is_too_coarse_;
   };
-  if (method_->run({&system_.matrix, &system_.preconditioner, r_, steps_, 1,
-                    NormType::unpreconditioned, false, should_stop, &is_replaced})) {
+  if (method_.run({&system_.matrix, &system_.preconditioner, r_, steps_, 1,
+                   NormType::unpreconditioned, false, should_stop, &is_replaced})) {
     is_too_coarse_ = true;
   }
   if (!is_too_coarse_ || std::isfinite(steps_.norm())) give_steps(run);
@@ -141,29 +129,14 @@ std::optional<Reason> Narrowed<Scalar, Device>::run(const Run& run) {
 }
 
 template <class Scalar, class Device>
-void Narrowed<Scalar, Device>::hand_over(KrylovMethod<Scalar, Device>& successor) const {
-  const auto* own = dynamic_cast<const Cg<T, Device>*>(method_.get());
-  auto* next = dynamic_cast<Cg<Scalar, Device>*>(&successor);
-  if (own == nullptr || next == nullptr || !sound_scale_) return;
-  const Scalar* left = system_.left;
-  const UnknownOrder order = system_.order;
-  const T* narrow = own->direction().data();
-  Scalar* wide = next->direction().data();
-  r_.executor().for_each(
-      "cairn::narrowed::hand_over", r_.local_size(),
-      CAIRN_LAMBDA(LocalIndex i) { wide[order[i]] = magnitude(left[i]) * Scalar(narrow[i]); });
-  next->resume(own->rho(), *sound_scale_);
-}
-
-template <class Scalar, class Device>
-auto Narrowed<Scalar, Device>::take_residual(const Run& run, Real<Scalar> factor) -> Sizes {
+auto NarrowCg<Scalar, Device>::take_residual(const Run& run, Real<Scalar> factor) -> Sizes {
   using Squares = Sums<double, 3>;
   const Scalar* left = system_.left;
   const UnknownOrder order = system_.order;
   const Scalar* wide = run.r.data();
   T* narrow = r_.data();
   Squares squares = r_.executor().template sum<Squares>(
-      "cairn::narrowed::take_residual", r_.local_size(),
+      "cairn::narrow_cg::take_residual", r_.local_size(),
       CAIRN_LAMBDA(LocalIndex i, Squares & sums) {
         const Scalar value = factor * wide[order[i]];
         const T scaled(left[i] * value);
@@ -175,13 +148,13 @@ auto Narrowed<Scalar, Device>::take_residual(const Run& run, Real<Scalar> factor
 }
 
 template <class Scalar, class Device>
-double Narrowed<Scalar, Device>::give_residual(const Run& run) const {
+double NarrowCg<Scalar, Device>::give_residual(const Run& run) const {
   const Scalar* left = system_.left;
   const UnknownOrder order = system_.order;
   const T* narrow = r_.data();
   Scalar* wide = run.r.data();
   return std::sqrt(r_.layout().comm().sum(r_.executor().template sum<double>(
-      "cairn::narrowed::give_residual", r_.local_size(), CAIRN_LAMBDA(LocalIndex i, double& sum) {
+      "cairn::narrow_cg::give_residual", r_.local_size(), CAIRN_LAMBDA(LocalIndex i, double& sum) {
         const Scalar value = left[i] == Scalar{} ? Scalar{} : Scalar(narrow[i]) / left[i];
         sum += squared(value);
         wide[order[i]] = value;
@@ -189,14 +162,14 @@ double Narrowed<Scalar, Device>::give_residual(const Run& run) const {
 }
 
 template <class Scalar, class Device>
-void Narrowed<Scalar, Device>::give_steps(const Run& run) {
+void NarrowCg<Scalar, Device>::give_steps(const Run& run) {
   const Scalar* left = system_.left;
   const UnknownOrder order = system_.order;
   const Real<Scalar> scale = run.scale;
   T* steps = steps_.data();
   Scalar* x = run.x.data();
   r_.executor().for_each(
-      "cairn::narrowed::give_steps", r_.local_size(), CAIRN_LAMBDA(LocalIndex i) {
+      "cairn::narrow_cg::give_steps", r_.local_size(), CAIRN_LAMBDA(LocalIndex i) {
         x[order[i]] += scale * (magnitude(left[i]) * Scalar(steps[i]));
         steps[i] = T{};
       });
