@@ -190,7 +190,9 @@ TEST_CASE("a shrinking budget leads through batches to the host", "[product][M1]
     try {
       const auto result = ptap(dist_a, dist_p, ProductPolicy::automatic, &path);
       CHECK(difference(result, expected) < 1e-13);
-      if (path != ProductPath::host) CHECK(result.to_host().values == unconstrained);
+      // A CPU with room forms R A first, and so rounds otherwise than its batches do.
+      if (detail::is_gpu<DefaultDevice> && path != ProductPath::host)
+        CHECK(result.to_host().values == unconstrained);
       paths.insert(path);
     } catch (const OutOfMemory& error) {
       CHECK(error.needed_bytes() > error.available_bytes());

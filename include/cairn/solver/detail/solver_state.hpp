@@ -246,7 +246,11 @@ SolveResult SolverState<Scalar, Device>::iterate(const Vector& b, Vector& x, boo
     std::function<bool()> has_better;
     if (current_ + 1 < strategies_.size() &&
         strategies_[current_ + 1].when == Strategy::When::if_cheap) {
-      has_better = [&] { return Lu<Scalar, Device>::is_cheap(*matrix()); };
+      has_better = [&] {
+        // It is asked in the midst of a run, but its messages are setup's.
+        const ScopedValue staged(context().transport().is_direct, false);
+        return Lu<Scalar, Device>::is_cheap(*matrix());
+      };
     }
     progress.begin_method(strategies_[current_].patience, has_better);
     const bool is_direct = route_.is_direct(context());
