@@ -25,7 +25,7 @@ Sums<double, 2> sample_cache_misses(const Executor<Device>& executor, const Grap
         const auto i = static_cast<LocalIndex>(hash(s, 7) % count);
         const GraphRow row = rows.row(i);
         for (int k = 0; k < smaller(row.length, most_entries); ++k) {
-          const LocalIndex j = row.columns[k * larger(1, row.length / most_entries)];
+          const LocalIndex j = row.columns[Offset{k} * larger(1, row.length / most_entries)];
           bool is_at_hand = larger(i - j, j - i) < near_diagonal;
           for (LocalIndex before = larger(0, i - last_rows); before < i && !is_at_hand; ++before) {
             const GraphRow other = rows.row(before);

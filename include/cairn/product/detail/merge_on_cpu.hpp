@@ -140,7 +140,7 @@ class TripleMergeOnCpu {
     const Offset last = r_entries_ - left.begin - 1;
     for (Offset k = 0; k < left.length; ++k) {
       // Nothing tells a CPU's prefetcher which rows come next.
-      constexpr int ahead = 12;
+      constexpr Offset ahead = 12;
       prefetch(offsets + left.columns[smaller(k + 2 * ahead, last)]);
       const Offset soon = offsets[left.columns[smaller(k + ahead, last)]];
       prefetch(a.graph.columns + soon);
