@@ -62,7 +62,8 @@ void sort_unique(std::vector<GlobalIndex>& indices) {
     return std::exchange(recent[hash(index, 0) % recent.size()], index) == index;
   };
   indices.erase(std::remove_if(indices.begin(), indices.end(), is_repeat), indices.end());
-  std::sort(indices.begin(), indices.end());
+  // They come in ascending runs, which suit merging and defeat quicksort.
+  std::stable_sort(indices.begin(), indices.end());
   indices.erase(std::unique(indices.begin(), indices.end()), indices.end());
 }
 

@@ -206,7 +206,8 @@ class Executor {
     const RunningTotals<T> totals{counts, size};
     // Up to here, a second launch or waking a CPU's threads takes longer than the work.
     constexpr Offset short_list = 8192;
-    if (size > short_list) {
+    // A parallel scan reads the list twice.
+    if (size > short_list && space_.concurrency() > 1) {
       Kokkos::parallel_scan(label, Range(space_, 0, size + 1), totals, total);
     } else if constexpr (is_gpu<Device>) {
       constexpr int threads = 512;

@@ -51,7 +51,7 @@ SplitMatrix<Scalar> galerkin(Products<Scalar, Device>& products, const SplitMatr
   const SplitMatrix<Scalar> r = products.transpose(p, true);
   // R is freed before a result from the host returns to the device.
   if (!r.owned.is_parked) products.add_spare_bytes(r.owned.bytes());
-  return products.triple_product(r, a, p, old);
+  return products.triple_product(r, a, p, &p.ghost, old);
 }
 
 }  // namespace detail
@@ -139,7 +139,7 @@ void update_rap(DistCsrMatrix<Scalar, Device>& result, const DistCsrMatrix<Scala
   detail::require_chain(a, p);
   detail::require_result(result, r.row_layout(), p, {&r, &a, &p});
   detail::run_product<Scalar, Device>(a.context(), policy, path, [&](auto& products) {
-    return products.triple_product(r.split(), a.split(), p.split(), &result.split());
+    return products.triple_product(r.split(), a.split(), p.split(), nullptr, &result.split());
   });
 }
 

@@ -39,6 +39,8 @@ class Aggregation {
   // These hold kernels, which CUDA allows only in public members.
 
   void join_neighbours(bool is_last_chance);
+  /// Their global numbers, or -1.
+  std::vector<GlobalIndex> aggregates_of_ghosts(GlobalIndex first_aggregate, int longest_chain);
   Aggregates number(int longest_chain);
 
  private:
@@ -98,48 +100,71 @@ void Aggregation<Device>::join_neighbours(bool is_last_chance) {
   halo_.update_ghosts(new_parent, graph_.size());
 }
 
+/// Follows a node's parents to a root, or to a ghost.
+KOKKOS_FORCEINLINE_FUNCTION LocalIndex end_of_chain(const LocalIndex* parent,
+                                                    LocalIndex owned_nodes, LocalIndex node) {
+  while (node < owned_nodes && parent[node] != node) node = parent[node];
+  return node;
+}
+
+// A chain of parents may cross between ranks at each step, so the nodes that others see are asked
+// for their aggregates that many times.
+template <class Device>
+std::vector<GlobalIndex> Aggregation<Device>::aggregates_of_ghosts(GlobalIndex first_aggregate,
+                                                                   int longest_chain) {
+  const HaloPlan& plan = *graph_.halo;
+  const LocalIndex size = graph_.size();
+  const auto shared_nodes = executor_.upload("cairn::gamg::shared_nodes", plan.shared);
+  const auto answers = executor_.template allocate<GlobalIndex>("cairn::gamg::labels",
+                                                                plan.shared.empty() ? 0 : size);
+  HaloExchange<GlobalIndex, Device> halo(graph_.nodes.context(), plan);
+  executor_.fill(halo.ghosts(), plan.ghost_count(), GlobalIndex{-1});
+  const LocalIndex* shared = shared_nodes.data();
+  const LocalIndex* parent = parents_.data();
+  const LocalIndex* label = labels_.data();
+  const GlobalIndex* heard = halo.ghosts();
+  GlobalIndex* answer = answers.data();
+  for (int hop = 0; hop <= longest_chain; ++hop) {
+    executor_.for_each(
+        "cairn::gamg::label_shared_nodes", shared_nodes.size(), CAIRN_LAMBDA(LocalIndex k) {
+          const LocalIndex i = shared[k];
+          const LocalIndex end = parent[i] < 0 ? -1 : end_of_chain(parent, size, i);
+          answer[i] = end < 0 ? -1 : end < size ? first_aggregate + label[end] : heard[end - size];
+        });
+    halo.start(answer);
+    halo.finish();
+  }
+  return executor_.download(heard, plan.ghost_count());
+}
+
 template <class Device>
 Aggregates Aggregation<Device>::number(int longest_chain) {
-  const auto& context = graph_.nodes.context();
   const LocalIndex size = graph_.size();
   const LocalIndex* parent = parents_.data();
   LocalIndex* label = labels_.data();
   executor_.for_each(
       "cairn::gamg::mark_roots", size,
       CAIRN_LAMBDA(LocalIndex i) { label[i] = parent[i] == i ? 1 : 0; });
-  const Layout layout(context, executor_.counts_to_offsets(label, size));
+  const Layout layout(graph_.nodes.context(), executor_.counts_to_offsets(label, size));
 
-  // Each node follows its parents to a root, or to a ghost whose aggregate is known by then.
-  const GlobalIndex first = layout.begin();
-  const auto global_labels =
-      executor_.template filled<GlobalIndex>("cairn::gamg::labels", graph_.size_with_ghosts(), -1);
-  GlobalIndex* global = global_labels.data();
-  HaloExchange<GlobalIndex, Device> halo(context, *graph_.halo);
-  for (int hop = 0; hop <= (context.comm().size() > 1 ? longest_chain : 0); ++hop) {
-    executor_.for_each(
-        "cairn::gamg::find_roots", size, CAIRN_LAMBDA(LocalIndex i) {
-          if (parent[i] < 0 || global[i] >= 0) return;
-          LocalIndex node = i;
-          while (node < size && parent[node] != node) node = parent[node];
-          global[i] = node < size ? first + label[node] : global[node];
-        });
-    halo.update_ghosts(global, size);
-  }
-
-  auto ghost_labels = executor_.download(global + size, graph_.halo->ghost_count());
-  ghost_labels.erase(std::remove(ghost_labels.begin(), ghost_labels.end(), -1), ghost_labels.end());
+  const auto of_ghosts = aggregates_of_ghosts(layout.begin(), longest_chain);
   std::vector<GlobalIndex> foreign;
-  add_ghosts(foreign, layout, ghost_labels);
-  const auto foreign_labels = executor_.upload("cairn::gamg::foreign_labels", foreign);
-  const GlobalIndex* list = foreign_labels.data();
-  const auto list_size = static_cast<int>(foreign.size());
-  const LocalIndex owned = layout.local_size();
+  add_ghosts(foreign, layout, of_ghosts);
+  if (!foreign.empty() && foreign.front() < 0) foreign.erase(foreign.begin());
+  std::vector<LocalIndex> ghost_labels(of_ghosts.size());
+  std::transform(of_ghosts.begin(), of_ghosts.end(), ghost_labels.begin(), [&](GlobalIndex global) {
+    if (global < 0) return -1;
+    if (layout.owns(global)) return static_cast<LocalIndex>(global - layout.begin());
+    return layout.local_size() +
+           position_of(foreign.data(), static_cast<int>(foreign.size()), global);
+  });
+  const auto uploaded = executor_.upload("cairn::gamg::labels", ghost_labels);
+  executor_.copy(label + size, uploaded.data(), uploaded.size());
+
+  // Only the labels of roots and ghosts are read, and only the others written.
   executor_.for_each(
-      "cairn::gamg::local_labels", graph_.size_with_ghosts(), CAIRN_LAMBDA(LocalIndex i) {
-        const bool is_owned = first <= global[i] && global[i] < first + owned;
-        label[i] = global[i] < 0 ? -1
-                   : is_owned    ? static_cast<LocalIndex>(global[i] - first)
-                                 : owned + position_of(list, list_size, global[i]);
+      "cairn::gamg::label_nodes", size, CAIRN_LAMBDA(LocalIndex i) {
+        if (parent[i] != i) label[i] = parent[i] < 0 ? -1 : label[end_of_chain(parent, size, i)];
       });
   return {layout, std::make_shared<HaloPlan>(layout, std::move(foreign)), labels_};
 }

@@ -35,6 +35,8 @@ struct Transfer {
   Modes<Scalar> coarse_modes;
   std::optional<SplitMatrix<Scalar>> prolongator;
   std::optional<SplitMatrix<Scalar>> restriction;
+  /// The ghost block of the restriction's adjoint.
+  Csr<Scalar> test_ghost;
   std::optional<SplitMatrix<Scalar>> coarse_matrix;
   std::optional<Blocks<Scalar>> ap_pattern;
   ProductPath path = ProductPath::device;
@@ -133,7 +135,7 @@ std::optional<SetupLevel<Scalar>> Coarsening<Scalar, Device>::coarsen(
   fine.thin.reset();
   auto& coarse = transfer.coarse_matrix;
   coarse = products.triple_product(*transfer.restriction, fine.matrix, *transfer.prolongator,
-                                   coarse ? &*coarse : nullptr,
+                                   &transfer.test_ghost, coarse ? &*coarse : nullptr,
                                    options_.keeps_patterns ? &transfer.ap_pattern : nullptr);
   transfer.path = products.agreed_path();
   unpark<Device>(*transfer.restriction);
@@ -171,6 +173,7 @@ bool Coarsening<Scalar, Device>::interpolate(const SetupLevel<Scalar>& fine, dou
   }
   auto& restriction = transfer.restriction;
   restriction = products.transpose(test_space, true, restriction ? &*restriction : nullptr);
+  transfer.test_ghost = test_space.ghost;
   return true;
 }
 

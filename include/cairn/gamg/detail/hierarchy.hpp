@@ -195,7 +195,8 @@ void Hierarchy<T, Scalar, Device>::add_transfer(const Level& fine, const Level& 
   slice(levels.back().prolongator, fine.depth, *transfer.prolongator, {above, true, true},
         {below, true, false});
   if (!options_.keeps_patterns)
-    transfer = {transfer.aggregates, {}, {}, {}, {}, {}, transfer.path, transfer.is_bound_tight};
+    transfer = {transfer.aggregates,    {}, {}, {}, {}, {}, {}, transfer.path,
+                transfer.is_bound_tight};
 }
 
 template <class T, class Scalar, class Device>

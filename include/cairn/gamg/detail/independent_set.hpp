@@ -157,13 +157,17 @@ void RootChoice<Device>::hear_from_ghosts(LocalIndex* parent) {
   executor_.for_each(
       "cairn::gamg::roots::boundary", boundary_.size(), CAIRN_LAMBDA(LocalIndex index) {
         const LocalIndex i = boundary[index];
-        if (offer[i] == taken) return;
+        if (highest[i] == taken) return;
         const Edges edges = g.edges(i);
-        for (int k = edges.owned.length; k < edges.count(); ++k) {
-          if (!edges.is_mutual(k)) continue;
-          highest[i] = larger(highest[i], offer[edges.node(k)]);
-          if (offer[edges.node(k)] == taken) parent[i] = larger(parent[i], edges.node(k));
+        // The best offer, above the ghost that made it.
+        std::uint64_t best = 0;
+        for (int k = 0; k < edges.ghost.length; ++k) {
+          const LocalIndex ghost = edges.owned_nodes + edges.ghost.columns[k];
+          const std::uint64_t heard = std::uint64_t{offer[ghost]} << 32 | ghost;
+          best = larger(best, heard * edges.is_mutual(edges.owned.length + k));
         }
+        highest[i] = larger(highest[i], static_cast<Bid>(best >> 32));
+        if (highest[i] == taken) parent[i] = static_cast<LocalIndex>(best & 0xffffffffU);
       });
 }
 

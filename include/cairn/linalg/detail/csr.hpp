@@ -172,19 +172,29 @@ Csr<Scalar> transfer(const Executor<To>& to, const Executor<From>& from,
 template <class Device>
 Array<LocalIndex> nonempty_rows(const Executor<Device>& executor, const Graph& graph) {
   if (graph.entries() == 0) return {};
-  const GraphRef rows = graph.graph_ref();
-  const auto slots =
-      executor.template allocate<LocalIndex>("cairn::row_slots", Offset{graph.row_count} + 1);
-  LocalIndex* slot = slots.data();
+  // In a ghost block most runs of this many rows are empty, which their ends alone tell.
+  constexpr Offset run = 32;
+  const Offset* offsets = graph.offsets.data();
+  const Offset rows = graph.row_count;
+  const Offset runs = divide_up(rows, run);
+  const auto starts = executor.template allocate<LocalIndex>("cairn::row_slots", runs + 1);
+  LocalIndex* start = starts.data();
   executor.for_each(
-      "cairn::mark_nonempty_rows", graph.row_count,
-      CAIRN_LAMBDA(LocalIndex i) { slot[i] = rows.row(i).length > 0 ? 1 : 0; });
+      "cairn::count_nonempty_rows", runs, CAIRN_LAMBDA(Offset r) {
+        const Offset end = offsets[smaller(rows, (r + 1) * run)];
+        LocalIndex count = 0;
+        for (Offset i = r * run; offsets[i] < end; ++i)
+          count += offsets[i + 1] > offsets[i] ? 1 : 0;
+        start[r] = count;
+      });
   const auto result = executor.template allocate<LocalIndex>(
-      "cairn::nonempty_rows", executor.counts_to_offsets(slot, graph.row_count));
+      "cairn::nonempty_rows", executor.counts_to_offsets(start, runs));
   LocalIndex* list = result.data();
   executor.for_each(
-      "cairn::list_nonempty_rows", graph.row_count, CAIRN_LAMBDA(LocalIndex i) {
-        if (slot[i + 1] > slot[i]) list[slot[i]] = i;
+      "cairn::list_nonempty_rows", runs, CAIRN_LAMBDA(Offset r) {
+        for (Offset i = r * run, at = start[r]; at < start[r + 1]; ++i) {
+          if (offsets[i + 1] > offsets[i]) list[at++] = static_cast<LocalIndex>(i);
+        }
       });
   return result;
 }

@@ -58,8 +58,9 @@ Csr<Scalar> pick_block(const Context& context, const HostRows<Scalar>& rows, Blo
     for (Offset e = rows.offsets[i]; e < rows.offsets[i + 1]; ++e) {
       if (local[e] < 0) continue;
       block.columns.data()[row.begin + k] = local[e];
-      for (int v = 0; v < shape.size(); ++v) {
-        row.value(k, v / shape.columns, v % shape.columns) = rows.values[e * shape.size() + v];
+      const Scalar* value = rows.values.data() + e * shape.size();
+      for (int r = 0; r < shape.rows; ++r) {
+        for (int c = 0; c < shape.columns; ++c) row.value(k, r, c) = *value++;
       }
       ++k;
     }
@@ -80,13 +81,12 @@ Csr<Scalar> pick_owned(const Layout& columns, const HostRows<Scalar>& rows, Bloc
 template <class Scalar>
 Csr<Scalar> pick_ghost(const Layout& columns, const HostRows<Scalar>& rows, BlockShape shape,
                        const std::vector<GlobalIndex>& ghosts) {
-  const auto position = [&](GlobalIndex column) {
-    if (columns.owns(column)) return -1;
-    return static_cast<LocalIndex>(std::lower_bound(ghosts.begin(), ghosts.end(), column) -
-                                   ghosts.begin());
-  };
-  return pick_block(columns.context(), rows, shape, static_cast<LocalIndex>(ghosts.size()),
-                    position);
+  const GlobalIndex first = columns.begin();
+  const GlobalIndex last = columns.end();
+  const auto count = static_cast<LocalIndex>(ghosts.size());
+  return pick_block(columns.context(), rows, shape, count, [&](GlobalIndex column) {
+    return first <= column && column < last ? -1 : position_of(ghosts.data(), count, column);
+  });
 }
 
 /// Adds to an ascending list of ghosts the columns that this rank does not own.

@@ -3,7 +3,9 @@
 // The rows of a factor that neighbouring ranks need. They are few, and travel through the host.
 
 #include <cairn/linalg/detail/host_rows.hpp>
+#include <cairn/linalg/detail/transpose_graph.hpp>
 #include <cairn/product/detail/split_product.hpp>
+#include <numeric>
 
 namespace cairn::detail {
 
@@ -36,15 +38,18 @@ Csr<Scalar> select_rows(const Executor<Device>& executor, const Csr<Scalar>& mat
   return result;
 }
 
-/// The listed rows of blocks in the executor's memory, with global columns.
+template <class Scalar, class Device>
+Blocks<Scalar> select_rows(const Executor<Device>& executor, const Blocks<Scalar>& blocks,
+                           const Array<LocalIndex>& rows) {
+  return {select_rows(executor, blocks.owned, rows), select_rows(executor, blocks.ghost, rows)};
+}
+
+/// Blocks in the executor's memory, as rows with global columns.
 template <class Scalar, class Device>
 HostRows<Scalar> pack_rows(const Executor<Device>& executor, const Blocks<Scalar>& blocks,
-                           const std::vector<LocalIndex>& rows, const Layout& columns,
-                           const std::vector<GlobalIndex>& ghosts) {
+                           const Layout& columns, const std::vector<GlobalIndex>& ghosts) {
   const auto& host = columns.context().host_executor();
-  const auto listed = executor.upload("cairn::boundary_rows", rows);
-  return join_blocks(transfer(host, executor, select_rows(executor, blocks.owned, listed)),
-                     transfer(host, executor, select_rows(executor, blocks.ghost, listed)),
+  return join_blocks(transfer(host, executor, blocks.owned), transfer(host, executor, blocks.ghost),
                      columns.begin(), ghosts);
 }
 
@@ -87,18 +92,24 @@ RightFactor<Scalar> right_factor(const Place& place, const SplitMatrix<Scalar>& 
 
 /// The listed rows of left times right.
 template <class Scalar, class Device>
-HostRows<Scalar> product_rows(const Executor<Device>& executor, const Blocks<Scalar>& left,
-                              const RightFactor<Scalar>& right, const std::vector<LocalIndex>& rows,
-                              const Layout& columns, const std::vector<GlobalIndex>& ghosts) {
-  const auto listed = executor.upload("cairn::boundary_rows", rows);
-  const Blocks<Scalar> selected{select_rows(executor, left.owned, listed),
-                                select_rows(executor, left.ghost, listed)};
+Blocks<Scalar> product_rows(const Executor<Device>& executor, const Blocks<Scalar>& left,
+                            const RightFactor<Scalar>& right, const std::vector<LocalIndex>& rows) {
+  const auto selected = select_rows(executor, left, executor.upload("cairn::boundary_rows", rows));
   const SplitProduct<Scalar, Device> product(executor, selected, right,
                                              {0, selected.owned.row_count});
-  const auto result = product.values(product.pattern(product.counted()));
-  const auto& host = columns.context().host_executor();
-  return join_blocks(transfer(host, executor, result.owned), transfer(host, executor, result.ghost),
-                     columns.begin(), ghosts);
+  return product.values(product.pattern(product.counted()));
+}
+
+/// The left factor that adds row k of the right one to row targets[k] of the product.
+template <class Scalar, class Device>
+Csr<Scalar> summing_matrix(const Executor<Device>& executor, const std::vector<LocalIndex>& targets,
+                           LocalIndex row_count) {
+  std::vector<Offset> offsets(targets.size() + 1);
+  std::iota(offsets.begin(), offsets.end(), 0);
+  const Graph graph = transpose_graph(executor, {static_cast<LocalIndex>(targets.size()), row_count,
+                                                 executor.upload("cairn::offsets", offsets),
+                                                 executor.upload("cairn::boundary_rows", targets)});
+  return {graph, {}, executor.filled("cairn::values", graph.entries(), Scalar(1))};
 }
 
 }  // namespace cairn::detail

@@ -33,6 +33,17 @@ struct RowInSlots {
   }
 };
 
+/// A flag for each row that holds an entry, or none if no row does.
+template <class Device>
+Array<char> flag_nonempty_rows(const Executor<Device>& executor, const Graph& graph) {
+  const auto rows = nonempty_rows(executor, graph);
+  auto flags =
+      executor.template filled<char>("cairn::row_flags", rows.empty() ? 0 : graph.row_count, 0);
+  executor.for_each("cairn::flag_rows", rows.size(),
+                    [&](Offset k) { flags.data()[rows.data()[k]] = 1; });
+  return flags;
+}
+
 /// The passes of R A P. `fetched_ap` holds the rows of A P for R's ghost columns.
 template <class Scalar, class Device>
 class TripleMergeOnCpu {
@@ -49,12 +60,14 @@ class TripleMergeOnCpu {
         r_entries_(r.owned.entries()),
         p_entries_(p.local.owned.entries()),
         a_ghosts_(a.ghost.column_count),
-        columns_(p.local.owned.column_count + p.local.ghost.column_count) {
+        columns_(p.local.owned.column_count + p.local.ghost.column_count),
+        a_has_ghosts_(flag_nonempty_rows(executor, a.ghost)),
+        p_has_ghosts_(flag_nonempty_rows(executor, p.local.ghost)) {
     // Threads are left out rather than let the slots outgrow the job.
     const Offset affordable = 2 * (entries_of(r) + entries_of(a));
     Offset slots = 0;
     for (int threads = executor.space().concurrency(); shares_.empty(); threads /= 2) {
-      slots = share_out(r.owned.row_count, threads);
+      slots = share_out(r.owned.row_count, threads, a.owned.row_count < a.owned.column_count);
       if (threads > 1 && slots > affordable) shares_.clear();
     }
     sums_ = executor.filled("cairn::column_slots", slots, Scalar{});
@@ -80,13 +93,13 @@ class TripleMergeOnCpu {
   };
 
   /// Returns the number of slots.
-  Offset share_out(Offset rows, int threads) {
+  Offset share_out(Offset rows, int threads, bool is_a_wide) {
     Offset slots = 0;
     for (int thread = 0; thread < threads; ++thread) {
       const auto first = static_cast<LocalIndex>(rows * thread / threads);
       const RowRange own{first, static_cast<LocalIndex>(rows * (thread + 1) / threads) - first};
       RowRange reach{0, a_.owned_columns};
-      if (threads > 1) {
+      if (threads > 1 || is_a_wide) {
         const RowRange middle = columns_reached(executor_, r_.owned.graph, own, r_.owned_columns);
         reach = columns_reached(executor_, a_.owned.graph, middle, a_.owned_columns);
       }
@@ -112,7 +125,8 @@ class TripleMergeOnCpu {
       if (i < share.rows.first || i - share.rows.first >= share.rows.count) continue;
       const auto left = r_.row(i, {});
       ra.length = times_a(left.owned, share.reach, ra);
-      if (a_ghosts_ > 0 || p_.ghost.values != nullptr) times_foreign_p(ra, share.reach, rap);
+      if (!a_has_ghosts_.empty()) times_ghosts_of_a(left.owned, share.reach, ra, rap);
+      if (!p_has_ghosts_.empty()) times_ghosts_of_p(ra, share.reach, rap);
       rap.length =
           has_short_rows ? times_p<4>(ra, share.reach, rap) : times_p<6>(ra, share.reach, rap);
       for (int k = 0; k < left.ghost.length; ++k)
@@ -133,7 +147,7 @@ class TripleMergeOnCpu {
     }
   }
 
-  /// Sums a row of R A, whose ghost columns follow those in reach, and returns its length.
+  /// Sums a row of R times A's owned block, and returns its length.
   [[gnu::noinline]] Offset times_a(const CsrRow<Scalar> left, RowRange reach, Row ra) const {
     const CsrRef<Scalar> a = a_.owned;
     const Offset* offsets = a.graph.offsets;
@@ -148,8 +162,6 @@ class TripleMergeOnCpu {
       prefetch(a.values + soon + 8);
       ra.add(left.values[k], a.row(left.columns[k], {}), -reach.first);
     }
-    for (int k = 0; a_ghosts_ > 0 && k < left.length; ++k)
-      ra.add(left.values[k], a_.ghost.row(left.columns[k], {}), reach.count);
     return ra.length;
   }
 
@@ -189,17 +201,25 @@ class TripleMergeOnCpu {
     return rap.length;
   }
 
-  /// The rest of that product. The ghost columns are taken out of `ra`.
-  void times_foreign_p(Row& ra, RowRange reach, Row& rap) const {
-    for (Offset t = 0; t < ra.length;) {
+  /// Adds to `rap` what comes of A's ghost block. Its columns have the slots after those in reach.
+  void times_ghosts_of_a(const CsrRow<Scalar> left, RowRange reach, Row ra, Row& rap) const {
+    const char* has_ghosts = a_has_ghosts_.data();
+    const Offset owned = ra.length;
+    for (int k = 0; k < left.length; ++k) {
+      if (takes_shortcut(has_ghosts[left.columns[k]] == 0)) continue;
+      ra.add(left.values[k], a_.ghost.row(left.columns[k], {}), reach.count);
+    }
+    for (Offset t = owned; t < ra.length; ++t)
+      add_split(rap, ra.take(ra.list[t]), fetched_p_, ra.list[t] - reach.count);
+  }
+
+  /// Adds a row of R A times P's ghost block to `rap`.
+  void times_ghosts_of_p(const Row ra, RowRange reach, Row& rap) const {
+    const char* has_ghosts = p_has_ghosts_.data() + reach.first;
+    for (Offset t = 0; t < ra.length; ++t) {
       const LocalIndex slot = ra.list[t];
-      if (takes_shortcut(slot < reach.count)) {
-        rap.add(ra.sums[slot], p_.ghost.row(slot + reach.first, {}), p_.owned_columns);
-        ++t;
-      } else {
-        add_split(rap, ra.take(slot), fetched_p_, slot - reach.count);
-        ra.list[t] = ra.list[--ra.length];
-      }
+      if (takes_shortcut(has_ghosts[slot] == 0)) continue;
+      rap.add(ra.sums[slot], p_.ghost.row(slot + reach.first, {}), p_.owned_columns);
     }
   }
 
@@ -219,6 +239,9 @@ class TripleMergeOnCpu {
   Offset p_entries_;
   LocalIndex a_ghosts_;
   LocalIndex columns_;
+  // Few rows have ghosts, and these flags stay in the cache where the offsets would not.
+  Array<char> a_has_ghosts_;
+  Array<char> p_has_ghosts_;
   std::vector<Share> shares_;
   Array<Scalar> sums_;
   Array<int> marks_;

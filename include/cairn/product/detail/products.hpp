@@ -30,9 +30,10 @@ class Products {
   /// With `old`, a result takes its pattern and its memory. A transpose trusts that they fit.
   Matrix transpose(const Matrix& a, bool conjugates, const Matrix* old = nullptr);
   Matrix multiply(const Matrix& a, const Matrix& b, const Matrix* old = nullptr);
-  /// `ap_pattern`, if given, keeps the pattern of A P from one call to the next where it fits.
+  /// `q_ghost` may be given if R is the adjoint of a Q on P's pattern, and is Q's ghost block. Less
+  /// then has to travel. `ap_pattern` keeps the pattern of A P from call to call, where it fits.
   Matrix triple_product(const Matrix& r, const Matrix& a, const Matrix& p,
-                        const Matrix* old = nullptr,
+                        const Csr<Scalar>* q_ghost = nullptr, const Matrix* old = nullptr,
                         std::optional<Blocks<Scalar>>* ap_pattern = nullptr);
 
   /// The costliest path that any rank has taken.
@@ -44,7 +45,23 @@ class Products {
  private:
   using Ghosts = std::vector<GlobalIndex>;
 
+  /// The operands of R.owned A P + R.ghost far_rows, all at one place.
+  struct Factors {
+    Blocks<Scalar> r;
+    Blocks<Scalar> a;
+    RightFactor<Scalar> p;
+    Blocks<Scalar> far_rows;
+  };
+
   HostRows<Scalar> fetch_rows(const Matrix& matrix, const HaloPlan& plan);
+  HostRows<Scalar> fetch_rows_of_ap(const HaloPlan& plan, const Matrix& a, const Matrix& p,
+                                    const HostRows<Scalar>& fetched_p, const Ghosts& ghosts);
+  HostRows<Scalar> fetch_partial_sums(const Csr<Scalar>& q_ghost, const Matrix& a, const Matrix& p,
+                                      const HostRows<Scalar>& fetched_p, const Ghosts& ghosts);
+  template <class Place>
+  Blocks<Scalar> local_triple_product(const Place& place, const Factors& factors,
+                                      const Matrix* old = nullptr,
+                                      std::optional<Blocks<Scalar>>* ap_pattern = nullptr);
   void require_room(const CountedBlocks& counted, BlockShape shape) const;
   Matrix assemble(const Layout& rows, const Layout& columns, const Blocks<Scalar>& blocks,
                   Ghosts ghosts) const;
@@ -125,66 +142,117 @@ SplitMatrix<Scalar> Products<Scalar, Device>::multiply(const Matrix& a, const Ma
   return old != nullptr ? *old : assemble(a.rows, b.columns, blocks, std::move(ghosts));
 }
 
+// R's ghost columns call for rows of A P from other ranks. With Q at hand, those ranks multiply
+// them by their part of R, and send only the sum for each coarse row.
 template <class Scalar, class Device>
 SplitMatrix<Scalar> Products<Scalar, Device>::triple_product(
-    const Matrix& r, const Matrix& a, const Matrix& p, const Matrix* old,
-    std::optional<Blocks<Scalar>>* ap_pattern) {
+    const Matrix& r, const Matrix& a, const Matrix& p, const Csr<Scalar>* q_ghost,
+    const Matrix* old, std::optional<Blocks<Scalar>>* ap_pattern) {
   const auto fetched_p = fetch_rows(p, *a.halo);
   Ghosts ghosts = p.halo->ghosts;
   add_ghosts(ghosts, p.columns, fetched_p.columns);
 
-  HostRows<Scalar> shared_ap;
-  if (!r.halo->shared.empty()) {
-    shared_ap = placement_.run([&](const auto& place) {
-      return product_rows(place.executor(), bring(place, blocks_of(a)),
-                          right_factor(place, p, fetched_p, ghosts), r.halo->shared, p.columns,
-                          ghosts);
-    });
-  }
-  const BlockShape ap_shape{a.shape().rows, p.shape().columns};
-  const auto fetched_ap = exchange_rows(a.comm(), shared_ap, ap_shape.size(),
-                                        p.columns.global_size(), r.halo->readers, r.halo->owners);
-  add_ghosts(ghosts, p.columns, fetched_ap.columns);
+  // Sums of blocks would not have the shape of A P's, which the local product takes for granted.
+  const bool gets_sums = q_ghost != nullptr && r.shape().size() * p.shape().size() == 1;
+  const auto far_rows = gets_sums ? fetch_partial_sums(*q_ghost, a, p, fetched_p, ghosts)
+                                  : fetch_rows_of_ap(*r.halo, a, p, fetched_p, ghosts);
+  add_ghosts(ghosts, p.columns, far_rows.columns);
   use_old_ghosts(ghosts, old);
 
+  const Blocks<Scalar> blocks = placement_.run([&](const auto& place) {
+    const Blocks<Scalar> left{
+        place.bring(r.owned),
+        gets_sums ? summing_matrix<Scalar>(place.executor(), p.halo->shared, r.row_count())
+                  : place.bring(r.ghost)};
+    return local_triple_product(
+        place,
+        {left, bring(place, blocks_of(a)), right_factor(place, p, fetched_p, ghosts),
+         unpack_rows(place, far_rows, p.shape(), p.columns, ghosts)},
+        old, ap_pattern);
+  });
+  return old != nullptr ? *old : assemble(r.rows, p.columns, blocks, std::move(ghosts));
+}
+
+template <class Scalar, class Device>
+template <class Place>
+Blocks<Scalar> Products<Scalar, Device>::local_triple_product(
+    const Place& place, const Factors& factors, const Matrix* old,
+    std::optional<Blocks<Scalar>>* ap_pattern) {
+  const auto& [r, a, p, far_rows] = factors;
+  if constexpr (!Place::is_host) {
+    const bool is_scalar = r.owned.shape.size() * p.local.owned.shape.size() == 1;
+    if (is_scalar && (old == nullptr || !checks_old_patterns_)) {
+      const auto kept = old != nullptr ? blocks_of(*old) : Blocks<Scalar>{};
+      try {
+        const auto merged = merged_triple_product(place.executor(), r, a, p, far_rows,
+                                                  old != nullptr ? &kept : nullptr);
+        if (merged) return *merged;
+      } catch (const OutOfMemory&) {
+        // The counted product needs less.
+      }
+    }
+  }
   // Past this many batches their overlap and their launches cost more than the host does.
   constexpr LocalIndex most_useful_batches = 64;
   const LocalIndex most_batches = placement_.policy() == ProductPolicy::automatic
                                       ? most_useful_batches
                                       : std::numeric_limits<LocalIndex>::max();
-  const Blocks<Scalar> blocks = placement_.run([&](const auto& place) {
-    const auto left = bring(place, blocks_of(r));
-    const auto middle = bring(place, blocks_of(a));
-    const auto right = right_factor(place, p, fetched_p, ghosts);
-    const auto far_rows = unpack_rows(place, fetched_ap, ap_shape, p.columns, ghosts);
-    if constexpr (!std::decay_t<decltype(place)>::is_host) {
-      if (r.shape().size() * p.shape().size() == 1 && (old == nullptr || !checks_old_patterns_)) {
-        const auto kept = old != nullptr ? blocks_of(*old) : Blocks<Scalar>{};
-        try {
-          const auto merged = merged_triple_product(place.executor(), left, middle, right, far_rows,
-                                                    old != nullptr ? &kept : nullptr);
-          if (merged) return *merged;
-        } catch (const OutOfMemory&) {
-          // The counted product needs less.
-        }
-      }
-    }
-    LocalTripleProduct product(place.executor(), left, middle, right, far_rows, most_batches);
-    if (ap_pattern != nullptr && !place.is_host) product.keep_pattern_in(*ap_pattern);
-    Blocks<Scalar> result;
-    if (old != nullptr) {
-      result = refilled(place, *old, [&](const Blocks<Scalar>& kept) {
-        product.refill(kept, checks_old_patterns_);
-      });
-    } else {
-      const CountedBlocks counted = product.count();
-      if (place.is_host) require_room(counted, product.shape());
-      result = made_at(place, product.fill(counted));
-    }
-    if (product.used_batches()) placement_.note_batches();
-    return result;
-  });
-  return old != nullptr ? *old : assemble(r.rows, p.columns, blocks, std::move(ghosts));
+  LocalTripleProduct product(place.executor(), r, a, p, far_rows, most_batches);
+  if (ap_pattern != nullptr && !place.is_host) product.keep_pattern_in(*ap_pattern);
+  Blocks<Scalar> result;
+  if (old != nullptr) {
+    result = refilled(place, *old, [&](const Blocks<Scalar>& kept) {
+      product.refill(kept, checks_old_patterns_);
+    });
+  } else {
+    const CountedBlocks counted = product.count();
+    if (place.is_host) require_room(counted, product.shape());
+    result = made_at(place, product.fill(counted));
+  }
+  if (product.used_batches()) placement_.note_batches();
+  return result;
+}
+
+template <class Scalar, class Device>
+HostRows<Scalar> Products<Scalar, Device>::fetch_rows_of_ap(const HaloPlan& plan, const Matrix& a,
+                                                            const Matrix& p,
+                                                            const HostRows<Scalar>& fetched_p,
+                                                            const Ghosts& ghosts) {
+  HostRows<Scalar> shared;
+  if (!plan.shared.empty()) {
+    shared = placement_.run([&](const auto& place) {
+      const auto rows = product_rows(place.executor(), bring(place, blocks_of(a)),
+                                     right_factor(place, p, fetched_p, ghosts), plan.shared);
+      return pack_rows(place.executor(), rows, p.columns, ghosts);
+    });
+  }
+  return exchange_rows(a.comm(), shared, p.shape().size(), p.columns.global_size(), plan.readers,
+                       plan.owners);
+}
+
+// Returns a row for each of p.halo->shared.
+template <class Scalar, class Device>
+HostRows<Scalar> Products<Scalar, Device>::fetch_partial_sums(const Csr<Scalar>& q_ghost,
+                                                              const Matrix& a, const Matrix& p,
+                                                              const HostRows<Scalar>& fetched_p,
+                                                              const Ghosts& ghosts) {
+  HostRows<Scalar> sums;
+  if (p.halo->ghost_count() > 0) {
+    sums = placement_.run([&](const auto& place) {
+      const auto& executor = place.executor();
+      const auto q = place.bring(q_ghost);
+      const auto boundary = nonempty_rows(executor, q);
+      const Blocks<Scalar> left{
+          transposed(executor, select_rows(executor, q, boundary), Flip::adjoint), {}};
+      const auto rows =
+          local_triple_product(place, {left,
+                                       select_rows(executor, bring(place, blocks_of(a)), boundary),
+                                       right_factor(place, p, fetched_p, ghosts),
+                                       {}});
+      return pack_rows(executor, rows, p.columns, ghosts);
+    });
+  }
+  return exchange_rows(a.comm(), sums, 1, p.columns.global_size(), p.halo->owners, p.halo->readers);
 }
 
 template <class Scalar, class Device>
@@ -192,8 +260,10 @@ HostRows<Scalar> Products<Scalar, Device>::fetch_rows(const Matrix& matrix, cons
   HostRows<Scalar> shared;
   if (!plan.shared.empty()) {
     shared = placement_.run([&](const auto& place) {
-      return pack_rows(place.executor(), bring(place, blocks_of(matrix)), plan.shared,
-                       matrix.columns, matrix.halo->ghosts);
+      const auto& executor = place.executor();
+      const auto rows = select_rows(executor, bring(place, blocks_of(matrix)),
+                                    executor.upload("cairn::boundary_rows", plan.shared));
+      return pack_rows(executor, rows, matrix.columns, matrix.halo->ghosts);
     });
   }
   return exchange_rows(matrix.comm(), shared, matrix.shape().size(), matrix.columns.global_size(),
