@@ -70,6 +70,34 @@ TEST_CASE("the prolongator reproduces the modes, and the coarse matrix is Galerk
   }
 }
 
+TEST_CASE("a scalar coarse matrix is R A P, also with a kept P and an R of its own", "[gamg][P1]") {
+  const auto context = world();
+  const double wind = GENERATE(0.0, 0.7);
+  const auto with_diagonal = [&](double factor) {
+    return scaled(laplacian({11, 9, 8}), [&](GlobalIndex i, GlobalIndex j) {
+      return i == j ? factor : i < j ? 1 - wind : 1 + wind;
+    });
+  };
+  for (unsigned seed = 0; seed < 4; ++seed) {
+    std::mt19937 random(seed);
+    const auto layout = random_layout(context, with_diagonal(1).size(), random);
+    detail::Transfer<double> transfer;
+    for (const double factor : {1.0, 1.5}) {
+      CAPTURE(wind, seed, factor);
+      const auto a = with_diagonal(factor);
+      const auto matrix = a.distribute(layout, layout);
+      const Coarsening coarsening(Options::parse("-pc_gamg_reuse_interpolation"), facts_of(matrix));
+      auto fine = coarsening.finest(matrix);
+      const auto coarse = coarsening.coarsen(fine, 1, transfer);
+      REQUIRE(coarse);
+      const auto r = gather_blocks(*transfer.restriction);
+      const auto p = gather_blocks(*transfer.prolongator);
+      const auto x = some_vector(p.columns);
+      CHECK(difference(gather_blocks(coarse->matrix) * x, r * (a * (p * x))) < 1e-12);
+    }
+  }
+}
+
 TEST_CASE("thinning moves exactly the entries that are small at both ends", "[gamg]") {
   std::mt19937 random(3);
   const GlobalIndex size = 300;

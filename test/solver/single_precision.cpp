@@ -14,6 +14,18 @@ Solved<> solve_in_double(const Reference<double>& a, const std::vector<double>& 
   return solve(Solver(function, matrix, Options::parse(options)), a, b);
 }
 
+// Islands that only walls of conductivity 1e-9 hold in place.
+Reference<double> islands() {
+  auto a = laplacian({144, 144, 1}, Walls::neumann);
+  const auto island = [](GlobalIndex i) { return i % 144 / 36 + 4 * (i / 144 / 36); };
+  a = scaled(a, [&](GlobalIndex i, GlobalIndex j) {
+    return i == j ? 0 : island(i) == island(j) ? 1 : 1e-9;
+  });
+  const auto row_sums = a * std::vector<double>(a.rows.size(), 1.0);
+  for (GlobalIndex i = 0; i < a.size(); ++i) a(i, i) = (i == 0 ? 1 : 0) - row_sums[i];
+  return a;
+}
+
 }  // namespace
 
 TEST_CASE("single precision reaches any tolerance in like iterations", "[solver]") {
@@ -28,14 +40,7 @@ TEST_CASE("single precision reaches any tolerance in like iterations", "[solver]
 }
 
 TEST_CASE("a matrix too ill-conditioned for single precision solves all the same", "[solver]") {
-  // Islands that only walls of conductivity 1e-9 hold in place.
-  auto a = laplacian({144, 144, 1}, Walls::neumann);
-  const auto island = [](GlobalIndex i) { return i % 144 / 36 + 4 * (i / 144 / 36); };
-  a = scaled(a, [&](GlobalIndex i, GlobalIndex j) {
-    return i == j ? 0 : island(i) == island(j) ? 1 : 1e-9;
-  });
-  const auto row_sums = a * std::vector<double>(a.rows.size(), 1.0);
-  for (GlobalIndex i = 0; i < a.size(); ++i) a(i, i) = (i == 0 ? 1 : 0) - row_sums[i];
+  const auto a = islands();
   const auto b = some_vector(a.size());
   const std::string options = "-ksp_type cg -ksp_rtol 1e-4";
 
@@ -47,6 +52,21 @@ TEST_CASE("a matrix too ill-conditioned for single precision solves all the same
   const auto again = solve(solver, a, b);
   CHECK(again.is_solved(1e-4));
   CHECK(again.iterations <= expected.iterations + 1);
+}
+
+TEST_CASE("with no room for double precision, the advice says so", "[solver][M1]") {
+  const auto context = world();
+  const auto matrix = islands().distribute(context);
+  const auto b = distribute(matrix.row_layout(), some_vector(matrix.row_layout().global_size()));
+  DistVector<double> x(b.layout());
+  const Solver solver(matrix, Options::parse("-ksp_type cg -pc_type gamg -ksp_rtol 1e-4"));
+  const std::int64_t unlimited = context.memory().budget();
+  if (context.comm().rank() == 0) context.memory().set_budget(context.memory().held_bytes());
+  const SolveResult squeezed = solver.solve(b, x);
+  CHECK(!squeezed.converged());
+  CHECK_THAT(squeezed.advice, contains("double precision") && contains("bytes"));
+  context.memory().set_budget(unlimited);
+  CHECK(solver.solve(b, x).converged());
 }
 
 TEST_CASE("an outlying eigenvalue costs one restart, in the first solve only", "[solver][S7]") {

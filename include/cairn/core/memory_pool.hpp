@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cairn/core/memory_account.hpp>
+#include <cairn/core/scoped_value.hpp>
 #include <cstdint>
 #include <list>
 #include <map>
@@ -44,21 +45,9 @@ class MemoryPool : public std::enable_shared_from_this<MemoryPool> {
 
   MemoryAccount& account() const { return *account_; }
 
-  /// While one of these lives, the pool takes its blocks from `host`, whose memory the device can
+  /// While the result lives, the pool takes its blocks from `host`, whose memory the device can
   /// reach, if slowly. With a null `host` it takes its own again.
-  class Parking {
-   public:
-    Parking(MemoryPool& pool, MemoryPool* host)
-        : pool_(pool), before_(std::exchange(pool.parking_, host)) {}
-    Parking(const Parking&) = delete;
-    Parking& operator=(const Parking&) = delete;
-    ~Parking() { pool_.parking_ = before_; }
-
-   private:
-    MemoryPool& pool_;
-    MemoryPool* before_;
-  };
-
+  [[nodiscard]] ScopedValue<MemoryPool*> park_in(MemoryPool* host) { return {parking_, host}; }
   bool is_parking() const { return parking_ != nullptr; }
 
   /// Memory checkers see an overrun only if each block is an allocation of its own.

@@ -145,8 +145,7 @@ void Gamg<T, Scalar, Device>::build(const Matrix& matrix) {
   if (is_parked_) setup.options.product_policy = ProductPolicy::host;
   std::vector<CycleLevel<T, Device>> levels;
   {
-    const MemoryPool::Parking parking(executor.pool(),
-                                      is_parked_ ? &executor.pinned_pool() : nullptr);
+    const auto parking = executor.pool().park_in(is_parked_ ? &executor.pinned_pool() : nullptr);
     Hierarchy<T, Scalar, Device> hierarchy(Coarsening<Scalar, Device>(setup.options, facts_)
                                                .finest(matrix, order_ ? &*order_ : nullptr),
                                            setup);

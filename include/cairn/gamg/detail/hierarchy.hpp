@@ -68,7 +68,7 @@ Hierarchy<T, Scalar, Device>::Hierarchy(SetupLevel<Scalar> first, HierarchySetup
   if (finest && !levels.front().inverse && !levels.front().matrix)
     slice_matrix(levels.front().matrix, 0, *finest, scale.data());
   if (pool().is_parking()) {
-    const MemoryPool::Parking on_device(pool(), nullptr);
+    const auto on_device = pool().park_in(nullptr);
     scale = transfer(context_.executor<Device>(), context_.executor<Device>(), "cairn::gamg::scale",
                      scale);
   }
@@ -222,7 +222,7 @@ void Hierarchy<T, Scalar, Device>::slice(Sliced& result, int depth,
                                          const SplitMatrix<Scalar>& matrix, Factor<Scalar> left,
                                          Factor<Scalar> right) {
   const Region region(context_, Phase::slice, depth);
-  const MemoryPool::Parking on_device(pool(), nullptr);
+  const auto on_device = pool().park_in(nullptr);
   result.emplace(matrix, left, right);
   region.add_traffic(bytes_of(matrix) + result->bytes());
 }

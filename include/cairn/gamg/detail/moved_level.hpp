@@ -146,7 +146,7 @@ MovedLevel<T, Device, Place>::MovedLevel(SetupLevel<Scalar> level, Move move,
   const int block = gathered.shape.rows;
   const std::optional<Context> leaders = here_.every(move.stride);
   {
-    const MemoryPool::Parking on_device(executor.pool(), nullptr);
+    const auto on_device = executor.pool().park_in(nullptr);
     inward_.emplace(here_, groups.inward, block);
     outward_.emplace(here_, groups.outward, block);
     if (!leaders) own_part_ = executor.template allocate<T>("cairn::gamg::vector", rows_);
@@ -159,7 +159,7 @@ MovedLevel<T, Device, Place>::MovedLevel(SetupLevel<Scalar> level, Move move,
     leaders->comm().collectively([&] {
       auto settled = settle_level<Place>(*leaders, std::move(gathered));
       auto levels = Hierarchy<T, Scalar, Place>(std::move(settled), setup).levels;
-      const MemoryPool::Parking on_device(executor.pool(), nullptr);
+      const auto on_device = executor.pool().park_in(nullptr);
       cycle_.emplace(*leaders, std::move(levels), setup.options.gamg.cycle_type);
     });
   } else {

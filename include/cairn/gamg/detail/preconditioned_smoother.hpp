@@ -120,7 +120,7 @@ std::shared_ptr<PreconditionedSmoother<T, Device>> make_preconditioned_smoother(
     bool is_hermitian, double relative_cost) {
   const auto a = in_scalars<Device>(matrix);
   // The smoother stays on the device even while setup is parked on the host.
-  const MemoryPool::Parking on_device(matrix.context().template executor<Device>().pool(), nullptr);
+  const auto on_device = matrix.context().template executor<Device>().pool().park_in(nullptr);
   const auto held = matrix.context().memory().held_bytes();
   const auto smoother = std::make_shared<PreconditionedSmootherOf<T, Scalar, Device>>(
       a, left, options, is_hermitian, relative_cost);

@@ -72,6 +72,9 @@ class Iteration {
   /// The norms of the last true residual.
   Norms norms() const { return norms_; }
 
+  /// Empty unless the last run ended for want of room to go on in full precision.
+  const std::string& shortage() const { return shortage_; }
+
  private:
   using R = Real<Scalar>;
 
@@ -110,7 +113,9 @@ class Iteration {
     try {
       method_ = layout().comm().collectively(
           [&] { return make_krylov_method<Scalar, Device>(layout(), options_); });
-    } catch (const OutOfMemory&) {
+      shortage_.clear();
+    } catch (const OutOfMemory& error) {
+      shortage_ = error.what();
       return false;
     }
     return true;
@@ -125,6 +130,7 @@ class Iteration {
   Vector r_;
   std::optional<Vector> spare_;
   Norms norms_;
+  std::string shortage_;
 };
 
 template <class Scalar, class Device>

@@ -34,6 +34,10 @@ class SolverState {
  private:
   const Context& context() const { return system_.a->context(); }
   const Matrix* matrix() const { return dynamic_cast<const Matrix*>(source_.get()); }
+  bool is_built_from_a() const {
+    const auto* own = dynamic_cast<const Matrix*>(system_.a.get());
+    return own != nullptr && matrix() != nullptr && &own->split() == &matrix()->split();
+  }
 
   void take_operators(Map a, Map source, Reuse reuse);
   void examine_system();
@@ -134,10 +138,9 @@ void SolverState<Scalar, Device>::examine_system() {
   system_.null_space = {system_.a->row_layout(),
                         known != nullptr ? known->null_space() : std::vector<Vector>{},
                         options_.ksp.constant_null_space};
-  // Nothing is known of the symmetry of a function.
-  const bool is_second =
-      own != nullptr && matrix() != nullptr && &own->split() != &matrix()->split();
+  const bool is_second = own != nullptr && matrix() != nullptr && !is_built_from_a();
   source_facts_ = is_second ? examine<Device>(matrix()->split()).facts : system_.facts();
+  // Nothing is known of the symmetry of a function.
   const bool is_examined = own != nullptr && source_facts_.is_hermitian;
   strategies_ =
       plan_strategies(options_, is_examined && system_.facts().is_hermitian, matrix() != nullptr);
@@ -190,9 +193,7 @@ void SolverState<Scalar, Device>::notice_new_values() {
 // A null space is projected out in the matrix's precision only.
 template <class Scalar, class Device>
 std::optional<NarrowSystem<Scalar, Device>> SolverState<Scalar, Device>::narrow_system() const {
-  const auto* own = dynamic_cast<const Matrix*>(system_.a.get());
-  if (!preconditioner_ || is_stale_ || own == nullptr || &own->split() != &matrix()->split() ||
-      system_.null_space.size() > 0)
+  if (!preconditioner_ || is_stale_ || !is_built_from_a() || system_.null_space.size() > 0)
     return std::nullopt;
   return preconditioner_->narrow_system();
 }
@@ -260,6 +261,8 @@ SolveResult SolverState<Scalar, Device>::iterate(const Vector& b, Vector& x, boo
       return iterate(b, x, uses_guess);
     }
     result.advice = advise(result, strategies_[current_], system_.facts(), progress.has_stalled());
+    if (!result.converged() && !iteration_->shortage().empty())
+      result.advice = "this system needs CG in double precision: " + iteration_->shortage();
     const bool has_gained = progress.has_gained(iteration_->norms());
     if (!move_to_next_strategy(result, progress)) {
       // A last resort that the user never asked for, such as LU of a singular matrix, must do no
