@@ -42,6 +42,14 @@ struct Transfer {
   ProductPath path = ProductPath::device;
   /// Whether Lanczos's method could not tighten the fine level's bound, so need not be tried again.
   bool is_bound_tight = false;
+
+  void keep_only_aggregates() {
+    Transfer kept;
+    kept.aggregates = aggregates;
+    kept.path = path;
+    kept.is_bound_tight = is_bound_tight;
+    *this = std::move(kept);
+  }
 };
 
 /// Smoothed aggregation: makes the next level from one. All calls are collective.

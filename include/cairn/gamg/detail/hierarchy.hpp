@@ -194,9 +194,7 @@ void Hierarchy<T, Scalar, Device>::add_transfer(const Level& fine, const Level& 
   if (!options_.keeps_patterns) transfer.restriction.reset();
   slice(levels.back().prolongator, fine.depth, *transfer.prolongator, {above, true, true},
         {below, true, false});
-  if (!options_.keeps_patterns)
-    transfer = {transfer.aggregates,    {}, {}, {}, {}, {}, {}, transfer.path,
-                transfer.is_bound_tight};
+  if (!options_.keeps_patterns) transfer.keep_only_aggregates();
 }
 
 template <class T, class Scalar, class Device>

@@ -44,6 +44,14 @@ Blocks<Scalar> select_rows(const Executor<Device>& executor, const Blocks<Scalar
   return {select_rows(executor, blocks.owned, rows), select_rows(executor, blocks.ghost, rows)};
 }
 
+/// The rows that other ranks read under `plan`, at `place`.
+template <class Place, class Scalar>
+Blocks<Scalar> shared_rows(const Place& place, const SplitMatrix<Scalar>& matrix,
+                           const HaloPlan& plan) {
+  return select_rows(place.executor(), bring(place, blocks_of(matrix)),
+                     place.executor().upload("cairn::boundary_rows", plan.shared));
+}
+
 /// Blocks in the executor's memory, as rows with global columns.
 template <class Scalar, class Device>
 HostRows<Scalar> pack_rows(const Executor<Device>& executor, const Blocks<Scalar>& blocks,
@@ -90,14 +98,39 @@ RightFactor<Scalar> right_factor(const Place& place, const SplitMatrix<Scalar>& 
           unpack_rows(place, fetched, matrix.shape(), matrix.columns, ghosts)};
 }
 
-/// The listed rows of left times right.
+/// Collective. The rows of `matrix` that are the ghosts of `plan`.
 template <class Scalar, class Device>
-Blocks<Scalar> product_rows(const Executor<Device>& executor, const Blocks<Scalar>& left,
-                            const RightFactor<Scalar>& right, const std::vector<LocalIndex>& rows) {
-  const auto selected = select_rows(executor, left, executor.upload("cairn::boundary_rows", rows));
-  const SplitProduct<Scalar, Device> product(executor, selected, right,
-                                             {0, selected.owned.row_count});
-  return product.values(product.pattern(product.counted()));
+HostRows<Scalar> fetch_rows(Placement<Scalar, Device>& placement, const SplitMatrix<Scalar>& matrix,
+                            const HaloPlan& plan) {
+  HostRows<Scalar> shared;
+  if (!plan.shared.empty()) {
+    shared = placement.run([&](const auto& place) {
+      return pack_rows(place.executor(), shared_rows(place, matrix, plan), matrix.columns,
+                       matrix.halo->ghosts);
+    });
+  }
+  return exchange_rows(matrix.comm(), shared, matrix.shape().size(), matrix.columns.global_size(),
+                       plan.readers, plan.owners);
+}
+
+/// Collective. The same for A P, of which each rank forms only the rows that others read.
+template <class Scalar, class Device>
+HostRows<Scalar> fetch_rows_of_ap(Placement<Scalar, Device>& placement,
+                                  const SplitMatrix<Scalar>& a, const SplitMatrix<Scalar>& p,
+                                  const HaloPlan& plan, const HostRows<Scalar>& fetched_p,
+                                  const std::vector<GlobalIndex>& ghosts) {
+  HostRows<Scalar> shared;
+  if (!plan.shared.empty()) {
+    shared = placement.run([&](const auto& place) {
+      const auto left = shared_rows(place, a, plan);
+      const auto right = right_factor(place, p, fetched_p, ghosts);
+      const SplitProduct product(place.executor(), left, right, {0, left.owned.row_count});
+      return pack_rows(place.executor(), product.values(product.pattern(product.counted())),
+                       p.columns, ghosts);
+    });
+  }
+  return exchange_rows(a.comm(), shared, p.shape().size(), p.columns.global_size(), plan.readers,
+                       plan.owners);
 }
 
 /// The left factor that adds row k of the right one to row targets[k] of the product.

@@ -53,9 +53,6 @@ class Products {
     Blocks<Scalar> far_rows;
   };
 
-  HostRows<Scalar> fetch_rows(const Matrix& matrix, const HaloPlan& plan);
-  HostRows<Scalar> fetch_rows_of_ap(const HaloPlan& plan, const Matrix& a, const Matrix& p,
-                                    const HostRows<Scalar>& fetched_p, const Ghosts& ghosts);
   HostRows<Scalar> fetch_partial_sums(const Csr<Scalar>& q_ghost, const Matrix& a, const Matrix& p,
                                       const HostRows<Scalar>& fetched_p, const Ghosts& ghosts);
   template <class Place>
@@ -120,7 +117,7 @@ SplitMatrix<Scalar> Products<Scalar, Device>::transpose(const Matrix& a, bool co
 template <class Scalar, class Device>
 SplitMatrix<Scalar> Products<Scalar, Device>::multiply(const Matrix& a, const Matrix& b,
                                                        const Matrix* old) {
-  const auto fetched = fetch_rows(b, *a.halo);
+  const auto fetched = fetch_rows(placement_, b, *a.halo);
   Ghosts ghosts = b.halo->ghosts;
   add_ghosts(ghosts, b.columns, fetched.columns);
   use_old_ghosts(ghosts, old);
@@ -148,14 +145,14 @@ template <class Scalar, class Device>
 SplitMatrix<Scalar> Products<Scalar, Device>::triple_product(
     const Matrix& r, const Matrix& a, const Matrix& p, const Csr<Scalar>* q_ghost,
     const Matrix* old, std::optional<Blocks<Scalar>>* ap_pattern) {
-  const auto fetched_p = fetch_rows(p, *a.halo);
+  const auto fetched_p = fetch_rows(placement_, p, *a.halo);
   Ghosts ghosts = p.halo->ghosts;
   add_ghosts(ghosts, p.columns, fetched_p.columns);
 
   // Sums of blocks would not have the shape of A P's, which the local product takes for granted.
   const bool gets_sums = q_ghost != nullptr && r.shape().size() * p.shape().size() == 1;
   const auto far_rows = gets_sums ? fetch_partial_sums(*q_ghost, a, p, fetched_p, ghosts)
-                                  : fetch_rows_of_ap(*r.halo, a, p, fetched_p, ghosts);
+                                  : fetch_rows_of_ap(placement_, a, p, *r.halo, fetched_p, ghosts);
   add_ghosts(ghosts, p.columns, far_rows.columns);
   use_old_ghosts(ghosts, old);
 
@@ -213,23 +210,6 @@ Blocks<Scalar> Products<Scalar, Device>::local_triple_product(
   return result;
 }
 
-template <class Scalar, class Device>
-HostRows<Scalar> Products<Scalar, Device>::fetch_rows_of_ap(const HaloPlan& plan, const Matrix& a,
-                                                            const Matrix& p,
-                                                            const HostRows<Scalar>& fetched_p,
-                                                            const Ghosts& ghosts) {
-  HostRows<Scalar> shared;
-  if (!plan.shared.empty()) {
-    shared = placement_.run([&](const auto& place) {
-      const auto rows = product_rows(place.executor(), bring(place, blocks_of(a)),
-                                     right_factor(place, p, fetched_p, ghosts), plan.shared);
-      return pack_rows(place.executor(), rows, p.columns, ghosts);
-    });
-  }
-  return exchange_rows(a.comm(), shared, p.shape().size(), p.columns.global_size(), plan.readers,
-                       plan.owners);
-}
-
 // Returns a row for each of p.halo->shared.
 template <class Scalar, class Device>
 HostRows<Scalar> Products<Scalar, Device>::fetch_partial_sums(const Csr<Scalar>& q_ghost,
@@ -253,21 +233,6 @@ HostRows<Scalar> Products<Scalar, Device>::fetch_partial_sums(const Csr<Scalar>&
     });
   }
   return exchange_rows(a.comm(), sums, 1, p.columns.global_size(), p.halo->owners, p.halo->readers);
-}
-
-template <class Scalar, class Device>
-HostRows<Scalar> Products<Scalar, Device>::fetch_rows(const Matrix& matrix, const HaloPlan& plan) {
-  HostRows<Scalar> shared;
-  if (!plan.shared.empty()) {
-    shared = placement_.run([&](const auto& place) {
-      const auto& executor = place.executor();
-      const auto rows = select_rows(executor, bring(place, blocks_of(matrix)),
-                                    executor.upload("cairn::boundary_rows", plan.shared));
-      return pack_rows(executor, rows, matrix.columns, matrix.halo->ghosts);
-    });
-  }
-  return exchange_rows(matrix.comm(), shared, matrix.shape().size(), matrix.columns.global_size(),
-                       plan.readers, plan.owners);
 }
 
 template <class Scalar, class Device>
