@@ -67,12 +67,24 @@ void sort_unique(std::vector<GlobalIndex>& indices) {
   indices.erase(std::unique(indices.begin(), indices.end()), indices.end());
 }
 
+void unite(std::vector<GlobalIndex>& indices, const std::vector<GlobalIndex>& more) {
+  std::vector<GlobalIndex> both;
+  both.reserve(indices.size() + more.size());
+  std::set_union(indices.begin(), indices.end(), more.begin(), more.end(),
+                 std::back_inserter(both));
+  indices = std::move(both);
+}
+
 std::vector<LocalIndex> positions_in(const std::vector<GlobalIndex>& all,
                                      const std::vector<GlobalIndex>& indices) {
   std::vector<LocalIndex> positions;
   positions.reserve(indices.size());
+  auto found = all.begin();
   for (const auto index : indices) {
-    const auto found = std::lower_bound(all.begin(), all.end(), index);
+    // Most lists ascend, and skip little.
+    const auto near = found + std::min<std::ptrdiff_t>(all.end() - found, 8);
+    found = std::find(found, near, index);
+    if (found == near) found = std::lower_bound(all.begin(), all.end(), index);
     positions.push_back(static_cast<LocalIndex>(found - all.begin()));
   }
   return positions;

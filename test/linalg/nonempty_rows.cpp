@@ -11,7 +11,7 @@ TEST_CASE("the rows that hold an entry are listed, however they are spread", "[l
   for (unsigned seed = 0; seed < 60; ++seed) {
     CAPTURE(seed);
     std::mt19937 random(seed);
-    const auto rows = static_cast<LocalIndex>(seed % 4 == 0 ? seed * 8 : random() % 300);
+    const auto rows = static_cast<LocalIndex>(seed % 4 == 0 ? seed * 8UL : random() % 300);
     const unsigned rarity = 1U << seed % 7;
     std::vector<Offset> offsets{0};
     std::vector<LocalIndex> expected;

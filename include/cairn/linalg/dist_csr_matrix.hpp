@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cairn/linalg/detail/diagonal.hpp>
-#include <cairn/linalg/detail/host_rows.hpp>
+#include <cairn/linalg/detail/global_rows.hpp>
 #include <cairn/linalg/detail/kernels_matrix.hpp>
 #include <cairn/linalg/detail/matrix_vector.hpp>
 #include <cairn/linalg/detail/split_rows.hpp>

@@ -47,6 +47,9 @@ std::vector<Communicator::Message> messages_for(const std::vector<HaloPlan::Neig
 /// Sorts `indices` and removes repeats.
 void sort_unique(std::vector<GlobalIndex>& indices);
 
+/// Adds to an ascending list of distinct indices those of another.
+void unite(std::vector<GlobalIndex>& indices, const std::vector<GlobalIndex>& more);
+
 /// The position of each of `indices` in the ascending list `all`.
 std::vector<LocalIndex> positions_in(const std::vector<GlobalIndex>& all,
                                      const std::vector<GlobalIndex>& indices);

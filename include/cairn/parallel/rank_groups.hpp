@@ -35,19 +35,26 @@ std::vector<T> gather_values(const Communicator& comm, const RankGroups& groups,
   return values;
 }
 
-/// Collective. The same for rows, as exchange_rows() takes them.
-template <class Scalar>
-HostRows<Scalar> gather_rows(const Communicator& comm, const RankGroups& groups,
-                             HostRows<Scalar> rows, int width, GlobalIndex column_count) {
-  const auto more =
-      exchange_rows(comm, rows, width, column_count, groups.inward.readers, groups.inward.owners);
-  const Offset first = rows.offsets.back();
-  for (std::size_t i = 1; i < more.offsets.size(); ++i) {
-    rows.offsets.push_back(first + more.offsets[i]);
-  }
-  rows.columns.insert(rows.columns.end(), more.columns.begin(), more.columns.end());
-  rows.values.insert(rows.values.end(), more.values.begin(), more.values.end());
-  return rows;
+/// Collective. The same for staged rows, as exchange_rows() takes them.
+template <class Scalar, class Device>
+GlobalRows<Scalar> gather_rows(const Communicator& comm, const Executor<Device>& executor,
+                               const RankGroups& groups, const GlobalRows<Scalar>& own, int width,
+                               GlobalIndex column_count) {
+  const auto more = exchange_rows(comm, executor, own, width, column_count, groups.inward.readers,
+                                  groups.inward.owners);
+  if (more.row_count() == 0) return own;
+  const Offset own_entries = own.columns.size();
+  const auto all = allocate_staged_rows<Scalar>(executor, groups.gathered_size,
+                                                own_entries + more.columns.size(), width);
+  const auto append = [](const auto& part, auto* to) {
+    return std::copy_n(part.data(), part.size(), to);
+  };
+  append(more.columns, append(own.columns, all.columns.data()));
+  append(more.values, append(own.values, all.values.data()));
+  Offset* later = append(own.offsets, all.offsets.data());
+  for (LocalIndex i = 0; i < more.row_count(); ++i)
+    later[i] = own_entries + more.offsets.data()[i + 1];
+  return all;
 }
 
 }  // namespace cairn::detail

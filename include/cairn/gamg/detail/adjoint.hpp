@@ -20,7 +20,7 @@ SplitMatrix<Scalar> adjoint_on_pattern(const SplitMatrix<Scalar>& a) {
       Products<Scalar, Device>(a.context(), ProductPolicy::automatic).transpose(boundary, true);
   unpark<Device>(received);
   std::vector<GlobalIndex> ghosts = a.halo->ghosts;
-  add_ghosts(ghosts, a.columns, received.halo->ghosts);
+  unite(ghosts, received.halo->ghosts);
   look_up_blocks(executor, renumber_ghosts(executor, received.ghost, received.halo->ghosts, ghosts),
                  Flip::none, renumber_ghosts(executor, adjoint.ghost, a.halo->ghosts, ghosts));
   return adjoint;

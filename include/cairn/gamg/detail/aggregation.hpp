@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cairn/gamg/detail/independent_set.hpp>
-#include <cairn/linalg/detail/host_rows.hpp>
+#include <cairn/linalg/detail/distinct.hpp>
 
 namespace cairn::detail {
 
@@ -40,7 +40,7 @@ class Aggregation {
 
   void join_neighbours(bool is_last_chance);
   /// Their global numbers, or -1.
-  std::vector<GlobalIndex> aggregates_of_ghosts(GlobalIndex first_aggregate, int longest_chain);
+  Array<GlobalIndex> aggregates_of_ghosts(GlobalIndex first_aggregate, int longest_chain);
   Aggregates number(int longest_chain);
 
  private:
@@ -110,8 +110,8 @@ KOKKOS_FORCEINLINE_FUNCTION LocalIndex end_of_chain(const LocalIndex* parent,
 // A chain of parents may cross between ranks at each step, so the nodes that others see are asked
 // for their aggregates that many times.
 template <class Device>
-std::vector<GlobalIndex> Aggregation<Device>::aggregates_of_ghosts(GlobalIndex first_aggregate,
-                                                                   int longest_chain) {
+Array<GlobalIndex> Aggregation<Device>::aggregates_of_ghosts(GlobalIndex first_aggregate,
+                                                             int longest_chain) {
   const HaloPlan& plan = *graph_.halo;
   const LocalIndex size = graph_.size();
   const auto shared_nodes = executor_.upload("cairn::gamg::shared_nodes", plan.shared);
@@ -134,7 +134,10 @@ std::vector<GlobalIndex> Aggregation<Device>::aggregates_of_ghosts(GlobalIndex f
     halo.start(answer);
     halo.finish();
   }
-  return executor_.download(heard, plan.ghost_count());
+  const auto result =
+      executor_.template allocate<GlobalIndex>("cairn::gamg::labels", plan.ghost_count());
+  executor_.copy(result.data(), heard, result.size());
+  return result;
 }
 
 template <class Device>
@@ -147,19 +150,25 @@ Aggregates Aggregation<Device>::number(int longest_chain) {
       CAIRN_LAMBDA(LocalIndex i) { label[i] = parent[i] == i ? 1 : 0; });
   const Layout layout(graph_.nodes.context(), executor_.counts_to_offsets(label, size));
 
-  const auto of_ghosts = aggregates_of_ghosts(layout.begin(), longest_chain);
-  std::vector<GlobalIndex> foreign;
-  add_ghosts(foreign, layout, of_ghosts);
-  if (!foreign.empty() && foreign.front() < 0) foreign.erase(foreign.begin());
-  std::vector<LocalIndex> ghost_labels(of_ghosts.size());
-  std::transform(of_ghosts.begin(), of_ghosts.end(), ghost_labels.begin(), [&](GlobalIndex global) {
-    if (global < 0) return -1;
-    if (layout.owns(global)) return static_cast<LocalIndex>(global - layout.begin());
-    return layout.local_size() +
-           position_of(foreign.data(), static_cast<int>(foreign.size()), global);
-  });
-  const auto uploaded = executor_.upload("cairn::gamg::labels", ghost_labels);
-  executor_.copy(label + size, uploaded.data(), uploaded.size());
+  const GlobalIndex first = layout.begin();
+  const LocalIndex owned = layout.local_size();
+  const auto of_ghosts = aggregates_of_ghosts(first, longest_chain);
+  const GlobalIndex* heard = of_ghosts.data();
+  const auto is_foreign = CAIRN_LAMBDA(Offset g) {
+    return heard[g] >= 0 && (heard[g] < first || heard[g] >= first + owned);
+  };
+  auto foreign = distinct_where<GlobalIndex>(
+      executor_, of_ghosts.size(), is_foreign, CAIRN_LAMBDA(Offset g) { return heard[g]; });
+  const auto foreign_list = executor_.upload("cairn::gamg::foreign_labels", foreign);
+  const GlobalIndex* list = foreign_list.data();
+  const auto list_size = static_cast<int>(foreign.size());
+  executor_.for_each(
+      "cairn::gamg::label_ghosts", of_ghosts.size(), CAIRN_LAMBDA(LocalIndex g) {
+        label[size + g] = heard[g] < 0 ? -1
+                          : call(is_foreign, Offset{g})
+                              ? owned + position_of(list, list_size, heard[g])
+                              : static_cast<LocalIndex>(heard[g] - first);
+      });
 
   // Only the labels of roots and ghosts are read, and only the others written.
   executor_.for_each(

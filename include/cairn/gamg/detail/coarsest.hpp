@@ -2,7 +2,7 @@
 
 #include <cairn/core/dense.hpp>
 #include <cairn/gamg/detail/scaling.hpp>
-#include <cairn/linalg/detail/host_rows.hpp>
+#include <cairn/linalg/detail/global_rows.hpp>
 #include <cairn/product/detail/placement.hpp>
 
 namespace cairn::detail {
@@ -59,7 +59,7 @@ DenseInverse<Scalar> invert_level(const SplitMatrix<Scalar>& matrix,
     }
     rows.offsets.push_back(rows.offsets.back() + size);
   }
-  auto inverse = split_host_rows(layout, layout, rows, BlockShape{});
+  auto inverse = split_host_rows(layout, layout, std::move(rows), BlockShape{});
   unpark<Device>(inverse);
   return {inverse, static_cast<int>(size) - rank};
 }

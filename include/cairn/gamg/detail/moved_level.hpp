@@ -48,7 +48,7 @@ struct GatheredLevel {
   int depth;
   LocalIndex nodes;
   BlockShape shape;
-  HostRows<Scalar> rows;
+  GlobalRows<Scalar> rows;
   std::vector<Scalar> left;
   std::vector<Real<Scalar>> inverse_root;
   std::vector<Real<Scalar>> mass;
@@ -65,12 +65,14 @@ GatheredLevel<Scalar> gather_level(const SetupLevel<Scalar>& level, const RankGr
     return gather_values(matrix.comm(), groups,
                          executor.download(array.data(), Offset{groups.own_size} * width), width);
   };
+  const auto own_rows =
+      pack_rows(executor, matrix.owned, matrix.ghost, matrix.columns.begin(), matrix.halo->ghosts);
   const int block = level.block_size();
   const Modes<Scalar>& modes = level.modes;
   return {level.depth,
           groups.gathered_size,
           matrix.shape(),
-          gather_rows(matrix.comm(), groups, rows_on_host<Device>(matrix), matrix.shape().size(),
+          gather_rows(matrix.comm(), executor, groups, own_rows, matrix.shape().size(),
                       matrix.columns.global_size()),
           gather(level.scaling.left, block),
           gather(level.scaling.inverse_root, block),
@@ -84,8 +86,8 @@ template <class Place, class Scalar>
 SetupLevel<Scalar> settle_level(const Context& context, GatheredLevel<Scalar> level) {
   const auto& executor = context.executor<Place>();
   const Layout nodes(context, level.nodes);
-  auto matrix = split_host_rows(nodes, nodes, level.rows, level.shape);
-  unpark<Place>(matrix);
+  const auto matrix =
+      make_split_matrix(nodes, nodes, unpack_rows(executor, level.rows, level.shape, nodes));
 
   const int block = level.shape.rows;
   level.inverse_root.resize(static_cast<std::size_t>(matrix.column_count()) * block);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cairn/linalg/detail/distinct.hpp>
 #include <cairn/linalg/detail/given_array.hpp>
 #include <cairn/linalg/detail/group_by_key.hpp>
 #include <cairn/parallel/halo_plan.hpp>

@@ -101,28 +101,6 @@ Groups group_by_key(const Executor<Device>& executor, const Array<LocalIndex>& k
   return group_in_parallel(executor, keys, key_count);
 }
 
-/// The distinct item(e) among those e < count for which is_wanted(e), ascending and on the host.
-template <class T, class Device, class IsWanted, class Item>
-std::vector<T> distinct_where(const Executor<Device>& executor, Offset count,
-                              const IsWanted& is_wanted, const Item& item) {
-  const auto wanted = executor.template sum<Offset>(
-      "cairn::distinct::count", count,
-      CAIRN_LAMBDA(Offset e, Offset & total) { total += call(is_wanted, e) ? 1 : 0; });
-  if (wanted == 0) return {};
-  const auto list = executor.template allocate<T>("cairn::distinct", wanted);
-  const auto counter = executor.template filled<LocalIndex>("cairn::distinct", 1, 0);
-  T* items = list.data();
-  LocalIndex* next = counter.data();
-  executor.for_each(
-      "cairn::distinct::list", count, CAIRN_LAMBDA(Offset e) {
-        if (call(is_wanted, e)) items[Kokkos::atomic_fetch_add(next, 1)] = call(item, e);
-      });
-  auto result = executor.download(list);
-  std::sort(result.begin(), result.end());
-  result.erase(std::unique(result.begin(), result.end()), result.end());
-  return result;
-}
-
 /// The first e < count for which is_wanted(e), or count.
 template <class Device, class IsWanted>
 Offset first_where(const Executor<Device>& executor, Offset count, const IsWanted& is_wanted) {

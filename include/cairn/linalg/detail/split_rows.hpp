@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cairn/linalg/detail/merge_entries.hpp>
-#include <cairn/linalg/detail/split_matrix.hpp>
+#include <cairn/linalg/detail/split_by_owner.hpp>
 #include <cairn/linalg/span.hpp>
 
 namespace cairn::detail {
@@ -12,13 +12,6 @@ struct GivenRows {
   IndexSpan offsets;
   IndexSpan columns;
   Span<Scalar> values;
-};
-
-template <class Scalar>
-struct OwnedAndGhost {
-  Csr<Scalar> owned;
-  Csr<Scalar> ghost;
-  std::vector<GlobalIndex> ghosts;
 };
 
 /// Throws if an offset or a column is out of range, and names the first such row.
@@ -47,64 +40,15 @@ void check_rows(const Executor<Device>& executor, const Layout& row_layout, Glob
                    ", the number of this rank's entries"));
 }
 
-/// Splits rows that lie in the executor's memory. Does not communicate.
+/// Checks, splits and sorts rows that lie in the executor's memory. Does not communicate.
 template <class Scalar, class Device>
-OwnedAndGhost<Scalar> split_by_owner(const Executor<Device>& executor, const Layout& row_layout,
-                                     const Layout& column_layout, const GivenRows<Scalar>& given) {
-  const LocalIndex rows = row_layout.local_size();
-  const IndexSpan::Ref offsets = given.offsets.ref();
-  const IndexSpan::Ref columns = given.columns.ref();
-  const Scalar* values = given.values.data();
-  check_rows(executor, row_layout, column_layout.global_size(), offsets, columns,
+OwnedAndGhost<Scalar> split_given(const Executor<Device>& executor, const Layout& rows,
+                                  const Layout& columns, const GivenRows<Scalar>& given) {
+  check_rows(executor, rows, columns.global_size(), given.offsets.ref(), given.columns.ref(),
              given.columns.size());
-
-  const GlobalIndex first = column_layout.begin();
-  const GlobalIndex last = column_layout.end();
-  const auto owned_lengths = allocate_offsets(executor, rows);
-  const auto ghost_lengths = allocate_offsets(executor, rows);
-  Offset* owned_offsets = owned_lengths.data();
-  Offset* ghost_offsets = ghost_lengths.data();
-  executor.for_each(
-      "cairn::split::count", rows, CAIRN_LAMBDA(LocalIndex i) {
-        Offset owned = 0;
-        for (Offset e = offsets[i]; e < offsets[i + 1]; ++e) {
-          owned += first <= columns[e] && columns[e] < last ? 1 : 0;
-        }
-        owned_offsets[i] = owned;
-        ghost_offsets[i] = offsets[i + 1] - offsets[i] - owned;
-      });
-  const auto owned = with_values<Scalar>(
-      executor, graph_from_lengths(executor, owned_lengths, column_layout.local_size()), {});
-  auto ghost = with_values<Scalar>(executor, graph_from_lengths(executor, ghost_lengths, 0), {});
-  const auto global_columns =
-      executor.template allocate<GlobalIndex>("cairn::ghost_columns", ghost.entries());
-
-  LocalIndex* owned_columns = owned.columns.data();
-  Scalar* owned_values = owned.values.data();
-  GlobalIndex* ghost_columns = global_columns.data();
-  Scalar* ghost_values = ghost.values.data();
-  executor.for_each(
-      "cairn::split::fill", rows, CAIRN_LAMBDA(LocalIndex i) {
-        Offset next_owned = owned_offsets[i];
-        Offset next_ghost = ghost_offsets[i];
-        for (Offset e = offsets[i]; e < offsets[i + 1]; ++e) {
-          const GlobalIndex column = columns[e];
-          if (first <= column && column < last) {
-            owned_columns[next_owned] = static_cast<LocalIndex>(column - first);
-            owned_values[next_owned++] = values[e];
-          } else {
-            ghost_columns[next_ghost] = column;
-            ghost_values[next_ghost++] = values[e];
-          }
-        }
-      });
-
-  const auto each_ghost_entry = executor.download(global_columns);
-  auto ghosts = each_ghost_entry;
-  sort_unique(ghosts);
-  ghost.columns = executor.upload("cairn::columns", positions_in(ghosts, each_ghost_entry));
-  ghost.column_count = static_cast<LocalIndex>(ghosts.size());
-  return {sorted(executor, owned), sorted(executor, ghost), std::move(ghosts)};
+  auto parts = split_by_owner(executor, columns, rows.local_size(), given.offsets.ref(),
+                              given.columns.ref(), given.values.data(), {});
+  return {sorted(executor, parts.owned), sorted(executor, parts.ghost), std::move(parts.ghosts)};
 }
 
 /// Collective. Makes a matrix on the device from rows in host or device memory.
@@ -131,14 +75,13 @@ SplitMatrix<Scalar> split_rows(const Layout& rows, const Layout& columns,
   if (is_on_host && is_gpu<Device>) {
     // Split first, so that the device never holds the 64-bit columns beside the matrix.
     const auto& host = rows.context().host_executor();
-    parts = split_by_owner(host, rows, columns, given);
+    parts = split_given(host, rows, columns, given);
     parts.owned = transfer(executor, host, parts.owned);
     parts.ghost = transfer(executor, host, parts.ghost);
   } else {
-    parts = split_by_owner(executor, rows, columns, given);
+    parts = split_given(executor, rows, columns, given);
   }
-  return {rows, columns, parts.owned, parts.ghost,
-          std::make_shared<HaloPlan>(columns, std::move(parts.ghosts))};
+  return make_split_matrix(rows, columns, std::move(parts));
 }
 
 }  // namespace cairn::detail

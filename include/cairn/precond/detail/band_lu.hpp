@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cairn/parallel/row_exchange.hpp>
+#include <cairn/linalg/host_rows.hpp>
 #include <vector>
 
 namespace cairn::detail {

@@ -1,64 +1,34 @@
 #pragma once
 
-// The rows of a factor that neighbouring ranks need. They are few, and travel through the host.
+// The rows of a factor that neighbouring ranks need. Kernels pack and unpack them, and the host
+// only passes them on.
 
-#include <cairn/linalg/detail/host_rows.hpp>
-#include <cairn/linalg/detail/transpose_graph.hpp>
+#include <cairn/linalg/detail/global_rows.hpp>
+#include <cairn/product/detail/select_rows.hpp>
 #include <cairn/product/detail/split_product.hpp>
-#include <numeric>
 
 namespace cairn::detail {
 
-/// A copy of the listed rows, in that order.
-template <class Scalar, class Device>
-Csr<Scalar> select_rows(const Executor<Device>& executor, const Csr<Scalar>& matrix,
-                        const Array<LocalIndex>& rows) {
-  const CsrRef<Scalar> from = matrix.ref();
-  const LocalIndex* listed = rows.data();
-  const auto lengths = allocate_offsets(executor, static_cast<LocalIndex>(rows.size()));
-  Offset* length = lengths.data();
-  executor.for_each(
-      "cairn::select_rows::count", rows.size(),
-      CAIRN_LAMBDA(LocalIndex i) { length[i] = from.row(listed[i]).length; });
-  const auto result = with_values<Scalar>(
-      executor, graph_from_lengths(executor, lengths, matrix.column_count), matrix.shape);
-  const CsrRef<Scalar> to = result.ref();
-  LocalIndex* columns = result.columns.data();
-  for_each_row(
-      executor, "cairn::select_rows::copy", rows.size(),
-      shape_for(rows.size(), result.values.size()),
-      CAIRN_LAMBDA(const Lanes<Device>& lanes, LocalIndex i) {
-        const auto source = from.row(listed[i]);
-        const auto target = to.row(i);
-        lanes.for_each(source.length,
-                       [&](int k) { columns[target.begin + k] = source.columns[k]; });
-        lanes.for_each(source.length * from.shape.size(),
-                       [&](int e) { target.values[e] = source.values[e]; });
-      });
-  return result;
-}
-
-template <class Scalar, class Device>
-Blocks<Scalar> select_rows(const Executor<Device>& executor, const Blocks<Scalar>& blocks,
-                           const Array<LocalIndex>& rows) {
-  return {select_rows(executor, blocks.owned, rows), select_rows(executor, blocks.ghost, rows)};
-}
-
-/// The rows that other ranks read under `plan`, at `place`.
-template <class Place, class Scalar>
-Blocks<Scalar> shared_rows(const Place& place, const SplitMatrix<Scalar>& matrix,
-                           const HaloPlan& plan) {
-  return select_rows(place.executor(), bring(place, blocks_of(matrix)),
-                     place.executor().upload("cairn::boundary_rows", plan.shared));
-}
-
-/// Blocks in the executor's memory, as rows with global columns.
-template <class Scalar, class Device>
-HostRows<Scalar> pack_rows(const Executor<Device>& executor, const Blocks<Scalar>& blocks,
-                           const Layout& columns, const std::vector<GlobalIndex>& ghosts) {
-  const auto& host = columns.context().host_executor();
-  return join_blocks(transfer(host, executor, blocks.owned), transfer(host, executor, blocks.ghost),
-                     columns.begin(), ghosts);
+/// Collective. Sends `receivers` their stretches of the blocks that make(place) returns, whose
+/// ghost columns are `ghosts`. Returns the rows that come from `senders`.
+template <class Scalar, class Device, class Make>
+OwnedAndGhost<Scalar> trade_rows(Placement<Scalar, Device>& placement,
+                                 const std::vector<HaloPlan::Neighbour>& receivers,
+                                 const std::vector<HaloPlan::Neighbour>& senders,
+                                 const Layout& columns, BlockShape shape,
+                                 const std::vector<GlobalIndex>& ghosts, const Make& make) {
+  GlobalRows<Scalar> staged;
+  if (!receivers.empty()) {
+    staged = placement.run([&](const auto& place) {
+      const Blocks<Scalar> rows = make(place);
+      return pack_rows(place.executor(), rows.owned, rows.ghost, columns.begin(), ghosts);
+    });
+  }
+  staged = exchange_rows(columns.comm(), columns.context().executor<Device>(), staged, shape.size(),
+                         columns.global_size(), receivers, senders);
+  return placement.run([&](const auto& place) {
+    return made_at(place, unpack_rows(place.executor(), staged, shape, columns));
+  });
 }
 
 /// A ghost block with its columns numbered by a longer list of ghosts.
@@ -80,69 +50,54 @@ Csr<Scalar> renumber_ghosts(const Executor<Device>& executor, Csr<Scalar> block,
   return block;
 }
 
-/// Rows that have arrived, as blocks at `place`.
+/// Some rows at `place`, with `ghosts` as ghost columns.
 template <class Place, class Scalar>
-Blocks<Scalar> unpack_rows(const Place& place, const HostRows<Scalar>& rows, BlockShape shape,
-                           const Layout& columns, const std::vector<GlobalIndex>& ghosts) {
-  return bring(place, Blocks<Scalar>{pick_owned(columns, rows, shape),
-                                     pick_ghost(columns, rows, shape, ghosts)});
+Blocks<Scalar> bring(const Place& place, const OwnedAndGhost<Scalar>& rows,
+                     const std::vector<GlobalIndex>& ghosts) {
+  return {place.bring(rows.owned),
+          renumber_ghosts(place.executor(), place.bring(rows.ghost), rows.ghosts, ghosts)};
 }
 
 /// A right factor at `place`, from a matrix and its fetched rows, with `ghosts` as ghost columns.
 template <class Place, class Scalar>
 RightFactor<Scalar> right_factor(const Place& place, const SplitMatrix<Scalar>& matrix,
-                                 const HostRows<Scalar>& fetched,
+                                 const OwnedAndGhost<Scalar>& fetched,
                                  const std::vector<GlobalIndex>& ghosts) {
   return {{place.bring(matrix.owned), renumber_ghosts(place.executor(), place.bring(matrix.ghost),
                                                       matrix.halo->ghosts, ghosts)},
-          unpack_rows(place, fetched, matrix.shape(), matrix.columns, ghosts)};
+          bring(place, fetched, ghosts)};
+}
+
+/// The rows that other ranks read under `plan`, at `place`.
+template <class Place, class Scalar>
+Blocks<Scalar> shared_rows(const Place& place, const SplitMatrix<Scalar>& matrix,
+                           const HaloPlan& plan) {
+  return select_rows(place.executor(), bring(place, blocks_of(matrix)),
+                     place.executor().upload("cairn::boundary_rows", plan.shared));
 }
 
 /// Collective. The rows of `matrix` that are the ghosts of `plan`.
 template <class Scalar, class Device>
-HostRows<Scalar> fetch_rows(Placement<Scalar, Device>& placement, const SplitMatrix<Scalar>& matrix,
-                            const HaloPlan& plan) {
-  HostRows<Scalar> shared;
-  if (!plan.shared.empty()) {
-    shared = placement.run([&](const auto& place) {
-      return pack_rows(place.executor(), shared_rows(place, matrix, plan), matrix.columns,
-                       matrix.halo->ghosts);
-    });
-  }
-  return exchange_rows(matrix.comm(), shared, matrix.shape().size(), matrix.columns.global_size(),
-                       plan.readers, plan.owners);
+OwnedAndGhost<Scalar> fetch_rows(Placement<Scalar, Device>& placement,
+                                 const SplitMatrix<Scalar>& matrix, const HaloPlan& plan) {
+  return trade_rows(placement, plan.readers, plan.owners, matrix.columns, matrix.shape(),
+                    matrix.halo->ghosts,
+                    [&](const auto& place) { return shared_rows(place, matrix, plan); });
 }
 
 /// Collective. The same for A P, of which each rank forms only the rows that others read.
 template <class Scalar, class Device>
-HostRows<Scalar> fetch_rows_of_ap(Placement<Scalar, Device>& placement,
-                                  const SplitMatrix<Scalar>& a, const SplitMatrix<Scalar>& p,
-                                  const HaloPlan& plan, const HostRows<Scalar>& fetched_p,
-                                  const std::vector<GlobalIndex>& ghosts) {
-  HostRows<Scalar> shared;
-  if (!plan.shared.empty()) {
-    shared = placement.run([&](const auto& place) {
-      const auto left = shared_rows(place, a, plan);
-      const auto right = right_factor(place, p, fetched_p, ghosts);
-      const SplitProduct product(place.executor(), left, right, {0, left.owned.row_count});
-      return pack_rows(place.executor(), product.values(product.pattern(product.counted())),
-                       p.columns, ghosts);
-    });
-  }
-  return exchange_rows(a.comm(), shared, p.shape().size(), p.columns.global_size(), plan.readers,
-                       plan.owners);
-}
-
-/// The left factor that adds row k of the right one to row targets[k] of the product.
-template <class Scalar, class Device>
-Csr<Scalar> summing_matrix(const Executor<Device>& executor, const std::vector<LocalIndex>& targets,
-                           LocalIndex row_count) {
-  std::vector<Offset> offsets(targets.size() + 1);
-  std::iota(offsets.begin(), offsets.end(), 0);
-  const Graph graph = transpose_graph(executor, {static_cast<LocalIndex>(targets.size()), row_count,
-                                                 executor.upload("cairn::offsets", offsets),
-                                                 executor.upload("cairn::boundary_rows", targets)});
-  return {graph, {}, executor.filled("cairn::values", graph.entries(), Scalar(1))};
+OwnedAndGhost<Scalar> fetch_rows_of_ap(Placement<Scalar, Device>& placement,
+                                       const SplitMatrix<Scalar>& a, const SplitMatrix<Scalar>& p,
+                                       const HaloPlan& plan, const OwnedAndGhost<Scalar>& fetched_p,
+                                       const std::vector<GlobalIndex>& ghosts) {
+  return trade_rows(
+      placement, plan.readers, plan.owners, p.columns, p.shape(), ghosts, [&](const auto& place) {
+        const auto left = shared_rows(place, a, plan);
+        const auto right = right_factor(place, p, fetched_p, ghosts);
+        const SplitProduct product(place.executor(), left, right, {0, left.owned.row_count});
+        return product.values(product.pattern(product.counted()));
+      });
 }
 
 }  // namespace cairn::detail

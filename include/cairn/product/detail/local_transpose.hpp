@@ -2,8 +2,6 @@
 
 #include <cairn/core/scalar.hpp>
 #include <cairn/linalg/detail/transpose_graph.hpp>
-#include <cairn/parallel/row_exchange.hpp>
-#include <numeric>
 
 namespace cairn::detail {
 
@@ -58,27 +56,6 @@ Csr<Scalar> transposed(const Executor<Device>& executor, const Csr<Scalar>& matr
   }
   auto result = with_values<Scalar>(executor, transpose_graph(executor, matrix), shape);
   look_up_blocks(executor, matrix, flip, result);
-  return result;
-}
-
-/// Makes `row_count` rows from pieces: piece p belongs to row rows[p]. Pieces keep their order.
-template <class Scalar>
-HostRows<Scalar> collect_pieces(const HostRows<Scalar>& pieces, const std::vector<LocalIndex>& rows,
-                                LocalIndex row_count, int width) {
-  HostRows<Scalar> result{std::vector<Offset>(static_cast<std::size_t>(row_count) + 1),
-                          pieces.columns, pieces.values};
-  for (std::size_t p = 0; p < rows.size(); ++p) {
-    result.offsets[rows[p] + 1] += pieces.offsets[p + 1] - pieces.offsets[p];
-  }
-  std::partial_sum(result.offsets.begin(), result.offsets.end(), result.offsets.begin());
-  auto next = result.offsets;
-  for (std::size_t p = 0; p < rows.size(); ++p) {
-    const Offset length = pieces.offsets[p + 1] - pieces.offsets[p];
-    const Offset at = std::exchange(next[rows[p]], next[rows[p]] + length);
-    std::copy_n(pieces.columns.data() + pieces.offsets[p], length, result.columns.data() + at);
-    std::copy_n(pieces.values.data() + pieces.offsets[p] * width, length * width,
-                result.values.data() + at * width);
-  }
   return result;
 }
 

@@ -63,9 +63,9 @@ Blocks<Scalar> bring(const Place& place, const Blocks<Scalar>& blocks) {
   return {place.bring(blocks.owned), place.bring(blocks.ghost)};
 }
 
-/// Marks what was computed at `place` as lying there.
-template <class Place, class Scalar>
-Blocks<Scalar> made_at(const Place& /*place*/, Blocks<Scalar> blocks) {
+/// Marks an owned and a ghost block that were computed at `place` as lying there.
+template <class Place, class TwoBlocks>
+TwoBlocks made_at(const Place& /*place*/, TwoBlocks blocks) {
   blocks.owned.is_parked = blocks.ghost.is_parked = Place::is_host;
   return blocks;
 }

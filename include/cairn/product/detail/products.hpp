@@ -53,15 +53,14 @@ class Products {
     Blocks<Scalar> far_rows;
   };
 
-  HostRows<Scalar> fetch_partial_sums(const Csr<Scalar>& q_ghost, const Matrix& a, const Matrix& p,
-                                      const HostRows<Scalar>& fetched_p, const Ghosts& ghosts);
+  OwnedAndGhost<Scalar> fetch_partial_sums(const Csr<Scalar>& q_ghost, const Matrix& a,
+                                           const Matrix& p, const OwnedAndGhost<Scalar>& fetched_p,
+                                           const Ghosts& ghosts);
   template <class Place>
   Blocks<Scalar> local_triple_product(const Place& place, const Factors& factors,
                                       const Matrix* old = nullptr,
                                       std::optional<Blocks<Scalar>>* ap_pattern = nullptr);
   void require_room(const CountedBlocks& counted, BlockShape shape) const;
-  Matrix assemble(const Layout& rows, const Layout& columns, const Blocks<Scalar>& blocks,
-                  Ghosts ghosts) const;
   static void use_old_ghosts(Ghosts& ghosts, const Matrix* old);
 
   /// Runs refill(blocks) on the old result's blocks at `place`, and brings the values home.
@@ -89,29 +88,27 @@ template <class Scalar, class Device>
 SplitMatrix<Scalar> Products<Scalar, Device>::transpose(const Matrix& a, bool conjugates,
                                                         const Matrix* old) {
   const BlockShape shape{a.shape().columns, a.shape().rows};
-  HostRows<Scalar> for_owners;
-  const Blocks<Scalar> local = placement_.run([&](const auto& place) {
+  const Flip flip = conjugates ? Flip::adjoint : Flip::transpose;
+  auto pieces = trade_rows(
+      placement_, a.halo->owners, a.halo->readers, a.rows, shape, {}, [&](const auto& place) {
+        return Blocks<Scalar>{transposed(place.executor(), place.bring(a.ghost), flip), {}};
+      });
+  const Blocks<Scalar> blocks = placement_.run([&](const auto& place) {
     const auto& executor = place.executor();
-    const Flip flip = conjugates ? Flip::adjoint : Flip::transpose;
-    const auto foreign = transposed(executor, place.bring(a.ghost), flip);
-    for_owners = join_blocks(transfer(context_.host_executor(), executor, foreign), Csr<Scalar>{},
-                             a.rows.begin(), {});
     const auto source = place.bring(a.owned);
-    if (old == nullptr || place.is_host)
-      return made_at(place, Blocks<Scalar>{transposed(executor, source, flip), {}});
-    look_up_blocks(executor, source, flip, old->owned);
-    return Blocks<Scalar>{old->owned, {}};
+    Blocks<Scalar> result;
+    if (old == nullptr || place.is_host) {
+      result.owned = transposed(executor, source, flip);
+    } else {
+      result.owned = old->owned;
+      look_up_blocks(executor, source, flip, result.owned);
+    }
+    result.ghost =
+        collect_pieces(executor, place.bring(pieces.ghost), a.halo->shared, a.columns.local_size());
+    return made_at(place, result);
   });
-  const auto pieces = exchange_rows(a.comm(), for_owners, shape.size(), a.rows.global_size(),
-                                    a.halo->owners, a.halo->readers);
-  Ghosts ghosts;
-  add_ghosts(ghosts, a.rows, pieces.columns);
-  Csr<Scalar> ghost{{a.columns.local_size(), 0, {}, {}}, shape, {}};
-  if (!ghosts.empty()) {
-    const auto rows = collect_pieces(pieces, a.halo->shared, a.columns.local_size(), shape.size());
-    ghost = pick_ghost(a.rows, rows, shape, ghosts);
-  }
-  return assemble(a.columns, a.rows, {local.owned, ghost}, std::move(ghosts));
+  return make_split_matrix<Scalar>(a.columns, a.rows,
+                                   {blocks.owned, blocks.ghost, std::move(pieces.ghosts)});
 }
 
 template <class Scalar, class Device>
@@ -119,7 +116,7 @@ SplitMatrix<Scalar> Products<Scalar, Device>::multiply(const Matrix& a, const Ma
                                                        const Matrix* old) {
   const auto fetched = fetch_rows(placement_, b, *a.halo);
   Ghosts ghosts = b.halo->ghosts;
-  add_ghosts(ghosts, b.columns, fetched.columns);
+  unite(ghosts, fetched.ghosts);
   use_old_ghosts(ghosts, old);
 
   const Blocks<Scalar> blocks = placement_.run([&](const auto& place) {
@@ -136,7 +133,9 @@ SplitMatrix<Scalar> Products<Scalar, Device>::multiply(const Matrix& a, const Ma
     require_room(counted, product.shape());
     return made_at(place, product.values(product.pattern(counted)));
   });
-  return old != nullptr ? *old : assemble(a.rows, b.columns, blocks, std::move(ghosts));
+  return old != nullptr ? *old
+                        : make_split_matrix<Scalar>(
+                              a.rows, b.columns, {blocks.owned, blocks.ghost, std::move(ghosts)});
 }
 
 // R's ghost columns call for rows of A P from other ranks. With Q at hand, those ranks multiply
@@ -147,13 +146,13 @@ SplitMatrix<Scalar> Products<Scalar, Device>::triple_product(
     const Matrix* old, std::optional<Blocks<Scalar>>* ap_pattern) {
   const auto fetched_p = fetch_rows(placement_, p, *a.halo);
   Ghosts ghosts = p.halo->ghosts;
-  add_ghosts(ghosts, p.columns, fetched_p.columns);
+  unite(ghosts, fetched_p.ghosts);
 
   // Sums of blocks would not have the shape of A P's, which the local product takes for granted.
   const bool gets_sums = q_ghost != nullptr && r.shape().size() * p.shape().size() == 1;
   const auto far_rows = gets_sums ? fetch_partial_sums(*q_ghost, a, p, fetched_p, ghosts)
                                   : fetch_rows_of_ap(placement_, a, p, *r.halo, fetched_p, ghosts);
-  add_ghosts(ghosts, p.columns, far_rows.columns);
+  unite(ghosts, far_rows.ghosts);
   use_old_ghosts(ghosts, old);
 
   const Blocks<Scalar> blocks = placement_.run([&](const auto& place) {
@@ -164,10 +163,12 @@ SplitMatrix<Scalar> Products<Scalar, Device>::triple_product(
     return local_triple_product(
         place,
         {left, bring(place, blocks_of(a)), right_factor(place, p, fetched_p, ghosts),
-         unpack_rows(place, far_rows, p.shape(), p.columns, ghosts)},
+         bring(place, far_rows, ghosts)},
         old, ap_pattern);
   });
-  return old != nullptr ? *old : assemble(r.rows, p.columns, blocks, std::move(ghosts));
+  return old != nullptr ? *old
+                        : make_split_matrix<Scalar>(
+                              r.rows, p.columns, {blocks.owned, blocks.ghost, std::move(ghosts)});
 }
 
 template <class Scalar, class Device>
@@ -212,27 +213,22 @@ Blocks<Scalar> Products<Scalar, Device>::local_triple_product(
 
 // Returns a row for each of p.halo->shared.
 template <class Scalar, class Device>
-HostRows<Scalar> Products<Scalar, Device>::fetch_partial_sums(const Csr<Scalar>& q_ghost,
-                                                              const Matrix& a, const Matrix& p,
-                                                              const HostRows<Scalar>& fetched_p,
-                                                              const Ghosts& ghosts) {
-  HostRows<Scalar> sums;
-  if (p.halo->ghost_count() > 0) {
-    sums = placement_.run([&](const auto& place) {
-      const auto& executor = place.executor();
-      const auto q = place.bring(q_ghost);
-      const auto boundary = nonempty_rows(executor, q);
-      const Blocks<Scalar> left{
-          transposed(executor, select_rows(executor, q, boundary), Flip::adjoint), {}};
-      const auto rows =
-          local_triple_product(place, {left,
-                                       select_rows(executor, bring(place, blocks_of(a)), boundary),
-                                       right_factor(place, p, fetched_p, ghosts),
-                                       {}});
-      return pack_rows(executor, rows, p.columns, ghosts);
-    });
-  }
-  return exchange_rows(a.comm(), sums, 1, p.columns.global_size(), p.halo->owners, p.halo->readers);
+OwnedAndGhost<Scalar> Products<Scalar, Device>::fetch_partial_sums(
+    const Csr<Scalar>& q_ghost, const Matrix& a, const Matrix& p,
+    const OwnedAndGhost<Scalar>& fetched_p, const Ghosts& ghosts) {
+  return trade_rows(
+      placement_, p.halo->owners, p.halo->readers, p.columns, {}, ghosts, [&](const auto& place) {
+        const auto& executor = place.executor();
+        const auto q = place.bring(q_ghost);
+        const auto boundary = nonempty_rows(executor, q);
+        const Blocks<Scalar> left{
+            transposed(executor, select_rows(executor, q, boundary), Flip::adjoint), {}};
+        return local_triple_product(place,
+                                    {left,
+                                     select_rows(executor, bring(place, blocks_of(a)), boundary),
+                                     right_factor(place, p, fetched_p, ghosts),
+                                     {}});
+      });
 }
 
 template <class Scalar, class Device>
@@ -242,14 +238,6 @@ void Products<Scalar, Device>::require_room(const CountedBlocks& counted, BlockS
   if (bytes - spare_bytes_ <= room) return;
   context_.memory().refuse(
       text("a product of ", counted[0].entries + counted[1].entries, " entries"), bytes, room);
-}
-
-template <class Scalar, class Device>
-SplitMatrix<Scalar> Products<Scalar, Device>::assemble(const Layout& rows, const Layout& columns,
-                                                       const Blocks<Scalar>& blocks,
-                                                       Ghosts ghosts) const {
-  return {rows, columns, blocks.owned, blocks.ghost,
-          std::make_shared<HaloPlan>(columns, std::move(ghosts))};
 }
 
 template <class Scalar, class Device>

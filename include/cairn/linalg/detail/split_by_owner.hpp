@@ -1,0 +1,94 @@
+#pragma once
+
+#include <cairn/linalg/detail/distinct.hpp>
+#include <cairn/linalg/detail/split_matrix.hpp>
+
+namespace cairn::detail {
+
+/// The two blocks of some rows, and the global numbers of the ghost block's columns.
+template <class Scalar>
+struct OwnedAndGhost {
+  Csr<Scalar> owned;
+  Csr<Scalar> ghost;
+  std::vector<GlobalIndex> ghosts;
+};
+
+/// Collective.
+template <class Scalar>
+SplitMatrix<Scalar> make_split_matrix(const Layout& rows, const Layout& columns,
+                                      OwnedAndGhost<Scalar> parts) {
+  return {rows, columns, parts.owned, parts.ghost,
+          std::make_shared<HaloPlan>(columns, std::move(parts.ghosts))};
+}
+
+/// Splits CSR rows with global columns that lie in the executor's memory, and keeps the order of
+/// their entries. Values go block after block, each by rows. Does not communicate.
+template <class Scalar, class Device, class Offsets, class Columns>
+OwnedAndGhost<Scalar> split_by_owner(const Executor<Device>& executor, const Layout& column_layout,
+                                     LocalIndex rows, Offsets offsets, Columns columns,
+                                     const Scalar* values, BlockShape shape) {
+  const GlobalIndex first = column_layout.begin();
+  const GlobalIndex last = column_layout.end();
+  const auto owned_lengths = allocate_offsets(executor, rows);
+  const auto ghost_lengths = allocate_offsets(executor, rows);
+  Offset* owned_offsets = owned_lengths.data();
+  Offset* ghost_offsets = ghost_lengths.data();
+  executor.for_each(
+      "cairn::split::count", rows, CAIRN_LAMBDA(LocalIndex i) {
+        Offset owned = 0;
+        for (Offset e = offsets[i]; e < offsets[i + 1]; ++e) {
+          owned += first <= columns[e] && columns[e] < last ? 1 : 0;
+        }
+        owned_offsets[i] = owned;
+        ghost_offsets[i] = offsets[i + 1] - offsets[i] - owned;
+      });
+  const auto owned = with_values<Scalar>(
+      executor, graph_from_lengths(executor, owned_lengths, column_layout.local_size()), shape);
+  auto ghost = with_values<Scalar>(executor, graph_from_lengths(executor, ghost_lengths, 0), shape);
+  const auto global_columns =
+      executor.template allocate<GlobalIndex>("cairn::ghost_columns", ghost.entries());
+
+  const CsrRef<Scalar> near_rows = owned.ref();
+  const CsrRef<Scalar> far_rows = ghost.ref();
+  LocalIndex* owned_columns = owned.columns.data();
+  GlobalIndex* global = global_columns.data();
+  executor.for_each(
+      "cairn::split::fill", rows, CAIRN_LAMBDA(LocalIndex i) {
+        const auto near = near_rows.row(i);
+        const auto far = far_rows.row(i);
+        const auto copy = [&](const CsrRow<Scalar>& row, int k, Offset e) {
+          const Scalar* value = values + e * shape.size();
+          if (shape.size() == 1) {
+            row.values[k] = *value;
+            return;
+          }
+          for (int r = 0; r < shape.rows; ++r) {
+            for (int c = 0; c < shape.columns; ++c) row.value(k, r, c) = *value++;
+          }
+        };
+        int next_near = 0;
+        int next_far = 0;
+        for (Offset e = offsets[i], end = offsets[i + 1]; e < end; ++e) {
+          const GlobalIndex column = columns[e];
+          if (first <= column && column < last) {
+            owned_columns[near.begin + next_near] = static_cast<LocalIndex>(column - first);
+            copy(near, next_near++, e);
+          } else {
+            global[far.begin + next_far] = column;
+            copy(far, next_far++, e);
+          }
+        }
+      });
+
+  auto ghosts = distinct(executor, global_columns);
+  const auto ghost_list = executor.upload("cairn::ghosts", ghosts);
+  const GlobalIndex* list = ghost_list.data();
+  const LocalIndex ghost_count = ghost.column_count = static_cast<LocalIndex>(ghosts.size());
+  LocalIndex* ghost_columns = ghost.columns.data();
+  executor.for_each(
+      "cairn::split::number_ghosts", ghost.entries(),
+      CAIRN_LAMBDA(Offset e) { ghost_columns[e] = position_of(list, ghost_count, global[e]); });
+  return {owned, ghost, std::move(ghosts)};
+}
+
+}  // namespace cairn::detail
