@@ -11,8 +11,6 @@ namespace {
 
 constexpr const char* slab_label = "cairn::slab";
 constexpr std::int64_t alignment = 256;
-// A block may take this share of a slab at most, which bounds the space lost between blocks.
-constexpr std::int64_t blocks_per_slab = 4;
 // The driver rounds each allocation up, and needs some memory of its own to launch kernels.
 constexpr std::int64_t driver_margin = std::int64_t{32} << 20;
 
@@ -35,9 +33,8 @@ MemoryPool::~MemoryPool() {
 std::shared_ptr<void> MemoryPool::allocate(const char* label, std::int64_t bytes) {
   if (parking_ != nullptr) return parking_->allocate(label, bytes);
   const auto take = [&] {
-    return bytes * blocks_per_slab <= slab_bytes_
-               ? cut_from_slab(divide_up(bytes, alignment) * alignment)
-               : allocate_alone(label, bytes);
+    return bytes <= policy_.largest_block ? cut_from_slab(divide_up(bytes, alignment) * alignment)
+                                          : allocate_alone(label, bytes);
   };
   return account_->allocate(label, bytes, take, [&] { return room(); });
 }
@@ -59,8 +56,9 @@ std::shared_ptr<void> MemoryPool::allocate_alone(const char* label, std::int64_t
 std::shared_ptr<void> MemoryPool::cut_from_slab(std::int64_t bytes) {
   for (auto slab = slabs_.begin();; ++slab) {
     if (slab == slabs_.end()) {
-      auto* base = static_cast<char*>(raw_.allocate(slab_label, slab_bytes_));
-      slab = slabs_.insert(slab, Slab{base, slab_bytes_, {{0, slab_bytes_}}});
+      const std::int64_t size = divide_up(bytes, policy_.slab_bytes) * policy_.slab_bytes;
+      auto* base = static_cast<char*>(raw_.allocate(slab_label, size));
+      slab = slabs_.insert(slab, Slab{base, size, {{0, size}}});
     }
     const auto gap = std::find_if(slab->gaps.begin(), slab->gaps.end(),
                                   [&](const auto& entry) { return entry.second >= bytes; });
@@ -88,10 +86,10 @@ void MemoryPool::return_to_slab(std::list<Slab>::iterator slab, std::int64_t sta
       gaps.erase(gap);
     }
   }
-  // One unused slab stays, so that a block made and freed in a loop does not reach the driver.
-  const auto unused =
-      std::count_if(slabs_.begin(), slabs_.end(), [](const Slab& s) { return s.is_unused(); });
-  if (slab->is_unused() && unused > 1) {
+  if (!slab->is_unused()) return;
+  std::int64_t unused = 0;
+  for (const Slab& each : slabs_) unused += each.is_unused() ? each.bytes : 0;
+  if (unused > policy_.most_unused_bytes) {
     raw_.deallocate(slab_label, slab->base, slab->bytes);
     slabs_.erase(slab);
   }

@@ -14,7 +14,8 @@ std::map<void*, std::vector<char>>& outstanding() {
   return blocks;
 }
 
-std::shared_ptr<detail::MemoryPool> recording_pool() {
+std::shared_ptr<detail::MemoryPool> recording_pool(detail::SlabPolicy policy = {
+                                                       slab_bytes, slab_bytes / 4, slab_bytes}) {
   const detail::RawMemory raw{
       [](const char*, std::int64_t bytes) -> void* {
         if (bytes > 100 * slab_bytes) throw std::runtime_error("the space is full");
@@ -28,7 +29,7 @@ std::shared_ptr<detail::MemoryPool> recording_pool() {
         outstanding().erase(address);
       },
       []() -> std::optional<std::int64_t> { return std::nullopt; }, false};
-  return std::make_shared<detail::MemoryPool>(raw, std::make_shared<MemoryAccount>(), slab_bytes);
+  return std::make_shared<detail::MemoryPool>(raw, std::make_shared<MemoryAccount>(), policy);
 }
 
 }  // namespace
@@ -81,6 +82,15 @@ TEST_CASE("small blocks share a slab, large ones do not, and both outlive the po
   CHECK(outstanding().size() == 1);
   first = second = nullptr;
   CHECK(outstanding().empty());
+}
+
+TEST_CASE("a pool that keeps large slabs uses them again, up to its limit", "[core]") {
+  const auto pool = recording_pool({slab_bytes, 8 * slab_bytes, 5 * slab_bytes});
+  void* const address = pool->allocate("cairn::test", 3 * slab_bytes + 1).get();
+  CHECK(outstanding().at(address).size() == 4 * slab_bytes);
+  CHECK(pool->allocate("cairn::test", 2 * slab_bytes).get() == address);
+  pool->allocate("cairn::test", 5 * slab_bytes);
+  CHECK(outstanding().size() == 1);
 }
 
 TEST_CASE("a refused allocation says what was needed, and holds nothing", "[core]") {

@@ -83,10 +83,10 @@ class Executor {
       : space_(space),
         counts_(std::move(counts)),
         pool_(std::make_shared<MemoryPool>(raw_memory<Memory>(), account,
-                                           is_gpu<Device> ? device_slab_bytes : 0)),
+                                           is_gpu<Device> ? device_slabs : SlabPolicy{})),
         pinned_(std::make_shared<MemoryPool>(raw_memory<PinnedSpace>(),
                                              std::make_shared<MemoryAccount>(),
-                                             is_gpu<Device> ? pinned_slab_bytes : 0)) {}
+                                             is_gpu<Device> ? pinned_slabs : SlabPolicy{})) {}
 
   const Space& space() const { return space_; }
   MemoryPool& pool() const { return *pool_; }
@@ -223,10 +223,10 @@ class Executor {
 
  private:
   // Large enough that a problem of 300,000 rows is set up within a few; small enough that the
-  // unused part is negligible on any GPU.
-  static constexpr std::int64_t device_slab_bytes = std::int64_t{32} << 20;
-  // Locking pages takes a millisecond a call, and a halo needs kilobytes.
-  static constexpr std::int64_t pinned_slab_bytes = std::int64_t{4} << 20;
+  // unused part is negligible on any GPU. A block takes a quarter at most, which bounds the gaps.
+  static constexpr SlabPolicy device_slabs{32 << 20, 8 << 20, 32 << 20};
+  // Locking pages takes longer than sending them, so staging buffers are used again.
+  static constexpr SlabPolicy pinned_slabs{4 << 20, 128 << 20, 256 << 20};
 
   template <class Whole, class CpuLoop, class Body, class... Reducer>
   void launch(const char* label, Offset size, const Body& body, const Reducer&... reducer) const {

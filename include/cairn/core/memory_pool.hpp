@@ -23,6 +23,16 @@ struct RawMemory {
 /// that fill them.
 void prefer_huge_pages(void* address, std::int64_t bytes);
 
+/// How a pool uses slabs. By default it has none, and every block is an allocation of its own.
+struct SlabPolicy {
+  /// A slab has this size, or the least multiple that holds the block it is made for.
+  std::int64_t slab_bytes = 0;
+  std::int64_t largest_block = 0;
+  /// Unused slabs stay up to this size in all, so that blocks made in a loop do not reach the
+  /// driver.
+  std::int64_t most_unused_bytes = 0;
+};
+
 /// Hands out accounted memory of one space.
 ///
 /// A call to a GPU driver costs as much as ten kernel launches, so small blocks are cut from
@@ -30,9 +40,8 @@ void prefer_huge_pages(void* address, std::int64_t bytes);
 /// A freed block can be reused at once because all of a pool's users share one in-order queue.
 class MemoryPool : public std::enable_shared_from_this<MemoryPool> {
  public:
-  /// With `slab_bytes` zero, every block is an allocation of its own.
-  MemoryPool(RawMemory raw, std::shared_ptr<MemoryAccount> account, std::int64_t slab_bytes)
-      : raw_(raw), account_(std::move(account)), slab_bytes_(slab_bytes) {}
+  MemoryPool(RawMemory raw, std::shared_ptr<MemoryAccount> account, SlabPolicy policy)
+      : raw_(raw), account_(std::move(account)), policy_(policy) {}
   MemoryPool(const MemoryPool&) = delete;
   MemoryPool& operator=(const MemoryPool&) = delete;
   ~MemoryPool();
@@ -51,7 +60,7 @@ class MemoryPool : public std::enable_shared_from_this<MemoryPool> {
   bool is_parking() const { return parking_ != nullptr; }
 
   /// Memory checkers see an overrun only if each block is an allocation of its own.
-  void disable_slabs() { slab_bytes_ = 0; }
+  void disable_slabs() { policy_ = {}; }
 
  private:
   struct Slab {
@@ -67,7 +76,7 @@ class MemoryPool : public std::enable_shared_from_this<MemoryPool> {
 
   RawMemory raw_;
   std::shared_ptr<MemoryAccount> account_;
-  std::int64_t slab_bytes_;
+  SlabPolicy policy_;
   std::list<Slab> slabs_;
   MemoryPool* parking_ = nullptr;
 };

@@ -38,9 +38,6 @@ class Hierarchy {
   void slice(Sliced& result, int depth, const SplitMatrix<Scalar>& matrix, Factor<Scalar> left,
              Factor<Scalar> right);
 
-  static std::int64_t bytes_of(const SplitMatrix<Scalar>& matrix) {
-    return matrix.owned.bytes() + matrix.ghost.bytes();
-  }
   MemoryPool& pool() const { return context_.executor<Device>().pool(); }
 
   Context context_;
@@ -132,8 +129,8 @@ std::optional<SetupLevel<Scalar>> Hierarchy<T, Scalar, Device>::coarsen(
   auto coarse =
       Coarsening<Scalar, Device>(setup_.options, setup_.facts).coarsen(level, top, transfer);
   if (coarse) {
-    region.add_traffic(bytes_of(level.matrix) + bytes_of(*transfer.prolongator) +
-                       bytes_of(*transfer.restriction) + bytes_of(coarse->matrix));
+    region.add_traffic(level.matrix.bytes() + transfer.prolongator->bytes() +
+                       transfer.restriction->bytes() + coarse->matrix.bytes());
   }
   return coarse;
 }
@@ -181,7 +178,7 @@ template <class T, class Scalar, class Device>
 bool Hierarchy<T, Scalar, Device>::can_spare_room(const Level& finest) const {
   constexpr GlobalIndex long_row = 20;
   return finest.block_size() == 1 && reports_.front().nonzeros > long_row * finest.global_rows() &&
-         !context_.comm().any(pool().room() < 2 * bytes_of(finest.matrix));
+         !context_.comm().any(pool().room() < 2 * finest.matrix.bytes());
 }
 
 template <class T, class Scalar, class Device>
@@ -222,7 +219,7 @@ void Hierarchy<T, Scalar, Device>::slice(Sliced& result, int depth,
   const Region region(context_, Phase::slice, depth);
   const auto on_device = pool().park_in(nullptr);
   result.emplace(matrix, left, right);
-  region.add_traffic(bytes_of(matrix) + result->bytes());
+  region.add_traffic(matrix.bytes() + result->bytes());
 }
 
 }  // namespace cairn::detail

@@ -78,6 +78,7 @@ struct SplitMatrix {
   /// Owned and ghost columns together.
   LocalIndex column_count() const { return columns.local_size() + halo->ghost_count(); }
   Offset entries() const { return owned.entries() + ghost.entries(); }
+  std::int64_t bytes() const { return owned.bytes() + ghost.bytes(); }
   RowShape row_shape(double per_lane = loads_in_flight) const {
     return shape_for(row_count(), entries(), per_lane);
   }
