@@ -191,7 +191,8 @@ TEST_CASE("each preconditioner smooths for GAMG", "[precond]") {
   }
 
   // With no coarse level, a step before and a step after are two of Richardson's iteration.
-  const auto small = laplacian({9, 8, 1});
+  // A rank needs a few lines of the grid, or its steps are damped.
+  const auto small = laplacian({9, 4 * world().comm().size(), 1});
   const auto matrix = small.distribute(world());
   const auto r = some_vector(small.size());
   const auto two_steps =

@@ -166,10 +166,12 @@ TEST_CASE("a shrinking budget leads through batches to the host", "[product][M1]
   const auto context = world();
   const unsigned seed = GENERATE(0, 1, 2);
   std::mt19937 random(seed);
-  const auto fine = Layout::even(context, 1200);
-  const auto coarse = Layout::even(context, 40);
-  const auto a = near_diagonal(random_matrix(1200, 40, 12, random), 1200);
-  const auto p = near_diagonal(random_matrix(1200, 6, 4, random), 40);
+  // With fewer rows a rank, batches would save nothing.
+  const GlobalIndex n = GlobalIndex{400} * std::max(3, context.comm().size());
+  const auto fine = Layout::even(context, n);
+  const auto coarse = Layout::even(context, n / 30);
+  const auto a = near_diagonal(random_matrix(n, 40, 12, random), n);
+  const auto p = near_diagonal(random_matrix(n, 6, 4, random), n / 30);
   const auto dist_a = a.distribute(fine, fine);
   const auto dist_p = p.distribute(fine, coarse);
   const auto expected = p.transposed() * (a * p);

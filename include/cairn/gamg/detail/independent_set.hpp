@@ -7,10 +7,10 @@ namespace cairn::detail {
 /// Chooses roots that lie more than `distance` (1 or 2) mutually strong edges apart.
 ///
 /// The outcome is that of taking the nodes one by one in the order of a hash of their global index,
-/// so it depends neither on the partition nor on timing. Each round lets in more of that order. A
-/// candidate bids for its neighbours, and becomes a root if no higher bid stands in its way; most
-/// nodes lie beside a root by their turn, and never bid. The last few candidates would take many
-/// rounds, and are left undecided.
+/// so it does not depend on timing. Each round lets in more of that order. A candidate bids for its
+/// neighbours, and becomes a root if no higher bid stands in its way; most nodes lie beside a root
+/// by their turn, and never bid. The last few candidates would take many rounds, and are left
+/// undecided. Only they depend on the partition, as other ranks hear of a root a round late.
 template <class Device>
 class RootChoice {
  public:
