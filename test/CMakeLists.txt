@@ -17,6 +17,10 @@ set(CAIRN_TEST_ENVIRONMENT ${CAIRN_TEST_ENVIRONMENT} PARENT_SCOPE)
 # One program, so that the library is linked once; each folder's tests carry its name as a tag.
 file(GLOB sources CONFIGURE_DEPENDS */*.cpp)
 list(FILTER sources EXCLUDE REGEX "/test/(support/yield_when_idle.cpp|interop/[^/]*)$")
+if(CMAKE_CXX_FLAGS MATCHES -fsanitize)
+  set(filter "~[large]~[.]")  # these count iterations, on paths that smaller tests take too
+  list(FILTER sources EXCLUDE REGEX /other_devices.cpp$)  # it compiles the whole solver once more
+endif()
 add_executable(cairn-tests ${sources})
 add_dependencies(cairn-tests cairn-yield)
 target_include_directories(cairn-tests PRIVATE .)
@@ -40,9 +44,6 @@ function(test_on_ranks ranks)
     ENVIRONMENT "${CAIRN_TEST_ENVIRONMENT}" LABELS unit PROCESSORS ${ranks} TIMEOUT 900)
 endfunction()
 
-if(CMAKE_CXX_FLAGS MATCHES -fsanitize)
-  set(filter "~[large]~[.]")  # these count iterations, on paths that smaller tests take too
-endif()
 foreach(ranks 1 2 3 4)
   test_on_ranks(${ranks} ${filter})
 endforeach()
