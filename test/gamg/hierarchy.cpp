@@ -209,6 +209,8 @@ TEST_CASE("a run repeats bit for bit, and the partition hardly changes it", "[ga
     const auto first = run(world(), name);
     CHECK(run(world(), name) == first);
     const auto alone = run(Context(MPI_COMM_SELF), name);
+    // On more ranks the last few roots may differ.
+    if (world().comm().size() <= 6) CHECK(std::get<2>(alone) == std::get<2>(first));
     CHECK(100 * std::abs(std::get<2>(alone) - std::get<2>(first)) <= std::get<2>(alone));
     CHECK(std::abs(std::get<1>(alone) - std::get<1>(first)) <= 2);
   }

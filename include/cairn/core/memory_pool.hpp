@@ -36,7 +36,7 @@ struct SlabPolicy {
 /// Hands out accounted memory of one space.
 ///
 /// A call to a GPU driver costs as much as ten kernel launches, so small blocks are cut from
-/// slabs. Large ones come from the space and go straight back, so the pool never sits on memory.
+/// slabs. Large ones come from the space and go straight back. A SlabPolicy says which are which.
 /// A freed block can be reused at once because all of a pool's users share one in-order queue.
 class MemoryPool : public std::enable_shared_from_this<MemoryPool> {
  public:

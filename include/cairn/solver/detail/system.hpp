@@ -52,7 +52,7 @@ struct System {
   std::int64_t product_traffic() const {
     const auto* matrix = dynamic_cast<const DistCsrMatrix<Scalar, Device>*>(a.get());
     const Offset vectors = 2 * Offset{sizeof(Scalar)} * a->row_layout().local_size();
-    return vectors + (matrix ? matrix->split().owned.bytes() + matrix->split().ghost.bytes() : 0);
+    return vectors + (matrix ? matrix->split().bytes() : 0);
   }
 
   bool has_decoupled_rows() const { return is_own_matrix && rows->facts.decoupled_rows > 0; }
