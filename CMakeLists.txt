@@ -12,6 +12,7 @@ option(CAIRN_BUILD_BENCHMARKS "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(CAIRN_USE_HYPRE "Offer -pc_type hypre, if hypre is under CMAKE_PREFIX_PATH" ON)
 option(CAIRN_USE_PETSC "Build the PETSc plug-in, if PETSc is under CMAKE_PREFIX_PATH" ON)
 option(CAIRN_PRECOMPILE_ONLY_DOUBLE "Leave float and complex to be compiled where they are used" OFF)
+option(CAIRN_CHECKED "Check the bounds of each array access in kernels, and poison fresh memory" OFF)
 option(CAIRN_WARNINGS_AS_ERRORS "Treat compiler warnings as errors" OFF)
 option(CAIRN_USE_CCACHE "Compile through ccache, if it is installed" OFF)
 

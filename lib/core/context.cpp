@@ -4,7 +4,7 @@
 namespace cairn {
 
 Context::State::State()
-    : host(Kokkos::DefaultHostExecutionSpace(), std::make_shared<MemoryAccount>()),
+    : host(Kokkos::DefaultHostExecutionSpace(), std::make_shared<MemoryAccount>(), thresholds),
       output(&std::cout) {
   silence.setstate(std::ios::badbit);
 }

@@ -31,7 +31,8 @@ MemoryPool::~MemoryPool() {
 }
 
 std::shared_ptr<void> MemoryPool::allocate(const char* label, std::int64_t bytes) {
-  if (parking_ != nullptr) return parking_->allocate(label, bytes);
+  has_parked_ = has_parked_ || is_parking();
+  if (is_parking()) return parking_->allocate(label, bytes);
   const auto take = [&] {
     return bytes <= policy_.largest_block ? cut_from_slab(divide_up(bytes, alignment) * alignment)
                                           : allocate_alone(label, bytes);

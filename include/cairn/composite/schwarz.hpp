@@ -107,7 +107,7 @@ std::string Schwarz<Scalar, Device>::add_batch(const SplitMatrix<Scalar>& matrix
   const auto& executor = this->context().template executor<Device>();
   const HostGraph subdomains =
       overlapping_subdomains(download_graph(executor, matrix.owned),
-                             executor.download(aggregates.labels.data(), matrix.row_count()),
+                             executor.download(aggregates.labels.ptr(), matrix.row_count()),
                              matrix.shape().rows, most_unknowns);
   levels_.back().batch.emplace(executor, in_scalars(executor, matrix.owned), subdomains);
   return text(matrix.comm().sum(Offset{subdomains.size()}), " subdomains on the device");
@@ -124,7 +124,7 @@ void Schwarz<Scalar, Device>::visit(std::size_t depth, const Vector& r, Vector& 
   } else {
     z.fill(0);
   }
-  if (level.batch) level.batch->add(r.data(), z.data());
+  if (level.batch) level.batch->add(r.ptr(), z.ptr());
   if (level.region) level.region->add(r, z);
 }
 

@@ -1,13 +1,11 @@
 #pragma once
 
-#include <cairn/core/types.hpp>
+#include <cairn/core/ptr.hpp>
 #include <memory>
 
 namespace cairn::detail {
 
 /// A run of T in some memory space, kept alive by an owner that copies share.
-///
-/// Kernels capture data(): a bare pointer keeps their arguments small and their compilation quick.
 template <class T>
 class Array {
  public:
@@ -16,11 +14,15 @@ class Array {
       : data_(data), size_(size), owner_(std::move(owner)) {}
 
   T* data() const { return data_; }
+  /// What a kernel captures.
+  Ptr<T> ptr() const { return ptr_to(data_, size_); }
   Offset size() const { return size_; }
   bool empty() const { return size_ == 0; }
   std::int64_t bytes() const { return size_ * static_cast<std::int64_t>(sizeof(T)); }
 
-  Array slice(Offset first, Offset count) const { return {data_ + first, count, owner_}; }
+  Array slice(Offset first, Offset count) const {
+    return {bare(ptr() + first, count), count, owner_};
+  }
 
  private:
   T* data_ = nullptr;

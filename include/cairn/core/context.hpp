@@ -48,7 +48,7 @@ class Context {
     if (!slot) {
       const auto* given = static_cast<const Space*>(state_->instances[typeid(Space)].get());
       slot = std::make_shared<detail::Executor<Device>>(given ? *given : Space(), place().memory,
-                                                        comm_->counts());
+                                                        state_->thresholds, comm_->counts());
     }
     return *static_cast<const detail::Executor<Device>*>(slot.get());
   }
@@ -65,6 +65,7 @@ class Context {
 
   /// The log that phases are recorded in at this moment, if any.
   detail::Log*& log() const { return state_->log; }
+  detail::Thresholds& thresholds() const { return *state_->thresholds; }
   detail::Transport& transport() const { return state_->transport; }
 
   bool operator==(const Context& other) const {
@@ -80,6 +81,7 @@ class Context {
   struct State {
     State();
 
+    std::shared_ptr<detail::Thresholds> thresholds = std::make_shared<detail::Thresholds>();
     Place usual;
     Place on_host;
     detail::Executor<HostDevice> host;

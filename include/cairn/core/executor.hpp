@@ -8,20 +8,24 @@
 #include <cairn/core/lambda.hpp>
 #include <cairn/core/memory_pool.hpp>
 #include <cairn/core/running_totals.hpp>
-#include <cairn/core/types.hpp>
+#include <cairn/core/thresholds.hpp>
+#include <cstring>
 #include <vector>
 
 namespace cairn::detail {
 
-template <class MemorySpace>
-RawMemory raw_memory() {
-  return {[](const char* label, std::int64_t bytes) {
-            return MemorySpace().allocate(label, static_cast<std::size_t>(bytes));
+/// The memory of the GPU that `space` runs on, which need not be the process's first.
+template <class MemorySpace, class Space>
+RawMemory raw_memory(const Space& space) {
+  const auto memory = memory_space_of<MemorySpace>(space);
+  return {[memory](const char* label, std::int64_t bytes) {
+            return memory.allocate(label, static_cast<std::size_t>(bytes));
           },
-          [](const char* label, void* address, std::int64_t bytes) {
-            MemorySpace().deallocate(label, address, static_cast<std::size_t>(bytes));
+          [memory](const char* label, void* address, std::int64_t bytes) {
+            memory.deallocate(label, address, static_cast<std::size_t>(bytes));
           },
-          &free_bytes<MemorySpace>, std::is_same_v<MemorySpace, Kokkos::HostSpace>};
+          [space] { return free_bytes<MemorySpace>(space); },
+          std::is_same_v<MemorySpace, Kokkos::HostSpace>};
 }
 
 /// A CPU's loop, cut into runs. A run is a function of its own, so that its captures and its total
@@ -79,16 +83,19 @@ class Executor {
   using Range = Kokkos::RangePolicy<Space, Kokkos::IndexType<Offset>>;
 
   Executor(const Space& space, const std::shared_ptr<MemoryAccount>& account,
+           std::shared_ptr<const Thresholds> thresholds,
            std::shared_ptr<Counts> counts = std::make_shared<Counts>())
       : space_(space),
+        thresholds_(std::move(thresholds)),
         counts_(std::move(counts)),
-        pool_(std::make_shared<MemoryPool>(raw_memory<Memory>(), account,
+        pool_(std::make_shared<MemoryPool>(raw_memory<Memory>(space), account,
                                            is_gpu<Device> ? device_slabs : SlabPolicy{})),
-        pinned_(std::make_shared<MemoryPool>(raw_memory<PinnedSpace>(),
+        pinned_(std::make_shared<MemoryPool>(raw_memory<PinnedSpace>(space),
                                              std::make_shared<MemoryAccount>(),
                                              is_gpu<Device> ? pinned_slabs : SlabPolicy{})) {}
 
   const Space& space() const { return space_; }
+  const Thresholds& thresholds() const { return *thresholds_; }
   MemoryPool& pool() const { return *pool_; }
   MemoryPool& pinned_pool() const { return *pinned_; }
   void fence() const { detail::fence(space_); }
@@ -105,38 +112,50 @@ class Executor {
     return allocate_from<T>(*pool_, label, size);
   }
 
+  /// An uninitialised View that owns its memory, which the caller must account for.
+  template <class T>
+  Kokkos::View<T*, Device> make_view(const std::string& label, Offset size) const {
+    return Kokkos::View<T*, Device>(
+        Kokkos::view_alloc(Kokkos::WithoutInitializing, label, memory_space_of<Memory>(space_)),
+        static_cast<std::size_t>(size));
+  }
+
   /// Page-locked host memory, for staging. It lies outside the budget.
   template <class T>
   Array<T> allocate_pinned(const char* label, Offset size) const {
+    // The host is about to write it, and a queued kernel may still use what was parked there.
+    if (size > 0 && pool_->has_parked()) fence();
     return allocate_from<T>(*pinned_, label, size);
   }
 
   template <class T>
   Array<T> filled(const char* label, Offset size, T value) const {
     auto array = allocate<T>(label, size);
-    fill(array.data(), size, value);
+    fill(array.ptr(), size, value);
     return array;
   }
 
   /// 0, 1, ..., size - 1.
   Array<LocalIndex> sequence(const char* label, LocalIndex size) const {
     auto array = allocate<LocalIndex>(label, size);
-    LocalIndex* data = array.data();
+    Ptr<LocalIndex> data = array.ptr();
     for_each(
         "cairn::sequence", size, CAIRN_LAMBDA(LocalIndex i) { data[i] = i; });
     return array;
   }
 
   template <class T>
-  void fill(T* data, Offset size, T value) const {
+  void fill(Ptr<T> data, Offset size, T value) const {
     for_each(
         "cairn::fill", size, CAIRN_LAMBDA(Offset i) { data[i] = value; });
   }
 
   /// Queues a copy; `To` and `From` are the memory spaces of its ends.
-  template <class To = Memory, class From = Memory, class T>
-  void copy(T* to, const T* from, Offset size) const {
-    copy_bytes<To, From>(to, from, static_cast<std::size_t>(size) * sizeof(T));
+  template <class To = Memory, class From = Memory, class Target, class Source>
+  void copy(Target to, Source from, Offset size) const {
+    static_assert(std::is_same_v<std::decay_t<decltype(*to)>, std::decay_t<decltype(*from)>>);
+    copy_bytes<To, From>(bare(to, size), bare(from, size),
+                         static_cast<std::size_t>(size) * sizeof(*to));
   }
 
   template <class T>
@@ -152,9 +171,9 @@ class Executor {
     return upload(label, host.data(), static_cast<Offset>(host.size()));
   }
 
-  template <class T>
-  std::vector<T> download(const T* data, Offset size) const {
-    std::vector<T> host(static_cast<std::size_t>(size));
+  template <class Source>
+  auto download(Source data, Offset size) const {
+    std::vector<std::decay_t<decltype(*data)>> host(static_cast<std::size_t>(size));
     copy<Kokkos::HostSpace, Memory>(host.data(), data, size);
     fence();
     return host;
@@ -166,7 +185,7 @@ class Executor {
   }
 
   template <class T>
-  T read(const T* address) const {
+  T read(Ptr<const T> address) const {
     return download(address, 1).front();
   }
 
@@ -200,14 +219,12 @@ class Executor {
 
   /// Replaces `size` counts by their size + 1 running totals, and returns the last.
   template <class T>
-  T counts_to_offsets(T* counts, Offset size) const {
+  T counts_to_offsets(Ptr<T> counts, Offset size) const {
     T total = 0;
     const char* label = "cairn::counts_to_offsets";
     const RunningTotals<T> totals{counts, size};
-    // Up to here, a second launch or waking a CPU's threads takes longer than the work.
-    constexpr Offset short_list = 8192;
     // A parallel scan reads the list twice.
-    if (size > short_list && space_.concurrency() > 1) {
+    if (size > thresholds().serial_scan_items && space_.concurrency() > 1) {
       Kokkos::parallel_scan(label, Range(space_, 0, size + 1), totals, total);
     } else if constexpr (is_gpu<Device>) {
       constexpr int threads = 512;
@@ -255,6 +272,9 @@ class Executor {
     if (size == 0) return {};
     auto block = pool.allocate(label, size * static_cast<Offset>(sizeof(T)));
     T* data = static_cast<T*>(block.get());
+    // NaN for numbers, and for integers a value that is out of every range.
+    constexpr int poison = std::is_integral_v<T> ? 0x7f : 0xff;
+    if (is_checked_build) std::memset(block.get(), poison, size * sizeof(T));
     return {data, size, std::move(block)};
   }
 
@@ -267,6 +287,7 @@ class Executor {
   }
 
   Space space_;
+  std::shared_ptr<const Thresholds> thresholds_;
   std::shared_ptr<Counts> counts_;
   std::shared_ptr<MemoryPool> pool_;
   std::shared_ptr<MemoryPool> pinned_;
@@ -282,8 +303,8 @@ Array<T> transfer(const Executor<To>& to, const Executor<From>& from, const char
 }
 
 /// Copies between the memories of two executors, on the GPU's queue if there is one, and waits.
-template <class To, class From, class T>
-void copy_between(const Executor<To>& to, const Executor<From>& from, T* target, const T* source,
+template <class To, class From, class Target, class Source>
+void copy_between(const Executor<To>& to, const Executor<From>& from, Target target, Source source,
                   Offset size) {
   using ToMemory = typename To::memory_space;
   using FromMemory = typename From::memory_space;

@@ -3,9 +3,11 @@
 // Everything that differs between Kokkos versions or back ends.
 
 #include <Kokkos_Core.hpp>
+#include <cairn/core/ptr.hpp>
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <tuple>
 #include <type_traits>
 
 #if defined(KOKKOS_ENABLE_CUDA) || defined(KOKKOS_ENABLE_HIP)
@@ -54,19 +56,22 @@ void fence(const ExecutionSpace& space) {
 #endif
 }
 
-/// Asks a CPU to bring an address into its cache. The address need not exist.
-KOKKOS_FORCEINLINE_FUNCTION void prefetch([[maybe_unused]] const void* address) {
+/// Asks a CPU to bring the place some `bytes` past a pointer into its cache. It need not exist.
+template <class Pointer>
+KOKKOS_FORCEINLINE_FUNCTION void prefetch([[maybe_unused]] const Pointer& item,
+                                          [[maybe_unused]] std::uintptr_t bytes = 0) {
 #if !defined(__CUDA_ARCH__) && !defined(__HIP_DEVICE_COMPILE__)
-  __builtin_prefetch(address);
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): a pointer may not be moved past its array
+  __builtin_prefetch(reinterpret_cast<void*>(address_of(item) + bytes));
 #endif
 }
 
 /// For a CPU that reads a stream among scattered loads, which keep its own prefetcher too close
 /// behind.
-KOKKOS_FORCEINLINE_FUNCTION void prefetch_ahead_of(const void* address,
+template <class Pointer>
+KOKKOS_FORCEINLINE_FUNCTION void prefetch_ahead_of(const Pointer& item,
                                                    std::uintptr_t bytes = 2048) {
-  // NOLINTNEXTLINE(performance-no-int-to-ptr): a pointer may not be moved past its array
-  prefetch(reinterpret_cast<void*>(reinterpret_cast<std::uintptr_t>(address) + bytes));
+  prefetch(item, bytes);
 }
 
 /// Whether to branch on a condition that nearly always holds. A CPU predicts it; on a GPU a branch
@@ -107,9 +112,10 @@ KOKKOS_FORCEINLINE_FUNCTION int team_increment(int* address) {
 #endif
 }
 
-/// Makes *address at least `value`, safely among threads.
+/// Makes *item at least `value`, safely among threads.
 template <class Device, class T>
-KOKKOS_FORCEINLINE_FUNCTION void raise_to(T* address, T value) {
+KOKKOS_FORCEINLINE_FUNCTION void raise_to(Ptr<T> item, T value) {
+  T* address = &*item;
 #if defined(KOKKOS_ENABLE_SERIAL)
   if constexpr (std::is_same_v<typename Device::execution_space, Kokkos::Serial>) {
     *address = *address < value ? value : *address;
@@ -119,11 +125,38 @@ KOKKOS_FORCEINLINE_FUNCTION void raise_to(T* address, T value) {
   Kokkos::atomic_fetch_max(address, value);
 }
 
+/// Makes the GPU of `space` the one that its runtime's calls refer to. Kokkos does the same before
+/// each call of its own.
+template <class Space>
+void select_gpu([[maybe_unused]] const Space& space) {
+#if defined(KOKKOS_ENABLE_CUDA)
+  if constexpr (std::is_same_v<Space, Kokkos::Cuda>) cudaSetDevice(space.cuda_device());
+#elif defined(KOKKOS_ENABLE_HIP)
+  if constexpr (std::is_same_v<Space, Kokkos::HIP>) std::ignore = hipSetDevice(space.hip_device());
+#endif
+}
+
+/// The memory space on the GPU of `space`. A default-constructed one lies on Kokkos's first.
+template <class MemorySpace, class Space>
+MemorySpace memory_space_of([[maybe_unused]] const Space& space) {
+  if constexpr (!std::is_same_v<MemorySpace, Kokkos::HostSpace>) {
+#if defined(KOKKOS_ENABLE_CUDA)
+    if constexpr (std::is_same_v<Space, Kokkos::Cuda>)
+      return MemorySpace::impl_create(space.cuda_device(), space.cuda_stream());
+#elif defined(KOKKOS_ENABLE_HIP)
+    if constexpr (std::is_same_v<Space, Kokkos::HIP>)
+      return MemorySpace::impl_create(space.hip_device(), space.hip_stream());
+#endif
+  }
+  return MemorySpace();
+}
+
 /// The bytes that the driver could still hand out, where the back end can tell.
-template <class MemorySpace>
-std::optional<std::int64_t> free_bytes() {
+template <class MemorySpace, class Space = typename MemorySpace::execution_space>
+std::optional<std::int64_t> free_bytes(const Space& space = {}) {
   [[maybe_unused]] std::size_t free = 0;
   [[maybe_unused]] std::size_t total = 0;
+  select_gpu(space);
 #if defined(KOKKOS_ENABLE_CUDA)
   if (std::is_same_v<MemorySpace, Kokkos::CudaSpace> &&
       cudaMemGetInfo(&free, &total) == cudaSuccess) {
@@ -137,11 +170,12 @@ std::optional<std::int64_t> free_bytes() {
   return std::nullopt;
 }
 
-/// The bus address of the GPU that this process uses, which is unique on its machine. Empty if
-/// there is none.
-inline std::string gpu_address() {
+/// The bus address of the GPU of `space`, which is unique on its machine. Empty if there is none.
+template <class Space>
+std::string gpu_address(const Space& space) {
   char address[32] = {};
   [[maybe_unused]] int device = 0;
+  select_gpu(space);
 #if defined(KOKKOS_ENABLE_CUDA)
   if (cudaGetDevice(&device) != cudaSuccess ||
       cudaDeviceGetPCIBusId(address, sizeof address, device) != cudaSuccess)

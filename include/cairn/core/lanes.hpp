@@ -158,10 +158,10 @@ class Lanes {
 /// An array whose items lie `Stride` apart.
 template <class T, int Stride>
 struct Strided {
-  T* first;
+  Ptr<T> first;
+  KOKKOS_FORCEINLINE_FUNCTION T& operator[](int i) const { return *(*this + i).first; }
   // NOLINTNEXTLINE(bugprone-implicit-widening-of-multiplication-result): scratch memory is small
-  KOKKOS_FORCEINLINE_FUNCTION T& operator[](int i) const { return first[i * Stride]; }
-  KOKKOS_FORCEINLINE_FUNCTION Strided operator+(int i) const { return {&(*this)[i]}; }
+  KOKKOS_FORCEINLINE_FUNCTION Strided operator+(int i) const { return {first + i * Stride}; }
 };
 
 }  // namespace cairn::detail

@@ -13,9 +13,9 @@ namespace cairn::detail {
 
 /// A Kokkos memory space with its type erased.
 struct RawMemory {
-  void* (*allocate)(const char* label, std::int64_t bytes);
-  void (*deallocate)(const char* label, void* address, std::int64_t bytes);
-  std::optional<std::int64_t> (*free_bytes)();
+  std::function<void*(const char* label, std::int64_t bytes)> allocate;
+  std::function<void(const char* label, void* address, std::int64_t bytes)> deallocate;
+  std::function<std::optional<std::int64_t>()> free_bytes;
   bool is_plain_host;
 };
 
@@ -41,7 +41,7 @@ struct SlabPolicy {
 class MemoryPool : public std::enable_shared_from_this<MemoryPool> {
  public:
   MemoryPool(RawMemory raw, std::shared_ptr<MemoryAccount> account, SlabPolicy policy)
-      : raw_(raw), account_(std::move(account)), policy_(policy) {}
+      : raw_(std::move(raw)), account_(std::move(account)), policy_(policy) {}
   MemoryPool(const MemoryPool&) = delete;
   MemoryPool& operator=(const MemoryPool&) = delete;
   ~MemoryPool();
@@ -58,6 +58,7 @@ class MemoryPool : public std::enable_shared_from_this<MemoryPool> {
   /// reach, if slowly. With a null `host` it takes its own again.
   [[nodiscard]] ScopedValue<MemoryPool*> park_in(MemoryPool* host) { return {parking_, host}; }
   bool is_parking() const { return parking_ != nullptr; }
+  bool has_parked() const { return has_parked_; }
 
   /// Memory checkers see an overrun only if each block is an allocation of its own.
   void disable_slabs() { policy_ = {}; }
@@ -79,6 +80,7 @@ class MemoryPool : public std::enable_shared_from_this<MemoryPool> {
   SlabPolicy policy_;
   std::list<Slab> slabs_;
   MemoryPool* parking_ = nullptr;
+  bool has_parked_ = false;
 };
 
 }  // namespace cairn::detail

@@ -117,7 +117,7 @@ class OwnScratch {
   KOKKOS_FORCEINLINE_FUNCTION Items<T> take(int count) {
     T* items = in_scratch(reinterpret_cast<T*>(next_));
     next_ += sizeof(T) * threads * count;
-    return {items + thread_};
+    return {ptr_to(items, Offset{threads} * count) + thread_};
   }
 
  private:

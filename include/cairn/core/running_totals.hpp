@@ -1,7 +1,7 @@
 #pragma once
 
 #include <Kokkos_Core.hpp>
-#include <cairn/core/types.hpp>
+#include <cairn/core/ptr.hpp>
 
 namespace cairn::detail {
 
@@ -9,7 +9,7 @@ namespace cairn::detail {
 template <class T>
 struct RunningTotals {
   using value_type = T;
-  T* counts;
+  Ptr<T> counts;
   Offset size;
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(Offset i, T& running, bool is_final) const {

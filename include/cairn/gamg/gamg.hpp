@@ -29,15 +29,15 @@ class Gamg : public Preconditioner<Scalar, Device> {
   }
 
   void apply(const Vector& r, Vector& z) const override {
-    const Scalar* scale = scale_.data();
+    Ptr<const Scalar> scale = scale_.ptr();
     const UnknownOrder order = unknown_order();
-    const Scalar* residual = r.data();
-    T* b = cycle_->rhs();
+    Ptr<const Scalar> residual = r.ptr();
+    Ptr<T> b = cycle_->rhs();
     r.executor().for_each(
         "cairn::gamg::scale_in", r.local_size(),
         CAIRN_LAMBDA(LocalIndex i) { b[i] = static_cast<T>(scale[i] * residual[order[i]]); });
-    const T* x = cycle_->run();
-    Scalar* result = z.data();
+    Ptr<const T> x = cycle_->run();
+    Ptr<Scalar> result = z.ptr();
     r.executor().for_each(
         "cairn::gamg::scale_out", r.local_size(),
         CAIRN_LAMBDA(LocalIndex i) { result[order[i]] = magnitude(scale[i]) * Scalar(x[i]); });
@@ -49,11 +49,11 @@ class Gamg : public Preconditioner<Scalar, Device> {
       const Layout& layout = this->row_layout();
       const auto& finest = cycle_->finest();
       const auto multiply = [this](const Narrow& x, Narrow& y) {
-        cycle_->finest().matrix->apply({1, x.data()}, {}, {}, y.data());
+        cycle_->finest().matrix->apply({1, x.ptr()}, {}, {}, y.ptr());
       };
-      const auto cycle = [this](const Narrow& r, Narrow& z) { cycle_->run(r.data(), z.data()); };
+      const auto cycle = [this](const Narrow& r, Narrow& z) { cycle_->run(r.ptr(), z.ptr()); };
       if (finest.matrix) {
-        return {{scale_.data(),
+        return {{scale_.ptr(),
                  unknown_order(),
                  {layout, multiply},
                  finest.matrix->bytes(),
@@ -79,7 +79,7 @@ class Gamg : public Preconditioner<Scalar, Device> {
             matrix.null_space().size()};
   }
 
-  UnknownOrder unknown_order() const { return {order_ ? order_->data() : nullptr}; }
+  UnknownOrder unknown_order() const { return {order_ ? order_->ptr() : nullptr}; }
 
   void set_up(const Matrix& matrix);
   bool try_to_build(const Matrix& matrix, bool is_last_try);

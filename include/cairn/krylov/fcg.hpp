@@ -51,9 +51,9 @@ class Fcg : public KrylovMethod<Scalar, Device> {
 
   /// Collective. p . r and p . A p, in one pass.
   static Dots dots_with_direction(const Vector& p, const Vector& r, const Vector& ap) {
-    const Scalar* direction = p.data();
-    const Scalar* residual = r.data();
-    const Scalar* image = ap.data();
+    Ptr<const Scalar> direction = p.ptr();
+    Ptr<const Scalar> residual = r.ptr();
+    Ptr<const Scalar> image = ap.ptr();
     auto dots = p.executor().template sum<Dots>(
         "cairn::fcg::dots", p.local_size(), CAIRN_LAMBDA(LocalIndex i, Dots & sums) {
           const auto left = conjugate(Wide<Scalar>(direction[i]));

@@ -68,9 +68,9 @@ class Minres : public KrylovMethod<Scalar, Device> {
 
   /// The new v is a A z + b v + c last_v, where next_z holds A z.
   void next_lanczos_vector(double a, double b, double c) {
-    const Scalar* image = next_z_.data();
-    const Scalar* v = v_.data();
-    Scalar* next = last_v_.data();
+    Ptr<const Scalar> image = next_z_.ptr();
+    Ptr<const Scalar> v = v_.ptr();
+    Ptr<Scalar> next = last_v_.ptr();
     v_.executor().for_each(
         "cairn::minres::lanczos", v_.local_size(),
         CAIRN_LAMBDA(LocalIndex i) { next[i] = R(a) * image[i] + R(b) * v[i] + R(c) * next[i]; });
@@ -88,12 +88,12 @@ class Minres : public KrylovMethod<Scalar, Device> {
 
   /// Collective. Returns the new 2-norm of r.
   double step(const KrylovRun<Scalar, Device>& run, Weights by) {
-    const Scalar* z = z_.data();
-    const Scalar* v = v_.data();
-    const Scalar* w = w_.data();
-    Scalar* next_w = last_w_.data();
-    Scalar* x = run.x.data();
-    Scalar* r = run.r.data();
+    Ptr<const Scalar> z = z_.ptr();
+    Ptr<const Scalar> v = v_.ptr();
+    Ptr<const Scalar> w = w_.ptr();
+    Ptr<Scalar> next_w = last_w_.ptr();
+    Ptr<Scalar> x = run.x.ptr();
+    Ptr<Scalar> r = run.r.ptr();
     by.x *= run.scale;
     const auto total = v_.executor().template sum<double>(
         "cairn::minres::step", v_.local_size(), CAIRN_LAMBDA(LocalIndex i, double& sum) {

@@ -21,9 +21,8 @@ class NarrowCg : public KrylovMethod<Scalar, Device> {
   using Run = KrylovRun<Scalar, Device>;
 
   static bool suits(const Layout& layout, const Options::Krylov& options) {
-    // A smaller system waits on launches or lies in a cache, and gains nothing.
-    constexpr GlobalIndex fewest_rows = 20'000;
-    return layout.global_size() >= fewest_rows && options.type == KrylovType::cg &&
+    return layout.global_size() >= layout.context().thresholds().single_precision_rows &&
+           options.type == KrylovType::cg &&
            (options.norm_type == NormType::both || options.norm_type == NormType::unpreconditioned);
   }
 
@@ -131,10 +130,10 @@ std::optional<Reason> NarrowCg<Scalar, Device>::run(const Run& run) {
 template <class Scalar, class Device>
 auto NarrowCg<Scalar, Device>::take_residual(const Run& run, Real<Scalar> factor) -> Sizes {
   using Squares = Sums<double, 3>;
-  const Scalar* left = system_.left;
+  Ptr<const Scalar> left = system_.left;
   const UnknownOrder order = system_.order;
-  const Scalar* wide = run.r.data();
-  T* narrow = r_.data();
+  Ptr<const Scalar> wide = run.r.ptr();
+  Ptr<T> narrow = r_.ptr();
   Squares squares = r_.executor().template sum<Squares>(
       "cairn::narrow_cg::take_residual", r_.local_size(),
       CAIRN_LAMBDA(LocalIndex i, Squares & sums) {
@@ -149,10 +148,10 @@ auto NarrowCg<Scalar, Device>::take_residual(const Run& run, Real<Scalar> factor
 
 template <class Scalar, class Device>
 double NarrowCg<Scalar, Device>::give_residual(const Run& run) const {
-  const Scalar* left = system_.left;
+  Ptr<const Scalar> left = system_.left;
   const UnknownOrder order = system_.order;
-  const T* narrow = r_.data();
-  Scalar* wide = run.r.data();
+  Ptr<const T> narrow = r_.ptr();
+  Ptr<Scalar> wide = run.r.ptr();
   return std::sqrt(r_.layout().comm().sum(r_.executor().template sum<double>(
       "cairn::narrow_cg::give_residual", r_.local_size(), CAIRN_LAMBDA(LocalIndex i, double& sum) {
         const Scalar value = left[i] == Scalar{} ? Scalar{} : Scalar(narrow[i]) / left[i];
@@ -163,11 +162,11 @@ double NarrowCg<Scalar, Device>::give_residual(const Run& run) const {
 
 template <class Scalar, class Device>
 void NarrowCg<Scalar, Device>::give_steps(const Run& run) {
-  const Scalar* left = system_.left;
+  Ptr<const Scalar> left = system_.left;
   const UnknownOrder order = system_.order;
   const Real<Scalar> scale = run.scale;
-  T* steps = steps_.data();
-  Scalar* x = run.x.data();
+  Ptr<T> steps = steps_.ptr();
+  Ptr<Scalar> x = run.x.ptr();
   r_.executor().for_each(
       "cairn::narrow_cg::give_steps", r_.local_size(), CAIRN_LAMBDA(LocalIndex i) {
         x[order[i]] += scale * (magnitude(left[i]) * Scalar(steps[i]));

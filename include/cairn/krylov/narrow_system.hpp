@@ -7,7 +7,7 @@ namespace cairn::detail {
 /// Where a preconditioner's unknowns lie in the caller's vectors.
 struct UnknownOrder {
   /// Null if the two orders agree.
-  const LocalIndex* places = nullptr;
+  Ptr<const LocalIndex> places = nullptr;
 
   KOKKOS_FORCEINLINE_FUNCTION LocalIndex operator[](LocalIndex i) const {
     return places == nullptr ? i : places[i];
@@ -20,7 +20,7 @@ struct UnknownOrder {
 template <class Scalar, class Device>
 struct NarrowSystem {
   /// L.
-  const Scalar* left;
+  Ptr<const Scalar> left;
   UnknownOrder order;
   FunctionOperator<Narrow<Scalar>, Device> matrix;
   std::int64_t matrix_bytes;

@@ -56,10 +56,10 @@ class PipeCg : public KrylovMethod<Scalar, Device> {
 
   /// All the recurrences in one pass, with this rank's part of the next dot products.
   Dots step(const KrylovRun<Scalar, Device>& run, R alpha, R beta) {
-    Kokkos::Array<Scalar*, vector_count> v{};
-    for (int name = 0; name < vector_count; ++name) v[name] = work_[name].data();
-    Scalar* x = run.x.data();
-    Scalar* r = run.r.data();
+    Kokkos::Array<Ptr<Scalar>, vector_count> v{};
+    for (int name = 0; name < vector_count; ++name) v[name] = work_[name].ptr();
+    Ptr<Scalar> x = run.x.ptr();
+    Ptr<Scalar> r = run.r.ptr();
     const R length = alpha * run.scale;
     return run.x.executor().template sum<Dots>(
         "cairn::pipecg::step", run.x.local_size(), CAIRN_LAMBDA(LocalIndex i, Dots & dots) {

@@ -77,7 +77,7 @@ CooMatrix<Scalar, Device>::CooMatrix(const Layout& row_layout, const Layout& col
 
 template <class Scalar, class Device>
 void CooMatrix<Scalar, Device>::set_values(Span<Scalar> values, InsertMode mode) {
-  state_->sum.apply(values, mode, state_->values.data());
+  state_->sum.apply(values, mode, state_->values.ptr());
 }
 
 #define CAIRN_DECLARE(Scalar) extern template class CooMatrix<Scalar>;

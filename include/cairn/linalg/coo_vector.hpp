@@ -35,7 +35,7 @@ template <class Scalar, class Device>
 void CooVector<Scalar, Device>::set_values(DistVector<Scalar, Device>& vector, Span<Scalar> values,
                                            InsertMode mode) {
   layout_.require_same(vector.layout(), "the COO indices", "the vector");
-  sum_->apply(values, mode, vector.data());
+  sum_->apply(values, mode, vector.ptr());
 }
 
 #define CAIRN_DECLARE(Scalar) extern template class CooVector<Scalar>;

@@ -8,7 +8,7 @@ namespace detail {
 
 /// Throws if a row with a nonzero `is_fixed` stores no diagonal entry.
 template <class Device, class Scalar>
-void require_stored_diagonals(const SplitMatrix<Scalar>& matrix, const int* is_fixed) {
+void require_stored_diagonals(const SplitMatrix<Scalar>& matrix, Ptr<const int> is_fixed) {
   const GraphRef owned = matrix.owned.graph_ref();
   const auto lacks_diagonal = CAIRN_LAMBDA(Offset i) {
     if (is_fixed[i] == 0) return false;
@@ -23,8 +23,8 @@ void require_stored_diagonals(const SplitMatrix<Scalar>& matrix, const int* is_f
 }
 
 template <class Device, class Scalar>
-void replace_fixed_rows(const SplitMatrix<Scalar>& matrix, const int* is_fixed, Scalar diagonal,
-                        const Scalar* x, Scalar* b) {
+void replace_fixed_rows(const SplitMatrix<Scalar>& matrix, Ptr<const int> is_fixed, Scalar diagonal,
+                        Ptr<const Scalar> x, Ptr<Scalar> b) {
   const SplitRef<Scalar> a = matrix.ref();
   for_each_row(
       matrix.context().template executor<Device>(), "cairn::dirichlet::rows", matrix.row_count(),
@@ -40,7 +40,7 @@ void replace_fixed_rows(const SplitMatrix<Scalar>& matrix, const int* is_fixed, 
 /// Moves the fixed columns of one block to b. `is_fixed` and `x` follow the block's columns.
 template <class Device, class Scalar>
 void eliminate_fixed_columns(const Executor<Device>& executor, const Csr<Scalar>& block,
-                             const int* is_fixed, const Scalar* x, Scalar* b) {
+                             Ptr<const int> is_fixed, Ptr<const Scalar> x, Ptr<Scalar> b) {
   const CsrRef<Scalar> a = block.ref();
   for_each_row(
       executor, "cairn::dirichlet::columns", block.entries() > 0 ? block.row_count : 0,
@@ -95,7 +95,7 @@ DirichletRows<Scalar, Device>::DirichletRows(const Layout& layout, const IndexSp
     detail::CooSum<int, Device> count(layout.context(), detail::plan_vector<Device>(layout, rows));
     const auto ones = executor.filled("cairn::dirichlet", rows.size(), 1);
     is_fixed_ = executor.template allocate<int>("cairn::dirichlet", layout.local_size());
-    count.sum(ones.data(), InsertMode::insert, is_fixed_.data());
+    count.sum(ones.ptr(), InsertMode::insert, is_fixed_.ptr());
   });
 }
 
@@ -109,15 +109,14 @@ void DirichletRows<Scalar, Device>::check(const Matrix& matrix, const Vector& x,
   if (x.is_same_as(b))
     throw Error("the Dirichlet values x and the right-hand side b are one vector");
   layout_.comm().collectively(
-      [&] { detail::require_stored_diagonals<Device>(matrix.split(), is_fixed_.data()); });
+      [&] { detail::require_stored_diagonals<Device>(matrix.split(), is_fixed_.ptr()); });
 }
 
 template <class Scalar, class Device>
 void DirichletRows<Scalar, Device>::impose(Matrix& matrix, const Vector& x, Vector& b,
                                            Scalar diagonal) const {
   check(matrix, x, b);
-  detail::replace_fixed_rows<Device>(matrix.split(), is_fixed_.data(), diagonal, x.data(),
-                                     b.data());
+  detail::replace_fixed_rows<Device>(matrix.split(), is_fixed_.ptr(), diagonal, x.ptr(), b.ptr());
 }
 
 template <class Scalar, class Device>
@@ -133,13 +132,13 @@ void DirichletRows<Scalar, Device>::impose_symmetrically(Matrix& matrix, const V
       flags.emplace(split.context(), *split.halo);
       values.emplace(split.context(), *split.halo);
     });
-    flags->start(is_fixed_.data());
-    values->start(x.data());
+    flags->start(is_fixed_.ptr());
+    values->start(x.ptr());
     detail::eliminate_fixed_columns(executor, split.ghost, flags->finish(), values->finish(),
-                                    b.data());
+                                    b.ptr());
   }
-  detail::eliminate_fixed_columns(executor, split.owned, is_fixed_.data(), x.data(), b.data());
-  detail::replace_fixed_rows<Device>(split, is_fixed_.data(), diagonal, x.data(), b.data());
+  detail::eliminate_fixed_columns(executor, split.owned, is_fixed_.ptr(), x.ptr(), b.ptr());
+  detail::replace_fixed_rows<Device>(split, is_fixed_.ptr(), diagonal, x.ptr(), b.ptr());
 }
 
 #define CAIRN_DECLARE(Scalar) extern template class DirichletRows<Scalar>;

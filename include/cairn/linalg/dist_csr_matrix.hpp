@@ -179,7 +179,7 @@ void DistCsrMatrix<Scalar, Device>::check_operands(const Vector& x, const Layout
 template <class Scalar, class Device>
 void DistCsrMatrix<Scalar, Device>::apply(const Vector& x, Vector& y) const {
   check_operands(x, column_layout(), y, row_layout());
-  state_->product.add(1, x.data(), nullptr, y.data());
+  state_->product.add(1, x.ptr(), nullptr, y.ptr());
 }
 
 template <class Scalar, class Device>
@@ -188,7 +188,7 @@ Scalar DistCsrMatrix<Scalar, Device>::apply_and_dot(const Vector& x, Vector& y) 
   if (detail::is_gpu<Device>) return Operator<Scalar, Device>::apply_and_dot(x, y);
   check_operands(x, column_layout(), y, row_layout());
   x.layout().require_same(y.layout(), "x", "the result");
-  auto dot = state_->product.add(1, x.data(), nullptr, y.data(), x.data());
+  auto dot = state_->product.add(1, x.ptr(), nullptr, y.ptr(), x.ptr());
   detail::sum_over_ranks(x.layout().comm(), &dot, 1);
   return static_cast<Scalar>(dot);
 }
@@ -197,20 +197,20 @@ template <class Scalar, class Device>
 void DistCsrMatrix<Scalar, Device>::residual(const Vector& b, const Vector& x, Vector& r) const {
   check_operands(x, column_layout(), r, row_layout());
   row_layout().require_same(b.layout(), "the matrix", "b");
-  state_->product.add(-1, x.data(), b.data(), r.data());
+  state_->product.add(-1, x.ptr(), b.ptr(), r.ptr());
 }
 
 template <class Scalar, class Device>
 void DistCsrMatrix<Scalar, Device>::apply_transpose(const Vector& x, Vector& y) const {
   check_operands(x, row_layout(), y, column_layout());
-  state_->product.transposed(x.data(), y.data());
+  state_->product.transposed(x.ptr(), y.ptr());
 }
 
 template <class Scalar, class Device>
 void DistCsrMatrix<Scalar, Device>::get_diagonal(Vector& diagonal) const {
   row_layout().require_same(column_layout(), "the matrix's rows", "its columns");
   row_layout().require_same(diagonal.layout(), "the matrix", "the diagonal");
-  detail::extract_diagonal(executor(), split().owned, diagonal.data());
+  detail::extract_diagonal(executor(), split().owned, diagonal.ptr());
 }
 
 template <class Scalar, class Device>

@@ -43,6 +43,7 @@ class DistVector {
   /// This rank's entries.
   const View& view() const { return view_; }
   Scalar* data() const { return view_.data(); }
+  detail::Ptr<Scalar> ptr() const { return detail::ptr_to(data(), local_size()); }
   std::vector<Scalar> to_host() const { return executor().download(data(), local_size()); }
 
   /// Collective. Points this handle at another View, without a copy.
@@ -56,7 +57,7 @@ class DistVector {
     return !accounted_.owner_before(other.accounted_) && !other.accounted_.owner_before(accounted_);
   }
 
-  void fill(Scalar value) { executor().fill(data(), local_size(), value); }
+  void fill(Scalar value) { executor().fill(ptr(), local_size(), value); }
   void copy_from(const DistVector& x);
   /// this = alpha this.
   void scale(Scalar alpha) { axpby(alpha, *this, 0); }
@@ -154,8 +155,7 @@ DistVector<Scalar, Device> DistVector<Scalar, Device>::workspace(
 template <class Scalar, class Device>
 void DistVector<Scalar, Device>::allocate() {
   const auto make_view = [&] {
-    view_ = View(Kokkos::view_alloc(Kokkos::WithoutInitializing, std::string("cairn::vector")),
-                 static_cast<std::size_t>(local_size()));
+    view_ = executor().template make_view<Scalar>("cairn::vector", local_size());
     return nullptr;
   };
   accounted_ = layout_.context().memory().allocate("cairn::vector", bytes(), make_view,
@@ -177,14 +177,14 @@ DistVector<Scalar, Device> DistVector<Scalar, Device>::clone() const {
 template <class Scalar, class Device>
 void DistVector<Scalar, Device>::copy_from(const DistVector& x) {
   layout_.require_same(x.layout_, "the vector", "x");
-  if (x.data() != data()) executor().copy(data(), x.data(), local_size());
+  if (x.data() != data()) executor().copy(data(), x.ptr(), local_size());
 }
 
 template <class Scalar, class Device>
 void DistVector<Scalar, Device>::axpby(Scalar alpha, const DistVector& x, Scalar beta) {
   layout_.require_same(x.layout_, "the vector", "x");
-  const Scalar* from = x.data();
-  Scalar* to = data();
+  detail::Ptr<const Scalar> from = x.ptr();
+  detail::Ptr<Scalar> to = ptr();
   const bool overwrites = beta == Scalar{};
   executor().for_each(
       "cairn::axpby", local_size(), CAIRN_LAMBDA(LocalIndex i) {
@@ -196,8 +196,8 @@ template <class Scalar, class Device>
 Scalar DistVector<Scalar, Device>::dot(const DistVector& x) const {
   using Wide = detail::Wide<Scalar>;
   layout_.require_same(x.layout_, "the vector", "x");
-  const Scalar* left = data();
-  const Scalar* right = x.data();
+  detail::Ptr<const Scalar> left = ptr();
+  detail::Ptr<const Scalar> right = x.ptr();
   auto total = executor().template sum<Wide>(
       "cairn::dot", local_size(), CAIRN_LAMBDA(LocalIndex i, Wide & sum) {
         sum += detail::conjugate(Wide(left[i])) * Wide(right[i]);
@@ -208,7 +208,7 @@ Scalar DistVector<Scalar, Device>::dot(const DistVector& x) const {
 
 template <class Scalar, class Device>
 double DistVector<Scalar, Device>::norm() const {
-  const Scalar* entries = data();
+  detail::Ptr<const Scalar> entries = ptr();
   return detail::norm_of<detail::Wide<Scalar>, Device>(
       layout_, CAIRN_LAMBDA(LocalIndex i) { return entries[i]; });
 }

@@ -45,6 +45,10 @@ class GhostedVector {
     std::optional<Vector> owned;
     detail::Array<LocalIndex> places;  // of each ghost in the halo
     std::optional<detail::HaloExchange<Scalar, Device>> halo;
+
+    detail::Ptr<Scalar> entries() const {
+      return detail::ptr_to(local.data(), static_cast<Offset>(local.size()));
+    }
   };
 
   std::shared_ptr<State> state_ = std::make_shared<State>();
@@ -67,24 +71,23 @@ GhostedVector<Scalar, Device>::GhostedVector(const Layout& layout, const IndexSp
     const auto owned = static_cast<std::size_t>(layout.local_size());
     const auto make_view = [&] {
       state.local =
-          View(Kokkos::view_alloc(Kokkos::WithoutInitializing, std::string("cairn::vector")),
-               owned + indices.size());
+          executor.template make_view<Scalar>("cairn::vector", layout.local_size() + ghosts.size());
       return nullptr;
     };
     state.accounted_ghosts =
         context.memory().allocate("cairn::ghosts", ghosts.size() * Offset{sizeof(Scalar)},
                                   make_view, [&] { return executor.pool().room(); });
     state.owned.emplace(layout, View(state.local, std::pair<std::size_t, std::size_t>(0, owned)));
-    executor.fill(state.local.data(), static_cast<Offset>(state.local.size()), Scalar{});
+    executor.fill(state.entries(), static_cast<Offset>(state.local.size()), Scalar{});
   });
 }
 
 template <class Scalar, class Device>
 void GhostedVector<Scalar, Device>::update_ghosts() {
-  state_->halo->start(vector().data());
-  const Scalar* arrived = state_->halo->finish();
-  const LocalIndex* place = state_->places.data();
-  Scalar* ghost = state_->local.data() + vector().local_size();
+  state_->halo->start(vector().ptr());
+  detail::Ptr<const Scalar> arrived = state_->halo->finish();
+  detail::Ptr<const LocalIndex> place = state_->places.ptr();
+  detail::Ptr<Scalar> ghost = state_->entries() + vector().local_size();
   vector().executor().for_each(
       "cairn::ghosts::update", state_->places.size(),
       CAIRN_LAMBDA(Offset k) { ghost[k] = arrived[place[k]]; });
@@ -92,14 +95,14 @@ void GhostedVector<Scalar, Device>::update_ghosts() {
 
 template <class Scalar, class Device>
 void GhostedVector<Scalar, Device>::add_ghosts_to_owners() {
-  Scalar* outgoing = state_->halo->ghosts();
-  const LocalIndex* place = state_->places.data();
-  const Scalar* ghost = state_->local.data() + vector().local_size();
+  detail::Ptr<Scalar> outgoing = state_->halo->ghosts();
+  detail::Ptr<const LocalIndex> place = state_->places.ptr();
+  detail::Ptr<const Scalar> ghost = state_->entries() + vector().local_size();
   vector().executor().for_each(
       "cairn::ghosts::pack", state_->places.size(),
       CAIRN_LAMBDA(Offset k) { outgoing[place[k]] = ghost[k]; });
   state_->halo->start_return();
-  state_->halo->finish_adding(vector().data());
+  state_->halo->finish_adding(vector().ptr());
 }
 
 #define CAIRN_DECLARE(Scalar) extern template class GhostedVector<Scalar>;

@@ -80,7 +80,7 @@ class MatrixBuilder {
 template <class Scalar, class Device>
 void zero_entries(DistCsrMatrix<Scalar, Device>& matrix) {
   for (const auto* block : {&matrix.split().owned, &matrix.split().ghost}) {
-    matrix.context().template executor<Device>().fill(block->values.data(), block->values.size(),
+    matrix.context().template executor<Device>().fill(block->values.ptr(), block->values.size(),
                                                       Scalar{});
   }
 }

@@ -2,7 +2,7 @@
 
 #include <Kokkos_Core.hpp>
 #include <cairn/core/error.hpp>
-#include <cairn/core/types.hpp>
+#include <cairn/core/ptr.hpp>
 #include <type_traits>
 
 namespace cairn {
@@ -22,6 +22,12 @@ class Span {
       is_contiguous_ = container.span_is_contiguous();
       is_on_host_ = Kokkos::SpaceAccessibility<Kokkos::HostSpace,
                                                typename Container::memory_space>::accessible;
+      // In unified or pinned memory the host is about to read what a kernel may still be writing.
+      if (detail::is_gpu<DefaultDevice> && is_on_host_ &&
+          Kokkos::SpaceAccessibility<Kokkos::DefaultExecutionSpace,
+                                     typename Container::memory_space>::accessible) {
+        Kokkos::fence();
+      }
     }
   }
 
@@ -31,6 +37,7 @@ class Span {
     if (!is_contiguous_) throw Error("a View given to Cairn must be contiguous");
     return data_;
   }
+  detail::Ptr<const T> ptr() const { return detail::ptr_to(data(), size_); }
   Offset size() const { return size_; }
   bool is_on_host() const { return is_on_host_; }
 
@@ -50,9 +57,10 @@ class IndexSpan {
   struct Ref {
     const char* bytes;
     bool is_wide;
+    Offset size;
     KOKKOS_FORCEINLINE_FUNCTION GlobalIndex operator[](Offset i) const {
-      return is_wide ? reinterpret_cast<const std::int64_t*>(bytes)[i]
-                     : reinterpret_cast<const std::int32_t*>(bytes)[i];
+      return is_wide ? detail::ptr_to(reinterpret_cast<const std::int64_t*>(bytes), size)[i]
+                     : detail::ptr_to(reinterpret_cast<const std::int32_t*>(bytes), size)[i];
     }
   };
 
@@ -75,7 +83,7 @@ class IndexSpan {
                   "indices must be 32-bit or 64-bit integers");
   }
 
-  Ref ref() const { return {start_.data(), is_wide_}; }
+  Ref ref() const { return {start_.data(), is_wide_, size()}; }
   Offset size() const { return start_.size(); }
   bool is_on_host() const { return start_.is_on_host(); }
 

@@ -12,8 +12,8 @@ namespace detail {
 
 /// Adds `values` to `vector`, or with `is_set` overwrites the marked entries. Leaves them zero.
 template <class Scalar, class Device>
-void drain_values(const Executor<Device>& executor, Offset size, Scalar* values, char* is_set,
-                  Scalar* vector) {
+void drain_values(const Executor<Device>& executor, Offset size, Ptr<Scalar> values,
+                  Ptr<char> is_set, Ptr<Scalar> vector) {
   if (is_set == nullptr) {
     return executor.for_each(
         "cairn::builder::add", size, CAIRN_LAMBDA(Offset i) {
@@ -168,12 +168,12 @@ void VectorBuilder<Scalar, Device>::assemble_into(Vector& vector) {
       values = executor.upload("cairn::builder", values_);
       if (inserts) is_set = executor.upload("cairn::builder", is_set_);
     });
-    detail::drain_values(executor, vector.local_size(), values.data(), is_set.data(),
-                         vector.data());
+    detail::drain_values(executor, vector.local_size(), values.ptr(), is_set.ptr(), vector.ptr());
     clear();
   } else {
-    detail::drain_values(executor, vector.local_size(), values_.data(),
-                         inserts ? is_set_.data() : nullptr, vector.data());
+    const Offset size = vector.local_size();
+    detail::drain_values(executor, size, detail::ptr_to(values_.data(), size),
+                         inserts ? detail::ptr_to(is_set_.data(), size) : nullptr, vector.ptr());
     executor.fence();
   }
   check_ = {};

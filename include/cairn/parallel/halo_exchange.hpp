@@ -33,12 +33,12 @@ class HaloExchange {
   int width() const { return width_; }
 
   /// The ghosts' values, in the plan's order.
-  T* ghosts() const { return ghost_.values.data(); }
+  Ptr<T> ghosts() const { return ghost_.values.ptr(); }
 
   /// Starts sending the owners' values. Work queued before finish() overlaps with the messages.
-  void start(const T* owned) {
-    T* packed = shared_.values.data();
-    const LocalIndex* indices = shared_indices_.data();
+  void start(Ptr<const T> owned) {
+    Ptr<T> packed = shared_.values.ptr();
+    Ptr<const LocalIndex> indices = shared_indices_.ptr();
     const int width = width_;
     executor().for_each(
         "cairn::halo::pack", shared_.values.size(), CAIRN_LAMBDA(Offset i) {
@@ -47,13 +47,13 @@ class HaloExchange {
     send(shared_, ghost_);
   }
 
-  const T* finish() {
+  Ptr<const T> finish() {
     receive(ghost_);
     return ghosts();
   }
 
   /// For an array with the ghosts' values behind those of the `owned_count` owned indices.
-  void update_ghosts(T* values, LocalIndex owned_count) {
+  void update_ghosts(Ptr<T> values, LocalIndex owned_count) {
     start(values);
     executor().copy(values + Offset{owned_count} * width_, finish(), ghost_.values.size());
   }
@@ -62,12 +62,12 @@ class HaloExchange {
   void start_return() { send(ghost_, shared_); }
 
   /// Adds what came back to `owned`, one neighbour after another so that the sum has a fixed order.
-  void finish_adding(T* owned) {
+  void finish_adding(Ptr<T> owned) {
     receive(shared_);
     const int width = width_;
     for (const auto& reader : readers_) {
-      const T* values = shared_.values.data() + Offset{reader.first} * width;
-      const LocalIndex* indices = shared_indices_.data() + reader.first;
+      Ptr<const T> values = shared_.values.ptr() + Offset{reader.first} * width;
+      Ptr<const LocalIndex> indices = shared_indices_.ptr() + reader.first;
       executor().for_each(
           "cairn::halo::add", Offset{reader.count} * width, CAIRN_LAMBDA(Offset i) {
             owned[Offset{indices[i / width]} * width + i % width] += values[i];
@@ -103,7 +103,7 @@ class HaloExchange {
     if (!has_neighbours()) return;
     is_staging_ = !context_.transport().is_direct && !(from.staged.empty() && to.staged.empty());
     if (is_staging_) {
-      executor().template copy<PinnedSpace, Memory>(from.staged.data(), from.values.data(),
+      executor().template copy<PinnedSpace, Memory>(from.staged.ptr(), from.values.ptr(),
                                                     from.values.size());
     }
     // MPI knows nothing of the queue, where kernels may still be writing or reading the buffers.
@@ -116,7 +116,7 @@ class HaloExchange {
     if (!has_neighbours()) return;
     context_.comm().wait(ticket_);
     if (!is_staging_) return;
-    executor().template copy<Memory, PinnedSpace>(side.values.data(), side.staged.data(),
+    executor().template copy<Memory, PinnedSpace>(side.values.ptr(), side.staged.ptr(),
                                                   side.values.size());
   }
 

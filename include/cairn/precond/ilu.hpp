@@ -24,7 +24,7 @@ class Ilu : public Preconditioner<Scalar, Device> {
     return true;
   }
 
-  void apply(const Vector& x, Vector& y) const override { factors_.solve(x.data(), y.data()); }
+  void apply(const Vector& x, Vector& y) const override { factors_.solve(x.ptr(), y.ptr()); }
 
   std::string description() const override { return text("ilu(", levels_, ") on each rank"); }
 

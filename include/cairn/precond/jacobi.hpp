@@ -18,7 +18,7 @@ class Jacobi : public Preconditioner<Scalar, Device> {
 
   bool refresh(const DistCsrMatrix<Scalar, Device>& matrix) override {
     matrix.get_diagonal(inverse_);
-    Scalar* inverse = inverse_.data();
+    detail::Ptr<Scalar> inverse = inverse_.ptr();
     inverse_.executor().for_each(
         "cairn::jacobi::invert", inverse_.local_size(), CAIRN_LAMBDA(LocalIndex i) {
           inverse[i] = inverse[i] == Scalar{} ? Scalar(1) : Scalar(1) / inverse[i];
@@ -27,9 +27,9 @@ class Jacobi : public Preconditioner<Scalar, Device> {
   }
 
   void apply(const Vector& x, Vector& y) const override {
-    const Scalar* inverse = inverse_.data();
-    const Scalar* from = x.data();
-    Scalar* to = y.data();
+    detail::Ptr<const Scalar> inverse = inverse_.ptr();
+    detail::Ptr<const Scalar> from = x.ptr();
+    detail::Ptr<Scalar> to = y.ptr();
     x.executor().for_each(
         "cairn::jacobi", x.local_size(),
         CAIRN_LAMBDA(LocalIndex i) { to[i] = inverse[i] * from[i]; });
@@ -37,9 +37,9 @@ class Jacobi : public Preconditioner<Scalar, Device> {
 
   Scalar apply_and_dot(const Vector& x, Vector& y) const override {
     using Number = detail::Wide<Scalar>;
-    const Scalar* inverse = inverse_.data();
-    const Scalar* from = x.data();
-    Scalar* to = y.data();
+    detail::Ptr<const Scalar> inverse = inverse_.ptr();
+    detail::Ptr<const Scalar> from = x.ptr();
+    detail::Ptr<Scalar> to = y.ptr();
     auto dot = x.executor().template sum<Number>(
         "cairn::jacobi", x.local_size(), CAIRN_LAMBDA(LocalIndex i, Number & sum) {
           const Scalar value = inverse[i] * from[i];

@@ -8,17 +8,17 @@ namespace cairn::detail {
 /// y = B x for a block diagonal B, by unknown on a GPU and by node on a CPU.
 template <class Scalar, class Device, int Block>
 struct BlockDiagonalProduct {
-  const Scalar* blocks;
+  Ptr<const Scalar> blocks;
   int block;
-  const Scalar* x;
-  Scalar* y;
+  Ptr<const Scalar> x;
+  Ptr<Scalar> y;
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(Offset index) const {
     const Offset size = Block > 0 ? Block : block;
     const Offset first = is_gpu<Device> ? index - index % size : index * size;
     for (Offset r = 0; r < (is_gpu<Device> ? 1 : size); ++r) {
       const Offset i = is_gpu<Device> ? index : first + r;
-      const Scalar* row = blocks + first * size + (i - first);
+      Ptr<const Scalar> row = blocks + first * size + (i - first);
       Scalar sum = row[0] * x[first];
       for (Offset c = 1; c < size; ++c) sum += row[c * size] * x[first + c];
       y[i] = sum;
@@ -46,8 +46,8 @@ class PointBlockJacobi : public Preconditioner<Scalar, Device> {
         executor().template allocate<ColumnNote<Scalar>>("cairn::pbjacobi", owned.row_count);
     const CsrRef<Scalar> a = owned.ref();
     const int size = block_;
-    ColumnNote<Scalar>* notes = scratch.data();
-    Scalar* inverses = inverses_.data();
+    Ptr<ColumnNote<Scalar>> notes = scratch.ptr();
+    Ptr<Scalar> inverses = inverses_.ptr();
     executor().for_each(
         "cairn::pbjacobi::invert", owned.row_count / size, CAIRN_LAMBDA(LocalIndex node) {
           const LocalIndex first = node * size;
@@ -61,7 +61,7 @@ class PointBlockJacobi : public Preconditioner<Scalar, Device> {
     with_block_size(block_, [&](auto known) {
       executor().for_each("cairn::pbjacobi", x.local_size() / (is_gpu<Device> ? 1 : block_),
                           BlockDiagonalProduct<Scalar, Device, decltype(known)::value>{
-                              inverses_.data(), block_, x.data(), y.data()});
+                              inverses_.ptr(), block_, x.ptr(), y.ptr()});
     });
   }
 

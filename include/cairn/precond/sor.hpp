@@ -30,9 +30,9 @@ class Sor : public Preconditioner<Scalar, Device> {
   }
 
   void apply(const Vector& x, Vector& y) const override {
-    if (options_.sor_sweep == SorSweep::forward) return factors_.solve_lower(x.data(), y.data());
-    if (options_.sor_sweep == SorSweep::backward) return factors_.solve_upper(x.data(), y.data());
-    factors_.solve(x.data(), y.data(), 2 - options_.sor_omega);
+    if (options_.sor_sweep == SorSweep::forward) return factors_.solve_lower(x.ptr(), y.ptr());
+    if (options_.sor_sweep == SorSweep::backward) return factors_.solve_upper(x.ptr(), y.ptr());
+    factors_.solve(x.ptr(), y.ptr(), 2 - options_.sor_omega);
   }
 
   std::string description() const override {

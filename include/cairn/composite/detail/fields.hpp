@@ -69,18 +69,18 @@ class Field {
   }
 
   void gather(const Vector& whole, Vector& part) const {
-    const LocalIndex* rows = rows_.data();
-    const Scalar* from = whole.data();
-    Scalar* to = part.data();
+    Ptr<const LocalIndex> rows = rows_.ptr();
+    Ptr<const Scalar> from = whole.ptr();
+    Ptr<Scalar> to = part.ptr();
     executor().for_each(
         "cairn::fieldsplit::gather", rows_.size(),
         CAIRN_LAMBDA(LocalIndex i) { to[i] = from[rows[i]]; });
   }
 
   void scatter(const Vector& part, Vector& whole) const {
-    const LocalIndex* rows = rows_.data();
-    const Scalar* from = part.data();
-    Scalar* to = whole.data();
+    Ptr<const LocalIndex> rows = rows_.ptr();
+    Ptr<const Scalar> from = part.ptr();
+    Ptr<Scalar> to = whole.ptr();
     executor().for_each(
         "cairn::fieldsplit::scatter", rows_.size(),
         CAIRN_LAMBDA(LocalIndex i) { to[rows[i]] = from[i]; });

@@ -18,16 +18,16 @@ HostGraph overlapping_subdomains(const HostGraph& nodes, const std::vector<Local
 template <class Scalar, class Device>
 struct SubdomainProduct {
   GraphRef subdomains;
-  const Offset* starts;
-  const Scalar* inverses;
-  const Scalar* r;
-  Scalar* parts;
+  Ptr<const Offset> starts;
+  Ptr<const Scalar> inverses;
+  Ptr<const Scalar> r;
+  Ptr<Scalar> parts;
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const Lanes<Device>& lanes, LocalIndex s) const {
     const GraphRow members = subdomains.row(s);
     const Offset size = members.length;
-    const Scalar* inverse = inverses + starts[s];
-    Scalar* part = parts + members.begin;
+    Ptr<const Scalar> inverse = inverses + starts[s];
+    Ptr<Scalar> part = parts + members.begin;
     if constexpr (is_gpu<Device>) {
       lanes.for_each(members.length, [&](int i) {
         part[i] = Lanes<Device>{}.template sum<Scalar>(
@@ -65,12 +65,12 @@ class SubdomainBatch {
   }
 
   /// Adds the subdomains' solutions for r to z.
-  void add(const Scalar* r, Scalar* z) const {
+  void add(Ptr<const Scalar> r, Ptr<Scalar> z) const {
     const GroupsRef places = places_.ref();
-    Scalar* parts = parts_.data();
+    Ptr<Scalar> parts = parts_.ptr();
     for_each_row_on_lanes(executor_, "cairn::schwarz::solve", subdomains_.row_count, shape(),
-                          SubdomainProduct<Scalar, Device>{subdomains_.graph_ref(), starts_.data(),
-                                                           inverses_.data(), r, parts});
+                          SubdomainProduct<Scalar, Device>{subdomains_.graph_ref(), starts_.ptr(),
+                                                           inverses_.ptr(), r, parts});
     executor_.for_each(
         "cairn::schwarz::add", subdomains_.column_count, CAIRN_LAMBDA(LocalIndex i) {
           Scalar sum = z[i];
@@ -85,9 +85,9 @@ class SubdomainBatch {
     const CsrRef<Scalar> a = matrix.ref();
     const GraphRef subdomains = subdomains_.graph_ref();
     const GroupsRef places = places_.ref();
-    const Offset* starts = starts_.data();
-    Scalar* inverses = inverses_.data();
-    ColumnNote<Scalar>* notes = scratch.data();
+    Ptr<const Offset> starts = starts_.ptr();
+    Ptr<Scalar> inverses = inverses_.ptr();
+    Ptr<ColumnNote<Scalar>> notes = scratch.ptr();
     for_each_row_on_lanes(
         executor_, "cairn::schwarz::invert", subdomains_.row_count, shape(),
         CAIRN_LAMBDA(const Lanes<Device>& lanes, LocalIndex s) {

@@ -56,8 +56,8 @@ class Aggregation {
 template <class Device>
 Aggregates Aggregation<Device>::run() {
   constexpr int joins = 3;
-  RootChoice<Device>(graph_, distance_).run(parents_.data());
-  halo_.update_ghosts(parents_.data(), graph_.size());
+  RootChoice<Device>(graph_, distance_).run(parents_.ptr());
+  halo_.update_ghosts(parents_.ptr(), graph_.size());
   for (int join = 1; join <= joins; ++join) join_neighbours(join == joins);
   return number(joins + 1);
 }
@@ -80,9 +80,9 @@ template <class Device>
 void Aggregation<Device>::join_neighbours(bool is_last_chance) {
   const StrongGraph::Ref g = graph_.ref();
   const GlobalIndex first = graph_.nodes.begin();
-  const LocalIndex* parent = labels_.data();
-  LocalIndex* new_parent = parents_.data();
-  executor_.copy(labels_.data(), new_parent, parents_.size());
+  Ptr<const LocalIndex> parent = labels_.ptr();
+  Ptr<LocalIndex> new_parent = parents_.ptr();
+  executor_.copy(labels_.ptr(), new_parent, parents_.size());
   for_each_chosen_node(
       executor_, "cairn::gamg::join_neighbours", graph_,
       CAIRN_LAMBDA(LocalIndex i) { return parent[i] < 0; },
@@ -101,7 +101,7 @@ void Aggregation<Device>::join_neighbours(bool is_last_chance) {
 }
 
 /// Follows a node's parents to a root, or to a ghost.
-KOKKOS_FORCEINLINE_FUNCTION LocalIndex end_of_chain(const LocalIndex* parent,
+KOKKOS_FORCEINLINE_FUNCTION LocalIndex end_of_chain(Ptr<const LocalIndex> parent,
                                                     LocalIndex owned_nodes, LocalIndex node) {
   while (node < owned_nodes && parent[node] != node) node = parent[node];
   return node;
@@ -119,11 +119,11 @@ Array<GlobalIndex> Aggregation<Device>::aggregates_of_ghosts(GlobalIndex first_a
                                                                 plan.shared.empty() ? 0 : size);
   HaloExchange<GlobalIndex, Device> halo(graph_.nodes.context(), plan);
   executor_.fill(halo.ghosts(), plan.ghost_count(), GlobalIndex{-1});
-  const LocalIndex* shared = shared_nodes.data();
-  const LocalIndex* parent = parents_.data();
-  const LocalIndex* label = labels_.data();
-  const GlobalIndex* heard = halo.ghosts();
-  GlobalIndex* answer = answers.data();
+  Ptr<const LocalIndex> shared = shared_nodes.ptr();
+  Ptr<const LocalIndex> parent = parents_.ptr();
+  Ptr<const LocalIndex> label = labels_.ptr();
+  Ptr<const GlobalIndex> heard = halo.ghosts();
+  Ptr<GlobalIndex> answer = answers.ptr();
   for (int hop = 0; hop <= longest_chain; ++hop) {
     executor_.for_each(
         "cairn::gamg::label_shared_nodes", shared_nodes.size(), CAIRN_LAMBDA(LocalIndex k) {
@@ -136,15 +136,15 @@ Array<GlobalIndex> Aggregation<Device>::aggregates_of_ghosts(GlobalIndex first_a
   }
   const auto result =
       executor_.template allocate<GlobalIndex>("cairn::gamg::labels", plan.ghost_count());
-  executor_.copy(result.data(), heard, result.size());
+  executor_.copy(result.ptr(), heard, result.size());
   return result;
 }
 
 template <class Device>
 Aggregates Aggregation<Device>::number(int longest_chain) {
   const LocalIndex size = graph_.size();
-  const LocalIndex* parent = parents_.data();
-  LocalIndex* label = labels_.data();
+  Ptr<const LocalIndex> parent = parents_.ptr();
+  Ptr<LocalIndex> label = labels_.ptr();
   executor_.for_each(
       "cairn::gamg::mark_roots", size,
       CAIRN_LAMBDA(LocalIndex i) { label[i] = parent[i] == i ? 1 : 0; });
@@ -153,14 +153,14 @@ Aggregates Aggregation<Device>::number(int longest_chain) {
   const GlobalIndex first = layout.begin();
   const LocalIndex owned = layout.local_size();
   const auto of_ghosts = aggregates_of_ghosts(first, longest_chain);
-  const GlobalIndex* heard = of_ghosts.data();
+  Ptr<const GlobalIndex> heard = of_ghosts.ptr();
   const auto is_foreign = CAIRN_LAMBDA(Offset g) {
     return heard[g] >= 0 && (heard[g] < first || heard[g] >= first + owned);
   };
   auto foreign = distinct_where<GlobalIndex>(
       executor_, of_ghosts.size(), is_foreign, CAIRN_LAMBDA(Offset g) { return heard[g]; });
   const auto foreign_list = executor_.upload("cairn::gamg::foreign_labels", foreign);
-  const GlobalIndex* list = foreign_list.data();
+  Ptr<const GlobalIndex> list = foreign_list.ptr();
   const auto list_size = static_cast<int>(foreign.size());
   executor_.for_each(
       "cairn::gamg::label_ghosts", of_ghosts.size(), CAIRN_LAMBDA(LocalIndex g) {

@@ -20,8 +20,8 @@ Csr<Scalar> in_blocks(const Executor<Device>& executor, const Csr<Scalar>& matri
                      shape,
                      matrix.values};
   const GraphRef scalars = matrix.graph_ref();
-  Offset* offsets = result.offsets.data();
-  LocalIndex* columns = result.columns.data();
+  Ptr<Offset> offsets = result.offsets.ptr();
+  Ptr<LocalIndex> columns = result.columns.ptr();
   const auto misfits = sum_over_rows<Offset>(
       executor, "cairn::in_blocks", nodes, shape_for(nodes, blocks * size),
       CAIRN_LAMBDA(const Lanes<Device>& lanes, LocalIndex node)->Offset {

@@ -120,8 +120,7 @@ SetupLevel<Scalar> Coarsening<Scalar, Device>::finest(const DistCsrMatrix<Scalar
 template <class Scalar, class Device>
 void Coarsening<Scalar, Device>::thin(SetupLevel<Scalar>& level) const {
   if constexpr (!is_complex<Scalar>) {
-    // A smaller level's time goes into launches.
-    constexpr GlobalIndex fewest_rows = 2000;
+    const GlobalIndex fewest_rows = level.matrix.context().thresholds().sparsification_rows;
     const bool is_allowed = options_.cycle_type == CycleType::v &&
                             options_.precision != CyclePrecision::full &&
                             options_.smoother_pc.type == PreconditionerType::jacobi;
@@ -209,7 +208,8 @@ bool Coarsening<Scalar, Device>::choose_pattern(const SetupLevel<Scalar>& fine,
                                                             : deep_strictness;
   StrengthTest test{smaller(0.99, options_.relative_strength * strictness), options_.threshold};
   if (test.threshold) *test.threshold *= std::pow(options_.threshold_scale, fine.depth);
-  const Scalar* mode = a.shape().rows * fine.modes.count == 1 ? fine.modes.values.data() : nullptr;
+  Ptr<const Scalar> mode =
+      a.shape().rows * fine.modes.count == 1 ? fine.modes.values.ptr() : nullptr;
   StrongGraph graph{a.rows, a.owned, a.ghost, a.halo,
                     edge_strengths<Device>(a, fine.scaling, adjoint, mode, test)};
   if (!transfer.aggregates) {

@@ -12,7 +12,7 @@ namespace cairn::detail {
 
 /// Collective. Writes x for b.
 template <class T>
-using CoarseSolver = std::function<void(const T* b, T* x)>;
+using CoarseSolver = std::function<void(Ptr<const T> b, Ptr<T> x)>;
 
 /// One level as the cycle sees it: scaled, sliced and in precision T.
 template <class T, class Device>
@@ -62,27 +62,27 @@ class Cycle {
   Cycle(const Context& context, std::vector<Level> levels, CycleType type);
 
   const Level& finest() const { return levels_.front(); }
-  T* rhs() const { return finest().b.data(); }
+  Ptr<T> rhs() const { return finest().b.ptr(); }
 
   /// Collective. Returns the solution for rhs().
-  const T* run() const { return visit(0, rhs(), {}, nullptr).values; }
+  Ptr<const T> run() const { return visit(0, rhs(), {}, nullptr).values; }
 
   /// Collective. The same as a finer level would ask for it.
-  const T* run_as_coarse_solver() const { return correct(0).values; }
+  Ptr<const T> run_as_coarse_solver() const { return correct(0).values; }
 
   /// Collective. The same as run() for other vectors, if the finest level has a matrix.
-  void run(const T* b, T* x) const { visit(0, b, {}, x); }
+  void run(Ptr<const T> b, Ptr<T> x) const { visit(0, b, {}, x); }
 
  private:
   using R = Real<T>;
 
-  Addend<T> visit(std::size_t depth, const T* b, Addend<T> x, T* result) const;
+  Addend<T> visit(std::size_t depth, Ptr<const T> b, Addend<T> x, Ptr<T> result) const;
   Addend<T> correct(std::size_t depth) const;
-  Addend<T> smooth(const Level& level, const T* b, double step, Addend<T> x, T* next) const;
+  Addend<T> smooth(const Level& level, Ptr<const T> b, double step, Addend<T> x, Ptr<T> next) const;
 
   /// Whichever of a level's two vectors does not hold x.
-  static T* other_than(Addend<T> x, const Level& level) {
-    return x.values == level.x.data() ? level.spare.data() : level.x.data();
+  static Ptr<T> other_than(Addend<T> x, const Level& level) {
+    return x.values == level.x.ptr() ? level.spare.ptr() : level.x.ptr();
   }
 
   Context context_;
@@ -107,8 +107,8 @@ Cycle<T, Device>::Cycle(const Context& context, std::vector<Level> levels, Cycle
 // An iterate is kept as a weight and a vector. The first step from zero gives a multiple of b,
 // which then needs no pass over memory. A weight of zero stands for the zero vector.
 template <class T, class Device>
-Addend<T> Cycle<T, Device>::smooth(const Level& level, const T* b, double step, Addend<T> x,
-                                   T* next) const {
+Addend<T> Cycle<T, Device>::smooth(const Level& level, Ptr<const T> b, double step, Addend<T> x,
+                                   Ptr<T> next) const {
   if (level.smoother) return level.smoother->smooth(*level.matrix, b, step, x, next);
   const Addend<T> pushed{static_cast<R>(step), b};
   if (x.weight == 0) return pushed;
@@ -119,25 +119,26 @@ Addend<T> Cycle<T, Device>::smooth(const Level& level, const T* b, double step, 
 // A visit ends with a product, so what it returns has a weight of one. That goes to `result`, or if
 // that is null to one of the level's vectors.
 template <class T, class Device>
-Addend<T> Cycle<T, Device>::visit(std::size_t depth, const T* b, Addend<T> x, T* result) const {
+Addend<T> Cycle<T, Device>::visit(std::size_t depth, Ptr<const T> b, Addend<T> x,
+                                  Ptr<T> result) const {
   const Level& level = levels_[depth];
   if (level.moved) {
-    level.moved(b, level.x.data());
-    return {1, level.x.data()};
+    level.moved(b, level.x.ptr());
+    return {1, level.x.ptr()};
   }
   const Region region(context_, Phase::cycle, level.depth);
   region.add_traffic(level.traffic());
   if (level.inverse) {
-    level.inverse->apply({1, b}, {}, {}, level.x.data());
-    return {1, level.x.data()};
+    level.inverse->apply({1, b}, {}, {}, level.x.ptr());
+    return {1, level.x.ptr()};
   }
   for (const double step : level.smoother_steps)
     x = smooth(level, b, step, x, other_than(x, level));
   if (level.restriction) {
     const Level& coarse = levels_[depth + 1];
-    T* work = other_than(x, level);
+    Ptr<T> work = other_than(x, level);
     level.matrix->apply({-x.weight, x.values}, {1, b}, {}, work);
-    level.restriction->apply({1, work}, {}, {}, coarse.b.data());
+    level.restriction->apply({1, work}, {}, {}, coarse.b.ptr());
     level.prolongator->apply(correct(depth + 1), x, {}, work);
     x = {1, work};
   }
@@ -152,8 +153,8 @@ Addend<T> Cycle<T, Device>::visit(std::size_t depth, const T* b, Addend<T> x, T*
 template <class T, class Device>
 Addend<T> Cycle<T, Device>::correct(std::size_t depth) const {
   const Level& level = levels_[depth];
-  const Addend<T> x = visit(depth, level.b.data(), {}, nullptr);
-  return type_ == CycleType::w && level.matrix ? visit(depth, level.b.data(), x, nullptr) : x;
+  const Addend<T> x = visit(depth, level.b.ptr(), {}, nullptr);
+  return type_ == CycleType::w && level.matrix ? visit(depth, level.b.ptr(), x, nullptr) : x;
 }
 
 }  // namespace cairn::detail

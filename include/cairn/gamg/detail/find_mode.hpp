@@ -13,10 +13,10 @@ double relax_mode(const SplitMatrix<Scalar>& matrix, const Scaling<Scalar>& scal
   using R = Real<Scalar>;
   const auto relaxed = allocate_ghosted<Scalar, Device>("cairn::gamg::modes", matrix);
   const SplitRef<Scalar> a = matrix.ref();
-  const Scalar* left = scaling.left.data();
-  const R* inverse_root = scaling.inverse_root.data();
-  const Scalar* x = mode.data();
-  Scalar* next = relaxed.data();
+  Ptr<const Scalar> left = scaling.left.ptr();
+  Ptr<const R> inverse_root = scaling.inverse_root.ptr();
+  Ptr<const Scalar> x = mode.ptr();
+  Ptr<Scalar> next = relaxed.ptr();
   const double defects = sum_over_rows<double>(
       matrix.context().template executor<Device>(), "cairn::gamg::relax_mode", matrix.row_count(),
       matrix.row_shape(), CAIRN_LAMBDA(const Lanes<Device>& lanes, LocalIndex i) {
@@ -43,8 +43,8 @@ Modes<Scalar> find_mode(const SplitMatrix<Scalar>& matrix, const Scaling<Scalar>
   constexpr int sweeps = 12;
   if (constant_defect < acceptable_defect) return {};
   auto mode = allocate_ghosted<Scalar, Device>("cairn::gamg::modes", matrix);
-  const Real<Scalar>* inverse_root = scaling.inverse_root.data();
-  Scalar* entries = mode.data();
+  Ptr<const Real<Scalar>> inverse_root = scaling.inverse_root.ptr();
+  Ptr<Scalar> entries = mode.ptr();
   matrix.context().template executor<Device>().for_each(
       "cairn::gamg::guess_mode", mode.size(),
       CAIRN_LAMBDA(LocalIndex i) { entries[i] = inverse_root[i]; });

@@ -17,7 +17,7 @@ template <class Device, class Scalar, class T>
 void update_ghosts(const SplitMatrix<Scalar>& matrix, const Array<T>& values, int width = 1) {
   if (matrix.comm().size() == 1) return;
   HaloExchange<T, Device>(matrix.context(), *matrix.halo, width)
-      .update_ghosts(values.data(), matrix.columns.local_size());
+      .update_ghosts(values.ptr(), matrix.columns.local_size());
 }
 
 }  // namespace cairn::detail

@@ -34,7 +34,7 @@ class Hierarchy {
   void add_transfer(const Level& fine, const Level& coarse, Transfer<Scalar>& transfer);
   void add_direct_solver(const Level& level);
   void slice_matrix(Sliced& result, int depth, const SplitMatrix<Scalar>& matrix,
-                    const Scalar* left);
+                    Ptr<const Scalar> left);
   void slice(Sliced& result, int depth, const SplitMatrix<Scalar>& matrix, Factor<Scalar> left,
              Factor<Scalar> right);
 
@@ -63,7 +63,7 @@ Hierarchy<T, Scalar, Device>::Hierarchy(SetupLevel<Scalar> first, HierarchySetup
   add_levels(std::move(first));
   // The finest matrix comes last, so that until now its room could go to the products.
   if (finest && !levels.front().inverse && !levels.front().matrix)
-    slice_matrix(levels.front().matrix, 0, *finest, scale.data());
+    slice_matrix(levels.front().matrix, 0, *finest, scale.ptr());
   if (pool().is_parking()) {
     const auto on_device = pool().park_in(nullptr);
     scale = transfer(context_.executor<Device>(), context_.executor<Device>(), "cairn::gamg::scale",
@@ -74,8 +74,6 @@ Hierarchy<T, Scalar, Device>::Hierarchy(SetupLevel<Scalar> first, HierarchySetup
 
 template <class T, class Scalar, class Device>
 void Hierarchy<T, Scalar, Device>::add_levels(Level level) {
-  // Where coarsening stalls, a level this small is still inverted rather than left to the smoother.
-  constexpr GlobalIndex most_rows_after_a_stall = 400;
   for (double top = 0;;) {
     begin_level(level);
     if (const Move move = plan_move<Device>(level, setup_)) {
@@ -97,7 +95,8 @@ void Hierarchy<T, Scalar, Device>::add_levels(Level level) {
     add_report(level, transfer.path);
   }
   if (options_.solves_coarsest &&
-      level.global_rows() <= larger(setup_.few_rows, most_rows_after_a_stall)) {
+      level.global_rows() <=
+          larger(setup_.few_rows, context_.thresholds().inverted_rows_after_a_stall)) {
     add_direct_solver(level);
   }
 }
@@ -142,7 +141,7 @@ double Hierarchy<T, Scalar, Device>::add_smoother(const Level& level, bool is_bo
   const bool estimates = is_hermitian_ && options_.lanczos_steps > 0 && !is_bound_tight;
   Sliced& matrix = levels.back().matrix;
   if (estimates || level.depth > 0)
-    slice_matrix(matrix, level.depth, level.thin_matrix(), level.scaling.left.data());
+    slice_matrix(matrix, level.depth, level.thin_matrix(), level.scaling.left.ptr());
   const double top =
       estimates
           ? bound_top_eigenvalue(context_, *matrix, level.matrix.rows.begin() * level.block_size(),
@@ -155,7 +154,7 @@ double Hierarchy<T, Scalar, Device>::add_smoother(const Level& level, bool is_bo
   Smoother smoother = choose_smoother(options_, is_hermitian_, top, cost);
   if (options_.smoother_pc.type != PreconditionerType::jacobi) {
     levels.back().smoother = make_preconditioned_smoother<T, Device>(
-        level.matrix, level.scaling.left.data(), options_, is_hermitian_, cost);
+        level.matrix, level.scaling.left.ptr(), options_, is_hermitian_, cost);
     smoother = levels.back().smoother->polynomial;
   }
   levels.back().smoother_steps = std::move(smoother.weights);
@@ -167,7 +166,7 @@ double Hierarchy<T, Scalar, Device>::add_smoother(const Level& level, bool is_bo
 // its reductions cost.
 template <class T, class Scalar, class Device>
 bool Hierarchy<T, Scalar, Device>::is_bound_good_enough(const Level& level, double top_above) {
-  constexpr GlobalIndex small = 30000;
+  const GlobalIndex small = level.matrix.context().thresholds().lanczos_rows;
   constexpr double fair = 0.75;
   return level.block_size() == 1 && level.global_rows() < small && top_above > fair;
 }
@@ -184,8 +183,8 @@ bool Hierarchy<T, Scalar, Device>::can_spare_room(const Level& finest) const {
 template <class T, class Scalar, class Device>
 void Hierarchy<T, Scalar, Device>::add_transfer(const Level& fine, const Level& coarse,
                                                 Transfer<Scalar>& transfer) {
-  const Scalar* above = fine.scaling.left.data();
-  const Scalar* below = coarse.scaling.left.data();
+  Ptr<const Scalar> above = fine.scaling.left.ptr();
+  Ptr<const Scalar> below = coarse.scaling.left.ptr();
   slice(levels.back().restriction, fine.depth, *transfer.restriction, {below, false, false},
         {above, false, true});
   if (!options_.keeps_patterns) transfer.restriction.reset();
@@ -207,7 +206,7 @@ void Hierarchy<T, Scalar, Device>::add_direct_solver(const Level& level) {
 template <class T, class Scalar, class Device>
 void Hierarchy<T, Scalar, Device>::slice_matrix(Sliced& result, int depth,
                                                 const SplitMatrix<Scalar>& matrix,
-                                                const Scalar* left) {
+                                                Ptr<const Scalar> left) {
   slice(result, depth, matrix, {left, false, false}, {left, true, false});
 }
 

@@ -26,9 +26,9 @@ class RootChoice {
 
   /// Collective. Makes each root its own parent and that of its mutually strong neighbours.
   /// Other nodes get -1.
-  void run(LocalIndex* parent) {
-    Bid* offer = offers_.data();
-    Bid* highest = bids_.data();
+  void run(Ptr<LocalIndex> parent) {
+    Ptr<Bid> offer = offers_.ptr();
+    Ptr<Bid> highest = bids_.ptr();
     const GlobalIndex first = graph_.nodes.begin();
     executor_.for_each(
         "cairn::gamg::roots::rank", graph_.size_with_ghosts(), CAIRN_LAMBDA(LocalIndex i) {
@@ -41,7 +41,7 @@ class RootChoice {
       ++round_;
       bid(static_cast<Bid>((1 - share) * last_rank) + 1);
       hear_from_ghosts(parent);
-      halo_.update_ghosts(bids_.data(), graph_.size());
+      halo_.update_ghosts(bids_.ptr(), graph_.size());
       settle(parent);
     }
     hear_from_ghosts(parent);
@@ -68,8 +68,8 @@ class RootChoice {
 
   // These hold kernels, which CUDA allows only in public members.
   void bid(Bid least_rank);
-  void settle(LocalIndex* parent);
-  void hear_from_ghosts(LocalIndex* parent);
+  void settle(Ptr<LocalIndex> parent);
+  void hear_from_ghosts(Ptr<LocalIndex> parent);
 
  private:
   const StrongGraph& graph_;
@@ -88,8 +88,8 @@ void RootChoice<Device>::bid(Bid least_rank) {
   const StrongGraph::Ref g = graph_.ref();
   const Bid round = round_ << rank_bits;
   const bool reaches_far = distance_ > 1;
-  Bid* offer = offers_.data();
-  Bid* highest = bids_.data();
+  Ptr<Bid> offer = offers_.ptr();
+  Ptr<Bid> highest = bids_.ptr();
   for_each_chosen_node(
       executor_, "cairn::gamg::roots::bid", graph_,
       CAIRN_LAMBDA(LocalIndex i) {
@@ -115,12 +115,12 @@ void RootChoice<Device>::bid(Bid least_rank) {
 
 // A winner's marks may reach a rival within the launch, but the rival has lost either way.
 template <class Device>
-void RootChoice<Device>::settle(LocalIndex* parent) {
+void RootChoice<Device>::settle(Ptr<LocalIndex> parent) {
   const StrongGraph::Ref g = graph_.ref();
   const Bid round = round_;
   const bool reaches_far = distance_ > 1;
-  Bid* offer = offers_.data();
-  Bid* highest = bids_.data();
+  Ptr<Bid> offer = offers_.ptr();
+  Ptr<Bid> highest = bids_.ptr();
   const auto mark_winners = CAIRN_LAMBDA(const Lanes<Device>& lanes, LocalIndex i) {
     const Edges edges = g.edges(i);
     const Bid rival = lanes.template max<Bid>(reaches_far ? edges.count() : 0, [&](int k) {
@@ -148,12 +148,12 @@ void RootChoice<Device>::settle(LocalIndex* parent) {
 
 // Bids do not travel. Instead a node on the boundary fetches its ghost neighbours' offers.
 template <class Device>
-void RootChoice<Device>::hear_from_ghosts(LocalIndex* parent) {
-  halo_.update_ghosts(offers_.data(), graph_.size());
+void RootChoice<Device>::hear_from_ghosts(Ptr<LocalIndex> parent) {
+  halo_.update_ghosts(offers_.ptr(), graph_.size());
   const StrongGraph::Ref g = graph_.ref();
-  const LocalIndex* boundary = boundary_.data();
-  const Bid* offer = offers_.data();
-  Bid* highest = bids_.data();
+  Ptr<const LocalIndex> boundary = boundary_.ptr();
+  Ptr<const Bid> offer = offers_.ptr();
+  Ptr<Bid> highest = bids_.ptr();
   executor_.for_each(
       "cairn::gamg::roots::boundary", boundary_.size(), CAIRN_LAMBDA(LocalIndex index) {
         const LocalIndex i = boundary[index];

@@ -24,12 +24,12 @@ InterpolationPattern interpolation_pattern(const StrongGraph& graph, const Aggre
   const auto ghost_lengths = foreign > 0 ? allocate_offsets(executor, nodes) : Array<Offset>{};
   const Offset stride = thinning.most_entries + 1;
   const auto lists = executor.template allocate<LocalIndex>("cairn::gamg::sources", nodes * stride);
-  LocalIndex* list = lists.data();
+  Ptr<LocalIndex> list = lists.ptr();
 
   const char* label = "cairn::gamg::choose_sources";
   const ChooseSources<Device> kernel{
-      graph.ref(),          aggregates.labels.data(), owned, thinning, list,
-      owned_lengths.data(), ghost_lengths.data()};
+      graph.ref(),         aggregates.labels.ptr(), owned, thinning, list,
+      owned_lengths.ptr(), ghost_lengths.ptr()};
   if constexpr (is_gpu<Device>) {
     executor.for_each(label, nodes, kernel);
   } else {
@@ -42,8 +42,8 @@ InterpolationPattern interpolation_pattern(const StrongGraph& graph, const Aggre
       foreign > 0 ? graph_from_lengths(executor, ghost_lengths, foreign) : Graph{nodes, 0, {}, {}}};
   const GraphRef near = pattern.owned.graph_ref();
   const GraphRef far = pattern.ghost.graph_ref();
-  LocalIndex* near_columns = pattern.owned.columns.data();
-  LocalIndex* far_columns = pattern.ghost.columns.data();
+  Ptr<LocalIndex> near_columns = pattern.owned.columns.ptr();
+  Ptr<LocalIndex> far_columns = pattern.ghost.columns.ptr();
   executor.for_each(
       "cairn::gamg::list_sources", nodes, CAIRN_LAMBDA(LocalIndex i) {
         const GraphRow first = near.row(i);

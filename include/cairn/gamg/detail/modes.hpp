@@ -22,7 +22,7 @@ template <class Scalar, class Device>
 Modes<Scalar> rigid_body_modes(const DistVector<double, Device>& coordinates, int dimensions) {
   const auto& executor = coordinates.executor();
   const LocalIndex nodes = coordinates.local_size() / dimensions;
-  const double* position = coordinates.data();
+  Ptr<const double> position = coordinates.ptr();
   using Point = Sums<double, 3>;
   Point centre = executor.template sum<Point>(
       "cairn::gamg::centre", nodes, CAIRN_LAMBDA(LocalIndex i, Point & sum) {
@@ -34,12 +34,12 @@ Modes<Scalar> rigid_body_modes(const DistVector<double, Device>& coordinates, in
   const int count = dimensions == 3 ? 6 : 3;
   const auto values = executor.template allocate<Scalar>("cairn::gamg::modes",
                                                          Offset{coordinates.local_size()} * count);
-  Scalar* mode = values.data();
+  Ptr<Scalar> mode = values.ptr();
   executor.for_each(
       "cairn::gamg::rigid_body_modes", values.size(), CAIRN_LAMBDA(Offset e) {
         const auto m = static_cast<int>(e % count);
         const auto component = static_cast<int>(e / count % dimensions);
-        const double* point = position + e / count - component;
+        Ptr<const double> point = position + e / count - component;
         // Rotation p turns axis p toward the next.
         const int p = m - dimensions;
         const int q = (p + 1) % dimensions;
@@ -58,8 +58,8 @@ Modes<Scalar> interleave_modes(const std::vector<DistVector<Scalar, Device>>& ve
   const auto values = executor.template allocate<Scalar>(
       "cairn::gamg::modes", Offset{vectors.front().local_size()} * count);
   for (int m = 0; m < count; ++m) {
-    const Scalar* from = vectors[static_cast<std::size_t>(m)].data();
-    Scalar* to = values.data();
+    Ptr<const Scalar> from = vectors[static_cast<std::size_t>(m)].ptr();
+    Ptr<Scalar> to = values.ptr();
     executor.for_each(
         "cairn::gamg::interleave_modes", values.size() / count,
         CAIRN_LAMBDA(Offset i) { to[i * count + m] = from[i]; });
@@ -73,7 +73,7 @@ Modes<Scalar> with_ghosts(const SplitMatrix<Scalar>& matrix, const Modes<Scalar>
   if (modes.are_constants || matrix.comm().size() == 1) return modes;
   const int width = matrix.shape().rows * modes.count;
   const auto values = allocate_ghosted<Scalar, Device>("cairn::gamg::modes", matrix, width);
-  matrix.context().template executor<Device>().copy(values.data(), modes.values.data(),
+  matrix.context().template executor<Device>().copy(values.ptr(), modes.values.ptr(),
                                                     Offset{matrix.row_count()} * width);
   update_ghosts<Device>(matrix, values, width);
   return {modes.count, false, values};

@@ -63,7 +63,7 @@ GatheredLevel<Scalar> gather_level(const SetupLevel<Scalar>& level, const RankGr
   const auto& executor = matrix.context().template executor<Device>();
   const auto gather = [&](const auto& array, int width) {
     return gather_values(matrix.comm(), groups,
-                         executor.download(array.data(), Offset{groups.own_size} * width), width);
+                         executor.download(array.ptr(), Offset{groups.own_size} * width), width);
   };
   const auto own_rows =
       pack_rows(executor, matrix.owned, matrix.ghost, matrix.columns.begin(), matrix.halo->ghosts);
@@ -108,12 +108,13 @@ class MovedLevel {
   MovedLevel(SetupLevel<Scalar> level, Move move, HierarchySetup<Scalar>& setup);
 
   /// Collective.
-  void solve(const T* b, T* x);
+  void solve(Ptr<const T> b, Ptr<T> x);
 
  private:
   /// Copies this rank's own rows, and waits only if they cross between host and device.
   template <class To, class From>
-  void carry(const Executor<To>& to, const Executor<From>& from, T* target, const T* source) const {
+  void carry(const Executor<To>& to, const Executor<From>& from, Ptr<T> target,
+             Ptr<const T> source) const {
     if constexpr (std::is_same_v<To, From>) {
       to.copy(target, source, rows_);
     } else {
@@ -171,20 +172,20 @@ MovedLevel<T, Device, Place>::MovedLevel(SetupLevel<Scalar> level, Move move,
 }
 
 template <class T, class Device, class Place>
-void MovedLevel<T, Device, Place>::solve(const T* b, T* x) {
+void MovedLevel<T, Device, Place>::solve(Ptr<const T> b, Ptr<T> x) {
   const Region region(above_, Phase::gather, depth_);
   const auto& above = above_.executor<Device>();
   const auto& here = here_.executor<Place>();
-  T* gathered = cycle_ ? cycle_->rhs() : own_part_.data();
+  Ptr<T> gathered = cycle_ ? cycle_->rhs() : own_part_.ptr();
   carry(here, above, gathered, b);
   inward_->update_ghosts(gathered, rows_ / inward_->width());
   above_.comm().vote();  // only if the caller has put the solve inside collectively()
 
   std::optional<Region> idle;
   if (!cycle_) idle.emplace(above_, Phase::idle_in_solve, depth_);
-  const T* whole = cycle_ ? cycle_->run_as_coarse_solver() : nullptr;
+  Ptr<const T> whole = cycle_ ? cycle_->run_as_coarse_solver() : nullptr;
   outward_->start(whole);
-  const T* part = outward_->finish();
+  Ptr<const T> part = outward_->finish();
   carry(above, here, x, cycle_ ? whole : part);
 }
 
@@ -192,7 +193,7 @@ void MovedLevel<T, Device, Place>::solve(const T* b, T* x) {
 template <class T, class Device, class Scalar>
 CoarseSolver<T> move_level(SetupLevel<Scalar> level, Move move, HierarchySetup<Scalar>& setup) {
   const auto as_solver = [](auto moved) -> CoarseSolver<T> {
-    return [moved](const T* b, T* x) { moved->solve(b, x); };
+    return [moved](Ptr<const T> b, Ptr<T> x) { moved->solve(b, x); };
   };
   using ToHost = MovedLevel<T, Device, std::conditional_t<is_gpu<Device>, HostDevice, Device>>;
   if (move.is_to_host) return as_solver(std::make_shared<ToHost>(std::move(level), move, setup));

@@ -14,11 +14,11 @@ Sums<double, 2> sample_cache_misses(const Executor<Device>& executor, const Grap
   constexpr int sampled = 1024;
   const GraphRef rows = graph.graph_ref();
   const LocalIndex count = graph.row_count;
+  const LocalIndex near_diagonal = executor.thresholds().cached_distance;
   return executor.template sum<Tally>(
       "cairn::renumber::sample", graph.entries() > 0 ? sampled : 0,
       CAIRN_LAMBDA(Offset s, Tally & tally) {
         // A column is at hand if it lies near the diagonal, or near one of the last rows' columns.
-        constexpr LocalIndex near_diagonal = 8192;
         constexpr LocalIndex near_column = 16;
         constexpr int last_rows = 4;
         constexpr int most_entries = 16;
@@ -44,15 +44,14 @@ Sums<double, 2> sample_cache_misses(const Executor<Device>& executor, const Grap
 /// does not depend on timing.
 template <class Device>
 Array<LocalIndex> patch_order(const Executor<Device>& executor, const Graph& graph) {
-  // Larger patches take longer to grow than they save.
-  constexpr LocalIndex patch_size = 1024;
+  const LocalIndex patch_size = executor.thresholds().patch_nodes;
   // A claim on a node is the steps that were left above the patch's number, so the highest wins.
   constexpr int steps = 64;
   constexpr int patch_bits = 24;
   const LocalIndex size = graph.row_count;
   const auto claims = executor.template allocate<LocalIndex>("cairn::renumber::claims", size);
   const GraphRef rows = graph.graph_ref();
-  LocalIndex* claim = claims.data();
+  Ptr<LocalIndex> claim = claims.ptr();
   executor.for_each(
       "cairn::renumber::seed", size, CAIRN_LAMBDA(LocalIndex i) {
         claim[i] = (i % patch_size == 0 ? (steps - 1) << patch_bits : 0) + i / patch_size;
@@ -75,7 +74,7 @@ Array<LocalIndex> patch_order(const Executor<Device>& executor, const Graph& gra
   // Transposing the map from nodes to the patches' shells sorts them.
   const Graph shells{size, static_cast<LocalIndex>(divide_up(size, patch_size) * steps),
                      allocate_offsets(executor, size), claims};
-  Offset* offsets = shells.offsets.data();
+  Ptr<Offset> offsets = shells.offsets.ptr();
   executor.for_each(
       "cairn::renumber::shells", Offset{size} + 1, CAIRN_LAMBDA(Offset i) {
         offsets[i] = i;

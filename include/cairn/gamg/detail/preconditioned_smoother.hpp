@@ -18,11 +18,11 @@ class PreconditionedSmoother {
   virtual ~PreconditionedSmoother() = default;
 
   /// Collective. result = x + weight M residual, in the cycle's terms. `result` may be `residual`.
-  virtual void step(double weight, const T* residual, Addend<T> x, T* result) const = 0;
+  virtual void step(double weight, Ptr<const T> residual, Addend<T> x, Ptr<T> result) const = 0;
 
   /// Collective. The same with the residual of x, for the level's matrix and b.
-  Addend<T> smooth(const SlicedOperator<T, Device>& a, const T* b, double weight, Addend<T> x,
-                   T* result) const {
+  Addend<T> smooth(const SlicedOperator<T, Device>& a, Ptr<const T> b, double weight, Addend<T> x,
+                   Ptr<T> result) const {
     if (x.weight != 0) a.apply({-x.weight, x.values}, {1, b}, {}, result);
     step(weight, x.weight != 0 ? result : b, x, result);
     return {1, result};
@@ -38,7 +38,7 @@ class PreconditionedSmootherOf : public PreconditionedSmoother<T, Device> {
   using Vector = DistVector<Scalar, Device>;
 
   /// Collective. `left` is L, and `relative_cost` is as for choose_smoother().
-  PreconditionedSmootherOf(const DistCsrMatrix<Scalar, Device>& a, const Scalar* left,
+  PreconditionedSmootherOf(const DistCsrMatrix<Scalar, Device>& a, Ptr<const Scalar> left,
                            Options::Gamg options, bool is_hermitian, double relative_cost)
       : m_(make_one_level_preconditioner(a, options.smoother_pc)),
         inverse_left_(Vector::workspace(a.row_layout(), "cairn::gamg::smoother")),
@@ -58,10 +58,10 @@ class PreconditionedSmootherOf : public PreconditionedSmoother<T, Device> {
     this->polynomial.description += " with " + m_->description();
   }
 
-  void step(double weight, const T* residual, Addend<T> x, T* result) const override {
-    const Scalar* inverse = inverse_left_.data();
-    Scalar* r = r_.data();
-    const Scalar* z = z_.data();
+  void step(double weight, Ptr<const T> residual, Addend<T> x, Ptr<T> result) const override {
+    Ptr<const Scalar> inverse = inverse_left_.ptr();
+    Ptr<Scalar> r = r_.ptr();
+    Ptr<const Scalar> z = z_.ptr();
     const auto w = static_cast<Real<Scalar>>(weight);
     r_.executor().for_each(
         "cairn::gamg::smoother::unscale", r_.local_size(),
@@ -75,9 +75,9 @@ class PreconditionedSmootherOf : public PreconditionedSmoother<T, Device> {
   }
 
   /// Inverts L, and makes r noise that weighs alike on all rows of the scaled matrix.
-  void start_probe(const Scalar* left) {
-    Scalar* inverse = inverse_left_.data();
-    Scalar* r = r_.data();
+  void start_probe(Ptr<const Scalar> left) {
+    Ptr<Scalar> inverse = inverse_left_.ptr();
+    Ptr<Scalar> r = r_.ptr();
     fill_with_noise(r_);
     r_.executor().for_each(
         "cairn::gamg::smoother::probe", r_.local_size(), CAIRN_LAMBDA(LocalIndex i) {
@@ -116,7 +116,7 @@ class PreconditionedSmootherOf : public PreconditionedSmoother<T, Device> {
 /// Collective.
 template <class T, class Device, class Scalar>
 std::shared_ptr<PreconditionedSmoother<T, Device>> make_preconditioned_smoother(
-    const SplitMatrix<Scalar>& matrix, const Scalar* left, const Options::Gamg& options,
+    const SplitMatrix<Scalar>& matrix, Ptr<const Scalar> left, const Options::Gamg& options,
     bool is_hermitian, double relative_cost) {
   const auto a = in_scalars<Device>(matrix);
   // The smoother stays on the device even while setup is parked on the host.

@@ -13,9 +13,9 @@ template <class Scalar, class Device, int Block>
 struct SmoothedModes {
   SplitRef<Scalar> a;
   SplitRef<Scalar> p;
-  const LocalIndex* label;
-  const Scalar* modes;  // null for the constants
-  const Scalar* left;
+  Ptr<const LocalIndex> label;
+  Ptr<const Scalar> modes;  // null for the constants
+  Ptr<const Scalar> left;
   Real<Scalar> step;
   bool is_adjoint;
 
@@ -42,10 +42,10 @@ struct SmoothedModes {
 
   /// On a CPU: some nodes. `slots` gives the sum that each aggregate, or none, adds to.
   [[gnu::noinline, gnu::flatten]] KOKKOS_FUNCTION void operator()(LocalIndex first, LocalIndex last,
-                                                                  std::int8_t* slots) const {
+                                                                  Ptr<std::int8_t> slots) const {
     const SmoothedModes own = *this;
     const int count = p.owned.shape.columns;
-    std::int8_t* place = slots + 1;
+    Ptr<std::int8_t> place = slots + 1;
     place[-1] = unaggregated;
     // By place: one for its own sum, and one for the total, which comes last.
     Real<Scalar> shares[unaggregated + 1][left_out + 1] = {};
@@ -95,7 +95,7 @@ struct SmoothedModes {
     const auto load = [&](int k) {
       const LocalIndex j = row.column(k);
       if (modes == nullptr) return Part{label[j], row.value(k, e.r, e.m)};
-      const Scalar* mode = modes + Offset{j} * block() * count + e.m;
+      Ptr<const Scalar> mode = modes + Offset{j} * block() * count + e.m;
       Scalar product{};
       for (int c = 0; c < block(); ++c) product += row.value(k, e.r, c) * mode[Offset{c} * count];
       return Part{label[j], product};
@@ -107,8 +107,8 @@ struct SmoothedModes {
     takes_shortcut(modes == nullptr) ? on_row(row, all) : all();
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void write(Element e, const SplitRow<Scalar>& out, const Scalar* sums,
-                                         Scalar total) const {
+  KOKKOS_FORCEINLINE_FUNCTION void write(Element e, const SplitRow<Scalar>& out,
+                                         Ptr<const Scalar> sums, Scalar total) const {
     const LocalIndex own = label[e.node];
     const Offset unknown = Offset{e.node} * block() + e.r;
     const Scalar damping =
@@ -140,9 +140,9 @@ void fill_prolongator(const SplitMatrix<Scalar>& p, const SplitMatrix<Scalar>& a
     const SmoothedModes<Scalar, Device, decltype(known)::value> kernel{
         a.ref(),
         p.ref(),
-        aggregates.labels.data(),
-        fine.values.data(),
-        scaling.left.data(),
+        aggregates.labels.ptr(),
+        fine.values.ptr(),
+        scaling.left.ptr(),
         static_cast<Real<Scalar>>(step),
         is_adjoint};
     if constexpr (is_gpu<Device>) {
@@ -154,8 +154,8 @@ void fill_prolongator(const SplitMatrix<Scalar>& p, const SplitMatrix<Scalar>& a
   });
   if (coarse.are_constants) return;
   const Offset owned_factors = Offset{p.columns.local_size()} * coarse.count * coarse.count;
-  divide_by_factors(executor, p.owned, coarse.values.data());
-  divide_by_factors(executor, p.ghost, coarse.values.data() + owned_factors);
+  divide_by_factors(executor, p.owned, coarse.values.ptr());
+  divide_by_factors(executor, p.ghost, coarse.values.ptr() + owned_factors);
 }
 
 }  // namespace cairn::detail

@@ -11,8 +11,7 @@ namespace cairn::detail {
 /// Collective. Whether renumbering is likely to pay.
 template <class Device, class Scalar>
 bool is_scattered(const SplitMatrix<Scalar>& matrix) {
-  // With fewer rows on a rank, a cache holds whole vectors.
-  constexpr GlobalIndex fewest_rows = 100'000;
+  const GlobalIndex fewest_rows = matrix.context().thresholds().renumbering_rows;
   constexpr double most_misses = 0.5;
   if (matrix.rows.global_size() < fewest_rows * matrix.comm().size()) return false;
   auto tally = sample_cache_misses(matrix.context().template executor<Device>(), matrix.owned);
@@ -23,12 +22,12 @@ bool is_scattered(const SplitMatrix<Scalar>& matrix) {
 /// Row i is row order[i] of `block`, and column j becomes new_column[j].
 template <class Scalar, class Device>
 Csr<Scalar> permuted(const Executor<Device>& executor, const Csr<Scalar>& block,
-                     const LocalIndex* order, const LocalIndex* new_column) {
+                     Ptr<const LocalIndex> order, Ptr<const LocalIndex> new_column) {
   if (block.entries() == 0) return block;
   const CsrRef<Scalar> from = block.ref();
   const LocalIndex rows = block.row_count;
   const auto lengths = allocate_offsets(executor, rows);
-  Offset* length = lengths.data();
+  Ptr<Offset> length = lengths.ptr();
   executor.for_each(
       "cairn::renumber::count", rows,
       CAIRN_LAMBDA(LocalIndex i) { length[i] = from.graph.row(order[i]).length; });
@@ -36,8 +35,8 @@ Csr<Scalar> permuted(const Executor<Device>& executor, const Csr<Scalar>& block,
       executor, graph_from_lengths(executor, lengths, block.column_count), block.shape);
   const auto unsorted = executor.template allocate<LocalIndex>("cairn::columns", block.entries());
   const CsrRef<Scalar> to = result.ref();
-  LocalIndex* all_keys = unsorted.data();
-  LocalIndex* all_columns = result.columns.data();
+  Ptr<LocalIndex> all_keys = unsorted.ptr();
+  Ptr<LocalIndex> all_columns = result.columns.ptr();
   for_each_row_on_lanes(
       executor, "cairn::renumber::copy", rows, shape_for(rows, block.entries(), 2),
       CAIRN_LAMBDA(const Lanes<Device>& lanes, LocalIndex i) {
@@ -50,7 +49,7 @@ Csr<Scalar> permuted(const Executor<Device>& executor, const Csr<Scalar>& block,
         }
         const auto source = from.row(order[i], {});
         const auto target = to.row(i, {});
-        LocalIndex* keys = all_keys + target.begin;
+        Ptr<LocalIndex> keys = all_keys + target.begin;
         lanes.for_each(source.length, [&](int k) { keys[k] = new_column[source.columns[k]]; });
         sort_keys(lanes, keys, source.length, all_columns + target.begin);
         lanes.for_each(source.length, [&](int k) {
@@ -65,8 +64,8 @@ template <class Device, class Scalar>
 SplitMatrix<Scalar> renumbered(const SplitMatrix<Scalar>& matrix, const Array<LocalIndex>& order) {
   const auto& executor = matrix.context().template executor<Device>();
   const auto places = allocate_ghosted<LocalIndex, Device>("cairn::renumber::places", matrix);
-  const LocalIndex* old = order.data();
-  LocalIndex* place = places.data();
+  Ptr<const LocalIndex> old = order.ptr();
+  Ptr<LocalIndex> place = places.ptr();
   executor.for_each(
       "cairn::renumber::invert", order.size(), CAIRN_LAMBDA(LocalIndex i) { place[old[i]] = i; });
   update_ghosts<Device>(matrix, places);
@@ -81,7 +80,7 @@ SplitMatrix<Scalar> renumbered(const SplitMatrix<Scalar>& matrix, const Array<Lo
   sort_unique(ghosts);
   const auto new_ghost = executor.upload("cairn::ghost_map", positions_in(ghosts, moved));
   return {matrix.rows, matrix.columns, permuted(executor, matrix.owned, old, place),
-          permuted(executor, matrix.ghost, old, new_ghost.data()),
+          permuted(executor, matrix.ghost, old, new_ghost.ptr()),
           std::make_shared<HaloPlan>(matrix.rows, std::move(ghosts))};
 }
 
@@ -92,9 +91,9 @@ Array<T> renumbered(const Executor<Device>& executor, const Array<T>& values,
   if (values.empty()) return values;
   const auto result = executor.template allocate<T>("cairn::renumber::values", values.size());
   const Offset width = values.size() / order.size();
-  const LocalIndex* old = order.data();
-  const T* from = values.data();
-  T* to = result.data();
+  Ptr<const LocalIndex> old = order.ptr();
+  Ptr<const T> from = values.ptr();
+  Ptr<T> to = result.ptr();
   executor.for_each(
       "cairn::renumber::values", values.size(),
       CAIRN_LAMBDA(Offset e) { to[e] = from[old[e / width] * width + e % width]; });

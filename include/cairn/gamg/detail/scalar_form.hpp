@@ -16,8 +16,8 @@ Csr<Scalar> in_scalars(const Executor<Device>& executor, const Csr<Scalar>& matr
   result.offsets = allocate_offsets(executor, rows);
   result.columns = executor.template allocate<LocalIndex>("cairn::columns", entries);
   const GraphRef blocks = matrix.graph_ref();
-  Offset* offsets = result.offsets.data();
-  LocalIndex* columns = result.columns.data();
+  Ptr<Offset> offsets = result.offsets.ptr();
+  Ptr<LocalIndex> columns = result.columns.ptr();
   executor.for_each(
       "cairn::in_scalars", rows, CAIRN_LAMBDA(LocalIndex i) {
         const GraphRow row = blocks.row(i / shape.rows);

@@ -27,8 +27,8 @@ template <class Scalar, class Device, int Block>
 struct L1Sums {
   using R = Real<Scalar>;
   SplitRef<Scalar> a;
-  const R* inverse_root;
-  Scalar* left;
+  Ptr<const R> inverse_root;
+  Ptr<Scalar> left;
   R least_sum;
   GlobalIndex first_unknown;
 
@@ -59,9 +59,9 @@ Scaling<Scalar> scale_level(const SplitMatrix<Scalar>& matrix, const Array<Real<
   const Scaling<Scalar> scaling{
       executor.template allocate<Scalar>("cairn::gamg::scale", unknowns),
       allocate_ghosted<R, Device>("cairn::gamg::inverse_root", matrix, block), mass};
-  Scalar* left = scaling.left.data();
-  R* inverse_root = scaling.inverse_root.data();
-  const R* uncancelled = mass.data();
+  Ptr<Scalar> left = scaling.left.ptr();
+  Ptr<R> inverse_root = scaling.inverse_root.ptr();
+  Ptr<const R> uncancelled = mass.ptr();
 
   extract_diagonal(executor, matrix.owned, left);
   const R rounding = 4 * epsilon<Scalar>;
@@ -102,9 +102,9 @@ Array<Real<Scalar>> coarse_mass(const SplitMatrix<Scalar>& restriction,
   const CsrRef<Scalar> r = restriction.owned.ref();
   const LocalIndex unknowns = restriction.row_count() * r.shape.rows;
   const auto result = executor.template allocate<R>("cairn::gamg::mass", unknowns);
-  const R* fine_mass = fine.mass.data();
-  const R* inverse_root = fine.inverse_root.data();
-  R* mass = result.data();
+  Ptr<const R> fine_mass = fine.mass.ptr();
+  Ptr<const R> inverse_root = fine.inverse_root.ptr();
+  Ptr<R> mass = result.ptr();
   for_each_row(
       executor, "cairn::gamg::mass", unknowns,
       shape_for(unknowns, restriction.owned.values.size(), 16),

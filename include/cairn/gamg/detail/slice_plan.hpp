@@ -9,7 +9,7 @@ namespace cairn::detail {
 /// The scalar rows of a block matrix, or of its listed block rows.
 struct ScalarRows {
   GraphRef graph;
-  const LocalIndex* listed;
+  Ptr<const LocalIndex> listed;
   int block;
   LocalIndex count;
 
@@ -31,8 +31,8 @@ struct SliceSurvey {
   int lane_bits;
   bool may_share_gaps;
   int value_bytes;
-  SliceForm* forms;
-  Offset* sizes;
+  Ptr<SliceForm> forms;
+  Ptr<Offset> sizes;
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const Lanes<Device>& lanes, LocalIndex slice) const {
     const Offset first = Offset{slice} * width;
@@ -147,8 +147,8 @@ SlicePlan plan_slices(const Executor<Device>& executor, const Graph& graph,
     for_each_row_on_lanes(executor, "cairn::sliced::survey", slices, RowShape{width},
                           SliceSurvey<Device>{source, graph.column_count, plan.lane_bits,
                                               is_scalar && is_square && lanes == 1, value_bytes,
-                                              plan.forms.data(), plan.starts.data()});
-    plan.bytes = executor.counts_to_offsets(plan.starts.data(), slices);
+                                              plan.forms.ptr(), plan.starts.ptr()});
+    plan.bytes = executor.counts_to_offsets(plan.starts.ptr(), slices);
     // Where a few long rows cause most of the padding, lower slices cure it.
     const Offset entry_bytes = value_bytes + Offset{sizeof(LocalIndex)};
     if (lanes == width || plan.bytes <= (2 * entries + slices * width) * entry_bytes) return plan;

@@ -45,21 +45,28 @@ template <class T>
 struct Slice {
   SliceForm form;
   int steps;
-  T* values;
-  void* gaps;
+  Ptr<T> values;
+  Ptr<char> gap_bytes;
+
+  /// `width` is the number of gaps in a step.
+  template <class Gap>
+  KOKKOS_FORCEINLINE_FUNCTION Ptr<Gap> gaps(int width) const {
+    return ptr_cast<Gap>(gap_bytes, Offset{steps} * width);
+  }
 };
 
 template <class T, class Device>
 struct SlicesRef {
-  const Offset* starts;
-  const SliceForm* forms;
-  char* storage;
+  Ptr<const Offset> starts;
+  Ptr<const SliceForm> forms;
+  Ptr<char> storage;
 
   KOKKOS_FORCEINLINE_FUNCTION Slice<T> slice(Offset index, int block) const {
     const SliceForm form = forms[index];
-    T* values = reinterpret_cast<T*>(storage + starts[index]);
-    return {form, static_cast<int>(form.steps), values,
-            values + Offset{form.steps} * block * slice_width<Device>};
+    const Ptr<char> start = storage + starts[index];
+    const Offset values = Offset{form.steps} * block * slice_width<Device>;
+    return {form, static_cast<int>(form.steps), ptr_cast<T>(start, values),
+            start + values * Offset{sizeof(T)}};
   }
 };
 
@@ -80,7 +87,7 @@ struct SlicedMatrix {
   Array<LocalIndex> row_indices;
 
   int lanes() const { return 1 << lane_bits; }
-  SlicesRef<T, Device> ref() const { return {starts.data(), forms.data(), storage.data()}; }
+  SlicesRef<T, Device> ref() const { return {starts.ptr(), forms.ptr(), storage.ptr()}; }
   std::int64_t bytes() const {
     return starts.bytes() + forms.bytes() + storage.bytes() + row_indices.bytes();
   }

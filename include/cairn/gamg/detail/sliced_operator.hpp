@@ -33,11 +33,11 @@ class SlicedOperator {
   std::int64_t bytes() const { return owned_.bytes() + ghost_.bytes(); }
 
   /// Collective. y = x.weight A x.values + first + second. Only the addends may be y itself.
-  void apply(Addend<T> x, Addend<T> first, Addend<T> second, T* y) const;
+  void apply(Addend<T> x, Addend<T> first, Addend<T> second, Ptr<T> y) const;
 
  private:
   void multiply(const SlicedMatrix<T, Device>& matrix, Addend<T> x, Addend<T> first,
-                Addend<T> second, T* y) const;
+                Addend<T> second, Ptr<T> y) const;
 
   Context context_;
   SlicedMatrix<T, Device> owned_;
@@ -46,7 +46,8 @@ class SlicedOperator {
 };
 
 template <class T, class Device>
-void SlicedOperator<T, Device>::apply(Addend<T> x, Addend<T> first, Addend<T> second, T* y) const {
+void SlicedOperator<T, Device>::apply(Addend<T> x, Addend<T> first, Addend<T> second,
+                                      Ptr<T> y) const {
   halo_->start(x.values);
   multiply(owned_, x, first, second, y);
   multiply(ghost_, {x.weight, halo_->finish()}, {1, y}, {}, y);
@@ -54,11 +55,11 @@ void SlicedOperator<T, Device>::apply(Addend<T> x, Addend<T> first, Addend<T> se
 
 template <class T, class Device>
 void SlicedOperator<T, Device>::multiply(const SlicedMatrix<T, Device>& matrix, Addend<T> x,
-                                         Addend<T> first, Addend<T> second, T* y) const {
+                                         Addend<T> first, Addend<T> second, Ptr<T> y) const {
   if (matrix.rows == 0) return;
   with_block_size(matrix.block, [&](auto known) {
     const SlicedProduct<T, Device, decltype(known)::value> product{matrix.ref(),
-                                                                   matrix.row_indices.data(),
+                                                                   matrix.row_indices.ptr(),
                                                                    matrix.rows,
                                                                    matrix.lane_bits,
                                                                    matrix.block,

@@ -8,7 +8,7 @@ namespace cairn::detail {
 template <class T>
 struct Addend {
   Real<T> weight = 0;
-  const T* values = nullptr;
+  Ptr<const T> values = nullptr;
 };
 
 // NOLINTBEGIN(bugprone-implicit-widening-of-multiplication-result): 32 bits reach across a step
@@ -16,14 +16,14 @@ struct Addend {
 template <class T, class Device, int Block>
 struct SlicedProduct {
   SlicesRef<T, Device> slices;
-  const LocalIndex* row_indices;
+  Ptr<const LocalIndex> row_indices;
   LocalIndex rows;
   int lane_bits;
   int block;
   Addend<T> x;
   Addend<T> first;
   Addend<T> second;
-  T* y;
+  Ptr<T> y;
 
   /// On a GPU: one row.
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const Lanes<Device>& lanes, LocalIndex row) const {
@@ -33,15 +33,15 @@ struct SlicedProduct {
     const T rest = addends(i);
     const T sum = lanes.template accumulate<T>(lanes.count(), [&](int lane, T& total) {
       const int place = static_cast<int>(thread % width) + lane;
-      const T* values = slice.values + place;
-      const auto* gaps = static_cast<const LocalIndex*>(slice.gaps);
+      Ptr<const T> values = slice.values + place;
       if (slice.form.gaps() == Gaps::narrow) {
-        total += walk<width>(static_cast<const ShortGap*>(slice.gaps) + place, values, slice.steps,
+        total += walk<width>(slice.template gaps<ShortGap>(width) + place, values, slice.steps,
                              slice.form.origin);
       } else if (Block == 1 && slice.form.gaps() == Gaps::shared) {
-        total += walk<1>(gaps, values, slice.steps, row);
+        total += walk<1>(slice.template gaps<LocalIndex>(1), values, slice.steps, row);
       } else {
-        total += walk<width>(gaps + place, values, slice.steps, slice.form.origin);
+        total += walk<width>(slice.template gaps<LocalIndex>(width) + place, values, slice.steps,
+                             slice.form.origin);
       }
     });
     lanes.once([&] { y[i] = x.weight * sum + rest; });
@@ -79,7 +79,7 @@ struct SlicedProduct {
 
   /// One GPU thread's steps, whose gaps lie `Stride` apart.
   template <int Stride, class Gap>
-  KOKKOS_FORCEINLINE_FUNCTION T walk(const Gap* gaps, const T* values, int steps,
+  KOKKOS_FORCEINLINE_FUNCTION T walk(Ptr<const Gap> gaps, Ptr<const T> values, int steps,
                                      LocalIndex column) const {
     T sum{};
     if constexpr (Block > 0) {
@@ -112,10 +112,10 @@ struct SlicedProduct {
   template <class Gap>
   Row gather(const Slice<T>& slice) const {
     Row sums{};
-    const T* parts[width];
+    Ptr<const T> parts[width];
     std::fill_n(parts, width, x.values + Offset{slice.form.origin} * size());
-    const auto* gaps = static_cast<const Gap*>(slice.gaps);
-    const T* values = slice.values;
+    Ptr<const Gap> gaps = slice.template gaps<Gap>(width);
+    Ptr<const T> values = slice.values;
     for (int step = 0; step < slice.steps; ++step, gaps += width) {
       prefetch_ahead_of(gaps);
       CAIRN_UNROLL_ON_CPU
@@ -131,11 +131,11 @@ struct SlicedProduct {
 
   Row along_diagonals(const Slice<T>& slice, LocalIndex top) const {
     Row sums{};
-    const T* part = x.values + top;
-    const T* values = slice.values;
+    Ptr<const T> part = x.values + top;
+    Ptr<const T> values = slice.values;
     for (int step = 0; step < slice.steps; ++step, values += width) {
       prefetch_ahead_of(values);
-      part += static_cast<const LocalIndex*>(slice.gaps)[step];
+      part += slice.template gaps<LocalIndex>(1)[step];
       for (int t = 0; t < width; ++t) sums[t] += values[t] * part[t];
     }
     return sums;
@@ -149,7 +149,7 @@ struct SlicedProduct {
       for (int t = 0; t < width; ++t) rest[t] += addend->weight * addend->values[top + t];
     }
     for (int t = 0; t < width; ++t) rest[t] += x.weight * sums[t];
-    std::copy_n(rest.begin(), width, y + top);
+    std::copy_n(rest.begin(), width, bare(y + top, width));
   }
 };
 // NOLINTEND(bugprone-implicit-widening-of-multiplication-result)

@@ -7,7 +7,7 @@ namespace cairn::detail {
 /// One of the diagonal matrices that a matrix is multiplied by as it is sliced.
 template <class Scalar>
 struct Factor {
-  const Scalar* values = nullptr;  // null for the identity
+  Ptr<const Scalar> values = nullptr;  // null for the identity
   bool drops_sign = false;
   bool is_inverted = false;
 
@@ -28,7 +28,7 @@ struct SliceFill {
   Factor<Scalar> right;
   SlicesRef<T, Device> slices;
   int lane_bits;
-  LocalIndex* row_indices;
+  Ptr<LocalIndex> row_indices;
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const Lanes<Device>& lanes, LocalIndex index) const {
     const Slice<T> slice = slices.slice(index, shape().columns);
@@ -41,9 +41,9 @@ struct SliceFill {
     };
     if (IsScalar && slice.form.gaps() == Gaps::shared) {
       const LocalIndex pilot = slice.form.origin;
-      const LocalIndex* diagonals = a.graph.row(pilot).columns;
+      Ptr<const LocalIndex> diagonals = a.graph.row(pilot).columns;
       lanes.for_each(slice.steps, [&](int step) {
-        static_cast<LocalIndex*>(slice.gaps)[step] =
+        slice.template gaps<LocalIndex>(1)[step] =
             diagonals[step] - (step > 0 ? diagonals[step - 1] : pilot);
       });
       each_thread([&](const Thread& own) { fill_diagonals(slice, own, diagonals); });
@@ -84,7 +84,7 @@ struct SliceFill {
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void fill_diagonals(const Slice<T>& slice, const Thread& own,
-                                                  const LocalIndex* diagonals) const {
+                                                  Ptr<const LocalIndex> diagonals) const {
     const Strided<T, width> values{slice.values + own.place};
     if (own.row.length == slice.steps) {
       return load_and_use<Device>(
@@ -101,9 +101,9 @@ struct SliceFill {
   template <class Gap>
   KOKKOS_FORCEINLINE_FUNCTION void fill_gaps(const Slice<T>& slice, const Thread& own) const {
     const int lanes = 1 << lane_bits;
-    Gap* gap = static_cast<Gap*>(slice.gaps) + own.place;
-    const Gap* end = gap + Offset{slice.steps} * width;
-    T* value = slice.values + own.place;
+    Ptr<Gap> gap = slice.template gaps<Gap>(width) + own.place;
+    Ptr<const Gap> end = gap + Offset{slice.steps} * width;
+    Ptr<T> value = slice.values + own.place;
     LocalIndex last = slice.form.origin;
     load_and_use<Device, IsScalar ? loads_in_flight : 1>(
         own.place & (lanes - 1), lanes, own.row.length, [&](int k) { return scaled(own, k); },
@@ -129,7 +129,7 @@ SlicedMatrix<T, Device> slice(const Executor<Device>& executor, const Csr<Scalar
                               Factor<Scalar> right) {
   const BlockShape shape = matrix.shape;
   const auto nodes = static_cast<LocalIndex>(listed.empty() ? matrix.row_count : listed.size());
-  const ScalarRows source{matrix.graph_ref(), listed.data(), shape.rows, nodes * shape.rows};
+  const ScalarRows source{matrix.graph_ref(), listed.ptr(), shape.rows, nodes * shape.rows};
   const bool is_scalar = shape.size() == 1;
   const SlicePlan plan =
       plan_slices(executor, matrix, source, is_scalar, shape.columns * static_cast<int>(sizeof(T)));
@@ -147,7 +147,7 @@ SlicedMatrix<T, Device> slice(const Executor<Device>& executor, const Csr<Scalar
                           RowShape{slice_width<Device>},
                           SliceFill<T, Scalar, Device, decltype(known)::value>{
                               matrix.ref(), source, left, right, sliced.ref(), plan.lane_bits,
-                              sliced.row_indices.data()});
+                              sliced.row_indices.ptr()});
   };
   is_scalar ? fill(std::true_type{}) : fill(std::false_type{});
   return sliced;

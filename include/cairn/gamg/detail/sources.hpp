@@ -69,12 +69,12 @@ class HeaviestTies {
 template <class Device>
 struct ChooseSources {
   StrongGraph::Ref graph;
-  const LocalIndex* label;
+  Ptr<const LocalIndex> label;
   LocalIndex owned_aggregates;
   Thinning thinning;
-  LocalIndex* lists;  // thinning.most_entries + 1 for each node
-  Offset* owned_lengths;
-  Offset* ghost_lengths;  // null if no aggregate is foreign
+  Ptr<LocalIndex> lists;  // thinning.most_entries + 1 for each node
+  Ptr<Offset> owned_lengths;
+  Ptr<Offset> ghost_lengths;  // null if no aggregate is foreign
 
   /// On a GPU, the weights are summed in registers. If they are full, the last takes the newcomer.
   KOKKOS_FORCEINLINE_FUNCTION void operator()(Offset index) const {
@@ -115,10 +115,10 @@ struct ChooseSources {
 
   /// On a CPU, they are summed in a slot for each aggregate.
   [[gnu::noinline, gnu::flatten]] void operator()(LocalIndex first, LocalIndex last,
-                                                  int* __restrict__ slots) const {
+                                                  RestrictPtr<int> slots) const {
     const ChooseSources own = *this;
 
-    int* weights = slots + 1;  // the first slot is for the nodes of no aggregate
+    Ptr<int> weights = slots + 1;  // the first slot is for the nodes of no aggregate
     for (LocalIndex i = first; i < last; ++i) {
       constexpr int room = 64;
       LocalIndex tied[room + 1];
@@ -144,7 +144,7 @@ struct ChooseSources {
 
  private:
   KOKKOS_FORCEINLINE_FUNCTION void write(LocalIndex i, const HeaviestTies& heaviest) const {
-    LocalIndex* list = lists + Offset{i} * (thinning.most_entries + 1);
+    Ptr<LocalIndex> list = lists + Offset{i} * (thinning.most_entries + 1);
     int owned = 0;
     int all = 0;
     heaviest.list(label[i], thinning, [&](int place, LocalIndex source) {

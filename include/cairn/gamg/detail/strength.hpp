@@ -29,17 +29,17 @@ template <class Scalar, int Block, bool IsPlain>
 struct EdgeWeights {
   using R = Real<Scalar>;
   SplitRef<Scalar> a;
-  const Scalar* left;
-  const R* inverse_root;
+  Ptr<const Scalar> left;
+  Ptr<const R> inverse_root;
   bool uses_norms;
   /// If set, A^H on the same pattern, and the weights are those of A's Hermitian part. Aggregates
   /// then reach both up and down the wind.
   bool has_adjoint;
-  const Scalar* adjoint_owned;
-  const Scalar* adjoint_ghost;
+  Ptr<const Scalar> adjoint_owned;
+  Ptr<const Scalar> adjoint_ghost;
   /// If not null, a scalar problem's one mode, and the weights are those of the matrix for which
   /// that mode is constant.
-  const Scalar* mode;
+  Ptr<const Scalar> mode;
 
   static constexpr int loads = Block == 1 ? loads_in_flight : 1;
 
@@ -105,7 +105,7 @@ Array<WeightScale<Real<Scalar>>> weight_scales(const SplitMatrix<Scalar>& matrix
                                                const Weights& weight, StrengthTest test) {
   using R = Real<Scalar>;
   const auto scales = allocate_ghosted<WeightScale<R>, Device>("cairn::gamg::heaviest", matrix);
-  WeightScale<R>* scale = scales.data();
+  Ptr<WeightScale<R>> scale = scales.ptr();
   // The nudge keeps an edge that lies exactly at the share from depending on rounding.
   const auto share = static_cast<R>(test.share * (1 - 1e-5));
   const bool has_threshold = test.threshold.has_value();
@@ -150,8 +150,8 @@ Array<std::uint8_t> classify_edges(const SplitMatrix<Scalar>& matrix, const Weig
   const auto scales = weight_scales<Device>(matrix, weight, test);
   const auto strengths =
       executor.template allocate<std::uint8_t>("cairn::gamg::strength", matrix.entries());
-  const WeightScale<R>* scale = scales.data();
-  std::uint8_t* strength = strengths.data();
+  Ptr<const WeightScale<R>> scale = scales.ptr();
+  Ptr<std::uint8_t> strength = strengths.ptr();
 
   for_each_row(
       executor, "cairn::gamg::strength", matrix.row_count(),
@@ -172,7 +172,7 @@ Array<std::uint8_t> classify_edges(const SplitMatrix<Scalar>& matrix, const Weig
           const auto byte = static_cast<int>(larger<R>(value * to_byte, 0) + off_round_numbers);
           return is_strong * (byte + is_mutual * Strength::mutual);
         };
-        std::uint8_t* bytes = strength + row.entries.begin();
+        Ptr<std::uint8_t> bytes = strength + row.entries.begin();
         on_row(row.entries, [&] {
           lanes.template transform<Weights::loads>(
               row.entries.length(), classify,
@@ -187,17 +187,17 @@ template <class Device, class Scalar>
 Array<std::uint8_t> edge_strengths(const SplitMatrix<Scalar>& matrix,
                                    const Scaling<Scalar>& scaling,
                                    const std::optional<SplitMatrix<Scalar>>& adjoint,
-                                   const Scalar* mode, StrengthTest test) {
+                                   Ptr<const Scalar> mode, StrengthTest test) {
   Array<std::uint8_t> strengths;
   const auto classify = [&](auto known, auto is_plain) {
     const EdgeWeights<Scalar, decltype(known)::value, decltype(is_plain)::value> weights{
         matrix.ref(),
-        scaling.left.data(),
-        scaling.inverse_root.data(),
+        scaling.left.ptr(),
+        scaling.inverse_root.ptr(),
         test.threshold.has_value(),
         adjoint.has_value(),
-        adjoint ? adjoint->owned.values.data() : nullptr,
-        adjoint ? adjoint->ghost.values.data() : nullptr,
+        adjoint ? adjoint->owned.values.ptr() : nullptr,
+        adjoint ? adjoint->ghost.values.ptr() : nullptr,
         mode};
     strengths = classify_edges<Device>(matrix, weights, test);
   };

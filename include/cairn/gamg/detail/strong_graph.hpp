@@ -9,7 +9,7 @@ struct Edges {
   GraphRow owned;
   GraphRow ghost;
   LocalIndex owned_nodes;
-  std::uint8_t* strength;
+  Ptr<std::uint8_t> strength;
 
   KOKKOS_FORCEINLINE_FUNCTION int count() const { return owned.length + ghost.length; }
   KOKKOS_FORCEINLINE_FUNCTION LocalIndex node(int k) const {
@@ -29,7 +29,7 @@ struct StrongGraph {
     GraphRef owned;
     GraphRef ghost;
     LocalIndex owned_nodes;
-    std::uint8_t* strength;
+    Ptr<std::uint8_t> strength;
 
     KOKKOS_FORCEINLINE_FUNCTION Edges edges(LocalIndex i) const {
       const GraphRow near = owned.row(i);
@@ -52,7 +52,7 @@ struct StrongGraph {
   RowShape row_shape(int per_lane = 4 * loads_in_flight) const {
     return shape_for(size(), strength.size(), per_lane);
   }
-  Ref ref() const { return {owned.graph_ref(), ghost.graph_ref(), size(), strength.data()}; }
+  Ref ref() const { return {owned.graph_ref(), ghost.graph_ref(), size(), strength.ptr()}; }
 };
 
 template <class Device, class Chooses, class Body>

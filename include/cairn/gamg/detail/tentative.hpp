@@ -11,20 +11,20 @@ namespace cairn::detail {
 
 /// Each node's modes, in the column of its aggregate if that is in [first, first + count).
 template <class Scalar, class Device>
-Csr<Scalar> modes_by_aggregate(const Executor<Device>& executor, const LocalIndex* label,
+Csr<Scalar> modes_by_aggregate(const Executor<Device>& executor, Ptr<const LocalIndex> label,
                                LocalIndex nodes, LocalIndex first, LocalIndex count,
-                               const Scalar* modes, BlockShape shape) {
+                               Ptr<const Scalar> modes, BlockShape shape) {
   if (count == 0) return {{nodes, 0, {}, {}}, shape, {}};
   const auto lengths = allocate_offsets(executor, nodes);
-  Offset* offsets = lengths.data();
+  Ptr<Offset> offsets = lengths.ptr();
   executor.for_each(
       "cairn::gamg::tentative::count", nodes, CAIRN_LAMBDA(LocalIndex i) {
         offsets[i] = first <= label[i] && label[i] < first + count ? 1 : 0;
       });
   const auto block =
       with_values<Scalar>(executor, graph_from_lengths(executor, lengths, count), shape);
-  LocalIndex* columns = block.columns.data();
-  Scalar* values = block.values.data();
+  Ptr<LocalIndex> columns = block.columns.ptr();
+  Ptr<Scalar> values = block.values.ptr();
   executor.for_each(
       "cairn::gamg::tentative::fill", Offset{nodes} * shape.size(), CAIRN_LAMBDA(Offset e) {
         const Offset i = e / shape.size();
@@ -39,7 +39,7 @@ Csr<Scalar> modes_by_aggregate(const Executor<Device>& executor, const LocalInde
 /// A mode that depends on the earlier ones there gets a zero on the diagonal of U.
 template <class Scalar, class Device>
 void factor_modes(const Executor<Device>& executor, const SplitMatrix<Scalar>& gathered,
-                  Scalar* factors) {
+                  Ptr<Scalar> factors) {
   using R = Real<Scalar>;
   const SplitRef<Scalar> all = gathered.ref();
   const int count = gathered.shape().rows;
@@ -58,7 +58,7 @@ void factor_modes(const Executor<Device>& executor, const SplitMatrix<Scalar>& g
           return lanes.template accumulate<Scalar>(
               size, [&](int e, Scalar& sum) { sum += conjugate(entry(p, e)) * entry(m, e); });
         };
-        Scalar* u = factors + Offset{aggregate} * count * count;
+        Ptr<Scalar> u = factors + Offset{aggregate} * count * count;
         lanes.for_each(count * count, [&](int e) { u[e] = Scalar{}; });
         for (int m = 0; m < count; ++m) {
           const R before = math::sqrt(real_part(dot(m, m)));
@@ -87,8 +87,8 @@ Modes<Scalar> coarse_modes(const Layout& nodes, int block, const Modes<Scalar>& 
   const LocalIndex owned = aggregates.layout.local_size();
   const LocalIndex foreign = aggregates.halo->ghost_count();
   const auto part = [&](LocalIndex first, LocalIndex count) {
-    return modes_by_aggregate(executor, aggregates.labels.data(), nodes.local_size(), first, count,
-                              fine.values.data(), BlockShape{block, fine.count});
+    return modes_by_aggregate(executor, aggregates.labels.ptr(), nodes.local_size(), first, count,
+                              fine.values.ptr(), BlockShape{block, fine.count});
   };
   // Transposing brings each aggregate's modes to its owner, one after another in memory.
   auto gathered = Products<Scalar, Device>(context, ProductPolicy::automatic)
@@ -99,9 +99,9 @@ Modes<Scalar> coarse_modes(const Layout& nodes, int block, const Modes<Scalar>& 
   const int width = fine.count * fine.count;
   const auto factors =
       executor.template allocate<Scalar>("cairn::gamg::modes", Offset{owned + foreign} * width);
-  factor_modes(executor, gathered, factors.data());
+  factor_modes(executor, gathered, factors.ptr());
   HaloExchange<Scalar, Device>(context, *aggregates.halo, width)
-      .update_ghosts(factors.data(), owned);
+      .update_ghosts(factors.ptr(), owned);
   return {fine.count, false, factors};
 }
 
@@ -109,7 +109,7 @@ Modes<Scalar> coarse_modes(const Layout& nodes, int block, const Modes<Scalar>& 
 /// that are redundant there.
 template <class Scalar, class Device>
 void divide_by_factors(const Executor<Device>& executor, const Csr<Scalar>& matrix,
-                       const Scalar* factors) {
+                       Ptr<const Scalar> factors) {
   if (matrix.entries() == 0) return;
   const CsrRef<Scalar> p = matrix.ref();
   const Offset unknowns = Offset{matrix.row_count} * p.shape.rows;
@@ -120,8 +120,8 @@ void divide_by_factors(const Executor<Device>& executor, const Csr<Scalar>& matr
         const auto row = p.row(i / p.shape.rows);
         const int count = p.shape.columns;
         lanes.for_each(row.length, [&](int k) {
-          const Scalar* u = factors + Offset{row.columns[k]} * count * count;
-          Scalar* x = &row.value(k, i % p.shape.rows, 0);
+          Ptr<const Scalar> u = factors + Offset{row.columns[k]} * count * count;
+          Ptr<Scalar> x = ptr_to(&row.value(k, i % p.shape.rows, 0), count);
           for (int m = 0; m < count; ++m) {
             Scalar rest = x[m];
             for (int q = 0; q < m; ++q) rest -= x[q] * u[q * count + m];

@@ -12,7 +12,7 @@ namespace cairn::detail {
 /// Tells the entries that stay from those that are small at both of their ends.
 template <class Scalar>
 struct EntrySieve {
-  const Real<Scalar>* bar;
+  Ptr<const Real<Scalar>> bar;
 
   /// `j` numbers ghost columns after the owned ones.
   KOKKOS_FORCEINLINE_FUNCTION bool keeps(LocalIndex i, LocalIndex j, Scalar value) const {
@@ -24,11 +24,11 @@ struct EntrySieve {
 /// row's sum of the others to `dropped`.
 template <class Device, class Scalar>
 CountedGraph count_kept(const Executor<Device>& executor, const Csr<Scalar>& block,
-                        LocalIndex first_column, EntrySieve<Scalar> sieve, Scalar* dropped) {
+                        LocalIndex first_column, EntrySieve<Scalar> sieve, Ptr<Scalar> dropped) {
   if (block.entries() == 0) return {block.row_count, block.column_count, {}, 0};
   const CsrRef<Scalar> from = block.ref();
   const auto lengths = allocate_offsets(executor, block.row_count);
-  Offset* length = lengths.data();
+  Ptr<Offset> length = lengths.ptr();
   for_each_row(
       executor, "cairn::gamg::thin::count", block.row_count,
       shape_for(block.row_count, block.entries()),
@@ -52,13 +52,13 @@ CountedGraph count_kept(const Executor<Device>& executor, const Csr<Scalar>& blo
 template <class Device, class Scalar>
 Csr<Scalar> copy_kept(const Executor<Device>& executor, const Csr<Scalar>& block,
                       const CountedGraph& counted, LocalIndex first_column,
-                      EntrySieve<Scalar> sieve, const Scalar* dropped) {
+                      EntrySieve<Scalar> sieve, Ptr<const Scalar> dropped) {
   const auto result =
       with_values<Scalar>(executor, allocate_graph(executor, counted), BlockShape{});
   if (result.entries() == 0) return result;
   const CsrRef<Scalar> from = block.ref();
   const CsrRef<Scalar> to = result.ref();
-  LocalIndex* columns = result.columns.data();
+  Ptr<LocalIndex> columns = result.columns.ptr();
   executor.for_each(
       "cairn::gamg::thin::copy", block.row_count, CAIRN_LAMBDA(LocalIndex i) {
         struct Entry {
@@ -100,9 +100,9 @@ std::optional<SplitMatrix<Scalar>> thinned(const SplitMatrix<Scalar>& matrix,
   const auto sums =
       executor.template allocate<Scalar>("cairn::gamg::thin::sums", matrix.row_count());
   const SplitRef<Scalar> a = matrix.ref();
-  const R* inverse_root = scaling.inverse_root.data();
-  R* bar = bars.data();
-  Scalar* dropped = sums.data();
+  Ptr<const R> inverse_root = scaling.inverse_root.ptr();
+  Ptr<R> bar = bars.ptr();
+  Ptr<Scalar> dropped = sums.ptr();
   executor.for_each(
       "cairn::gamg::thin::bars", matrix.row_count(), CAIRN_LAMBDA(LocalIndex i) {
         // No row loses more than this share of its diagonal. Twice as much costs iterations.

@@ -19,8 +19,8 @@ double bound_top_eigenvalue(const Context& context, const SlicedOperator<T, Devi
   const auto& executor = context.executor<Device>();
   const LocalIndex size = a.rows();
   const auto vectors = executor.template allocate<T>("cairn::gamg::lanczos", Offset{2} * size);
-  T* v = vectors.data();
-  T* w = v + size;
+  Ptr<T> v = vectors.ptr();
+  Ptr<T> w = v + size;
   executor.for_each(
       "cairn::gamg::lanczos::start", size, CAIRN_LAMBDA(LocalIndex i) {
         v[i] = noise(first_row + i, 2);

@@ -25,7 +25,7 @@ class Basis {
   /// Collective. The dot products of the first `count` vectors with w, in one reduction.
   void dots(int count, const Vector& w, Coefficient* result) const {
     using Totals = Sums<Coefficient, group>;
-    const Scalar* right = w.data();
+    Ptr<const Scalar> right = w.ptr();
     for (int first = 0; first < count; first += group) {
       const Group v = group_from(first, count, nullptr);
       const auto totals = w.executor().template sum<Totals>(
@@ -41,7 +41,7 @@ class Basis {
 
   /// w += factor times the combination of the first `count` vectors.
   void add_to(Vector& w, int count, const Coefficient* weights, double factor) const {
-    Scalar* target = w.data();
+    Ptr<Scalar> target = w.ptr();
     for (int first = 0; first < count; first += group) {
       const Group v = group_from(first, count, weights, factor);
       w.executor().for_each(
@@ -62,7 +62,7 @@ class Basis {
   static constexpr int group = 4;
 
   struct Group {
-    const Scalar* entries[group];
+    Ptr<const Scalar> entries[group];
     Scalar weights[group];
   };
 
@@ -71,7 +71,7 @@ class Basis {
   Group group_from(int first, int count, const Coefficient* weights, double factor = 1) const {
     Group v{};
     for (int j = 0; j < group; ++j) {
-      v.entries[j] = vectors_[static_cast<std::size_t>(smaller(first + j, count - 1))].data();
+      v.entries[j] = vectors_[static_cast<std::size_t>(smaller(first + j, count - 1))].ptr();
       if (weights != nullptr && first + j < count) {
         v.weights[j] = static_cast<Scalar>(factor * weights[first + j]);
       }

@@ -14,7 +14,7 @@ struct Interval {
 template <class Scalar, class Device>
 void fill_with_noise(DistVector<Scalar, Device>& x) {
   const GlobalIndex first = x.layout().begin();
-  Scalar* entries = x.data();
+  Ptr<Scalar> entries = x.ptr();
   x.executor().for_each(
       "cairn::noise", x.local_size(),
       CAIRN_LAMBDA(LocalIndex i) { entries[i] = static_cast<Real<Scalar>>(noise(first + i, 2)); });

@@ -22,11 +22,11 @@ NormAndDot<Scalar> advance(DistVector<Scalar, Device>& x, Scalar step,
                            Scalar alpha, const DistVector<Scalar, Device>& q,
                            const DistVector<Scalar, Device>* other = nullptr) {
   using Totals = Sums<Wide<Scalar>, 2>;
-  Scalar* solution = x.data();
-  Scalar* residual = r.data();
-  const Scalar* direction = p.data();
-  const Scalar* image = q.data();
-  const Scalar* left = other != nullptr ? other->data() : nullptr;
+  Ptr<Scalar> solution = x.ptr();
+  Ptr<Scalar> residual = r.ptr();
+  Ptr<const Scalar> direction = p.ptr();
+  Ptr<const Scalar> image = q.ptr();
+  Ptr<const Scalar> left = other != nullptr ? other->ptr() : nullptr;
   auto totals = x.executor().template sum<Totals>(
       "cairn::krylov::advance", x.local_size(), CAIRN_LAMBDA(LocalIndex i, Totals & sums) {
         const Scalar moved = solution[i] + step * direction[i];
@@ -45,8 +45,8 @@ template <class Scalar, class Device>
 NormAndDot<Scalar> norm_and_dot(const DistVector<Scalar, Device>& x,
                                 const DistVector<Scalar, Device>& y) {
   using Totals = Sums<Wide<Scalar>, 2>;
-  const Scalar* left = x.data();
-  const Scalar* right = y.data();
+  Ptr<const Scalar> left = x.ptr();
+  Ptr<const Scalar> right = y.ptr();
   auto totals = x.executor().template sum<Totals>(
       "cairn::krylov::norm_and_dot", x.local_size(), CAIRN_LAMBDA(LocalIndex i, Totals & sums) {
         sums[0] += squared(left[i]);
@@ -60,9 +60,9 @@ NormAndDot<Scalar> norm_and_dot(const DistVector<Scalar, Device>& x,
 template <class Scalar, class Device>
 void combine(const DistVector<Scalar, Device>& x, Scalar beta, DistVector<Scalar, Device>& y,
              Scalar gamma, const DistVector<Scalar, Device>& z) {
-  const Scalar* first = x.data();
-  Scalar* second = y.data();
-  const Scalar* third = z.data();
+  Ptr<const Scalar> first = x.ptr();
+  Ptr<Scalar> second = y.ptr();
+  Ptr<const Scalar> third = z.ptr();
   x.executor().for_each(
       "cairn::krylov::combine", x.local_size(),
       CAIRN_LAMBDA(LocalIndex i) { second[i] = first[i] + beta * second[i] + gamma * third[i]; });

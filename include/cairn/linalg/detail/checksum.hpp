@@ -6,15 +6,21 @@
 namespace cairn::detail {
 
 template <class Scalar, class Device>
-std::uint64_t checksum_of(const Executor<Device>& executor, const Array<Scalar>& array) {
-  const Scalar* values = array.data();
+std::uint64_t checksum_of(const Executor<Device>& executor, const Array<Scalar>& array,
+                          Offset first_place) {
+  Ptr<const Scalar> values = array.ptr();
   return executor.template sum<std::uint64_t>(
       "cairn::checksum", array.size(), CAIRN_LAMBDA(Offset e, std::uint64_t & sum) {
         constexpr int count = (sizeof(Scalar) + 7) / 8;
         std::uint64_t words[count] = {};
-        memcpy(words, values + e, sizeof(Scalar));
-        // Without the shift, changes to many exponents could cancel.
-        for (int w = 0; w < count; ++w) sum += (words[w] ^ words[w] >> 32) * (2 * e + 1);
+        memcpy(words, &values[e], sizeof(Scalar));
+        // Were it linear in the place or in the bits, changes in a regular pattern could cancel.
+        auto bits = static_cast<std::uint64_t>(first_place + e) * 0x9e3779b97f4a7c15U;
+        for (int w = 0; w < count; ++w) {
+          bits = (bits ^ words[w] ^ words[w] >> 32) * 0xd6e8feb86659fd93U;
+          bits ^= bits >> 32;
+        }
+        sum += bits;
       });
 }
 
@@ -22,7 +28,8 @@ std::uint64_t checksum_of(const Executor<Device>& executor, const Array<Scalar>&
 template <class Device, class Scalar>
 std::uint64_t checksum_of_values(const SplitMatrix<Scalar>& matrix) {
   const auto& executor = matrix.context().template executor<Device>();
-  return checksum_of(executor, matrix.owned.values) + checksum_of(executor, matrix.ghost.values);
+  return checksum_of(executor, matrix.owned.values, 0) +
+         checksum_of(executor, matrix.ghost.values, matrix.owned.values.size());
 }
 
 }  // namespace cairn::detail

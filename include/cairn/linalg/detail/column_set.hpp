@@ -77,7 +77,7 @@ class OwnColumnSet : ColumnTable<Slots> {
 
 /// A set of up to `limit` columns that the lanes of a row fill together. `limit` exceeds the number
 /// of lanes, so a slot stays vacant even if each of them adds a column too many.
-class SharedColumnSet : ColumnTable<LocalIndex*> {
+class SharedColumnSet : ColumnTable<Ptr<LocalIndex>> {
  public:
   /// The table, then the list of keys with room for each lane to overshoot, then the size.
   KOKKOS_INLINE_FUNCTION static constexpr Offset integers_for(Offset limit, int lanes) {
@@ -85,7 +85,8 @@ class SharedColumnSet : ColumnTable<LocalIndex*> {
   }
 
   template <class RowLanes>
-  KOKKOS_FORCEINLINE_FUNCTION SharedColumnSet(const RowLanes& lanes, LocalIndex* memory, int limit)
+  KOKKOS_FORCEINLINE_FUNCTION SharedColumnSet(const RowLanes& lanes, Ptr<LocalIndex> memory,
+                                              int limit)
       : ColumnTable(lanes, memory, limit),
         keys_(memory + Offset{2} * limit),
         size_(keys_ + limit + lanes.count()),
@@ -96,19 +97,19 @@ class SharedColumnSet : ColumnTable<LocalIndex*> {
   /// A lane may miss another's newest key, but its exchange then fails and shows it.
   KOKKOS_FORCEINLINE_FUNCTION void operator()(LocalIndex column) const {
     for (int slot = home(column); !seek(column, slot) && !overflowed(); slot = (slot + 1) & mask_) {
-      const LocalIndex held = team_compare_exchange(slots_ + slot, vacant, column);
-      if (held == vacant) keys_[team_increment(size_)] = column;
+      const LocalIndex held = team_compare_exchange(&slots_[slot], vacant, column);
+      if (held == vacant) keys_[team_increment(&*size_)] = column;
       if (held == vacant || held == column) break;
     }
   }
 
   KOKKOS_FORCEINLINE_FUNCTION bool overflowed() const { return size() > limit_; }
   KOKKOS_FORCEINLINE_FUNCTION int size() const { return *size_; }
-  KOKKOS_FORCEINLINE_FUNCTION const LocalIndex* keys() const { return keys_; }
+  KOKKOS_FORCEINLINE_FUNCTION Ptr<const LocalIndex> keys() const { return keys_; }
 
  private:
-  LocalIndex* keys_;
-  LocalIndex* size_;
+  Ptr<LocalIndex> keys_;
+  Ptr<LocalIndex> size_;
   int limit_;
 };
 

@@ -15,7 +15,7 @@ inline bool can_afford_slots(Offset columns, double work) {
 /// Appends to a list that has room for one more, with no branch. The place depends on earlier
 /// tests, and any load that the compiler moved below the store would wait for it.
 template <class Size>
-[[gnu::always_inline]] inline void append_if(bool appends, LocalIndex* list, Size& size,
+[[gnu::always_inline]] inline void append_if(bool appends, Ptr<LocalIndex> list, Size& size,
                                              LocalIndex item) {
   std::atomic_signal_fence(std::memory_order_seq_cst);
   list[size] = item;
@@ -34,8 +34,8 @@ void for_each_share_with_slots(const Executor<Device>& executor, const char* lab
       larger(1.0, smaller(affordable, static_cast<double>(executor.space().concurrency()))));
   const auto all_slots = executor.template allocate<Slot>("cairn::column_slots", threads * columns);
   executor.for_each(label, threads, [&](Offset thread) {
-    Slot* slots = all_slots.data() + thread * columns;
-    std::fill_n(slots, columns, initial);
+    Ptr<Slot> slots = all_slots.slice(thread * columns, columns).ptr();
+    std::fill_n(bare(slots, columns), columns, initial);
     body(static_cast<LocalIndex>(rows * thread / threads),
          static_cast<LocalIndex>(rows * (thread + 1) / threads), slots);
   });
@@ -47,7 +47,7 @@ template <class Device, class Body>
 void for_each_row_with_slots(const Executor<Device>& executor, const char* label, LocalIndex rows,
                              Offset columns, double work, const Body& body) {
   for_each_share_with_slots(executor, label, rows, columns, work, LocalIndex{-1},
-                            [&](LocalIndex first, LocalIndex last, LocalIndex* slots) {
+                            [&](LocalIndex first, LocalIndex last, Ptr<LocalIndex> slots) {
                               for (LocalIndex row = first; row < last; ++row) body(row, slots);
                             });
 }

@@ -26,7 +26,7 @@ struct Coordinates {
   IndexSpan::Ref rows;
   IndexSpan::Ref columns;
   Offset given;
-  const Coordinate* received = nullptr;
+  Ptr<const Coordinate> received = nullptr;
 
   KOKKOS_FORCEINLINE_FUNCTION Coordinate operator()(Offset e) const {
     return e < given ? Coordinate{rows[e], columns[e]} : received[e - given];
@@ -36,12 +36,12 @@ struct Coordinates {
 /// The Source of a row's columns, for entries grouped by row.
 struct GroupedColumns {
   GroupsRef by_row;
-  const LocalIndex* columns;
+  Ptr<const LocalIndex> columns;
 
   template <class RowLanes, class Insert>
   KOKKOS_INLINE_FUNCTION void operator()(const RowLanes& lanes, LocalIndex row,
                                          const Insert& insert) const {
-    const LocalIndex* entries = by_row.members + by_row.starts[row];
+    Ptr<const LocalIndex> entries = by_row.members + by_row.starts[row];
     lanes.for_each(by_row.size(row), [&](int k) { insert(columns[entries[k]]); });
   }
 };
@@ -70,8 +70,8 @@ SplitPattern place_entries(const Executor<Device>& executor, Coordinates entry,
                            const Array<LocalIndex>& targets) {
   const Offset count = targets.size();
   const auto columns = executor.template allocate<LocalIndex>("cairn::coo::columns", count);
-  LocalIndex* target = targets.data();  // holds the row until the pattern is known
-  LocalIndex* column = columns.data();
+  Ptr<LocalIndex> target = targets.ptr();  // holds the row until the pattern is known
+  Ptr<LocalIndex> column = columns.ptr();
   executor.for_each(
       "cairn::coo::number", count, CAIRN_LAMBDA(Offset e) {
         const Coordinate at = entry(e);
@@ -136,7 +136,7 @@ CooMatrixPlan plan_matrix(const Layout& rows, const Layout& columns, const Index
   const auto outgoing = distinct_where<Coordinate>(executor, is_alone ? 0 : given, is_sent, own);
   SentEntries sent = send_to_owners(rows, outgoing);
   const auto received = executor.upload("cairn::coo::received", sent.received);
-  const Coordinates entry{own.rows, own.columns, given, received.data()};
+  const Coordinates entry{own.rows, own.columns, given, received.ptr()};
   const Offset count = given + received.size();
   require_local_count(count, "COO values, with those that it receives");
 
@@ -157,9 +157,9 @@ CooMatrixPlan plan_matrix(const Layout& rows, const Layout& columns, const Index
   sent.halo.shared = executor.download(targets.slice(given, received.size()));
 
   const auto outgoing_list = executor.upload("cairn::coo::outgoing", outgoing);
-  const Coordinate* list = outgoing_list.data();
+  Ptr<const Coordinate> list = outgoing_list.ptr();
   const LocalIndex list_size = sent.halo.ghost_count();
-  LocalIndex* target = targets.data();
+  Ptr<LocalIndex> target = targets.ptr();
   executor.for_each(
       "cairn::coo::place_outgoing", outgoing.empty() ? 0 : given, CAIRN_LAMBDA(Offset e) {
         if (call(is_sent, e)) target[e] = entries + position_of(list, list_size, own(e));

@@ -28,7 +28,7 @@ CooPlan plan_from_targets(const Executor<Device>& executor, const Array<LocalInd
 struct LocalNumbering {
   GlobalIndex first;
   LocalIndex owned;
-  const GlobalIndex* ghosts = nullptr;
+  Ptr<const GlobalIndex> ghosts = nullptr;
   LocalIndex ghost_count = 0;
 
   KOKKOS_INLINE_FUNCTION bool owns(GlobalIndex i) const { return first <= i && i < first + owned; }
@@ -39,7 +39,7 @@ struct LocalNumbering {
 
   LocalNumbering with_ghosts(const Array<GlobalIndex>& list) const {
     require_local_count(owned + list.size(), "owned and ghost indices");
-    return {first, owned, list.data(), static_cast<LocalIndex>(list.size())};
+    return {first, owned, list.ptr(), static_cast<LocalIndex>(list.size())};
   }
 };
 
@@ -62,7 +62,7 @@ CooPlan plan_vector(const Layout& layout, const IndexSpan& indices) {
   const LocalNumbering number = owned.with_ghosts(ghosts);
 
   const auto targets = executor.template allocate<LocalIndex>("cairn::coo::targets", count);
-  LocalIndex* target = targets.data();
+  Ptr<LocalIndex> target = targets.ptr();
   executor.for_each(
       "cairn::coo::number", count,
       CAIRN_LAMBDA(Offset e) { target[e] = index[e] < 0 ? -1 : number(index[e]); });

@@ -10,10 +10,10 @@ namespace cairn::detail {
 /// Sums the sources of each of `count` targets, in the order given. A thread has one target.
 template <class Scalar>
 struct SumSources {
-  const LocalIndex* starts;
-  const LocalIndex* sources;
-  const Scalar* values;
-  Scalar* targets;
+  Ptr<const LocalIndex> starts;
+  Ptr<const LocalIndex> sources;
+  Ptr<const Scalar> values;
+  Ptr<Scalar> targets;
   Offset count;
   bool adds;
 
@@ -26,7 +26,7 @@ struct SumSources {
   KOKKOS_FORCEINLINE_FUNCTION void operator()(Offset t) const {
     Scalar sum{};
     // Most sums are so short that a plain loop, which the compiler vectorises, costs more.
-    const LocalIndex* source = sources + starts[t];
+    Ptr<const LocalIndex> source = sources + starts[t];
     for (int left = starts[t + 1] - starts[t]; left > 0; left -= 4, source += 4) {
       sum += values[source[0]];
       if (left == 1) break;
@@ -75,8 +75,8 @@ struct SumSourcesInFlight {
   }
 
   /// Returns whether terms are left.
-  KOKKOS_FORCEINLINE_FUNCTION bool add_terms(LocalIndex* next, const LocalIndex* end,
-                                             Scalar* sum) const {
+  KOKKOS_FORCEINLINE_FUNCTION bool add_terms(Ptr<LocalIndex> next, Ptr<const LocalIndex> end,
+                                             Ptr<Scalar> sum) const {
     constexpr int loads = per_thread * terms;
     LocalIndex source[loads];
     Scalar term[loads];
@@ -113,7 +113,7 @@ class CooSum {
         halo_(context, plan.halo) {}
 
   /// Collective.
-  void apply(const Span<Scalar>& values, InsertMode mode, Scalar* targets) {
+  void apply(const Span<Scalar>& values, InsertMode mode, Ptr<Scalar> targets) {
     std::optional<GivenArray<Side::device, Device, Scalar>> on_device;
     DeferredCheck check;
     check.run(mode, [&] {
@@ -121,11 +121,11 @@ class CooSum {
       on_device.emplace(context_, values);
     });
     check.agree(context_.comm(), [] {});
-    sum(on_device->data(), mode, targets);
+    sum(on_device->ptr(), mode, targets);
   }
 
   /// Collective. The same for as many values as the plan has, in the executor's memory.
-  void sum(const Scalar* values, InsertMode mode, Scalar* targets) {
+  void sum(Ptr<const Scalar> values, InsertMode mode, Ptr<Scalar> targets) {
     const auto [starts, sources] = sources_.ref();
     const SumSources<Scalar> owned{starts,  sources,        values,
                                    targets, owned_targets_, mode == InsertMode::add};

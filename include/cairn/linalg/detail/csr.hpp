@@ -23,8 +23,8 @@ void with_block_size(int size, const Work& work) {
 }
 
 /// The first position in an ascending list whose key is not below `key`, or the last position.
-template <class Key, class Wanted>
-KOKKOS_INLINE_FUNCTION int position_of(const Key* keys, int length, Wanted key) {
+template <class Keys, class Wanted>
+KOKKOS_INLINE_FUNCTION int position_of(Keys keys, int length, Wanted key) {
   int first = 0;
   while (length > 1) {
     const int half = length / 2;
@@ -35,15 +35,21 @@ KOKKOS_INLINE_FUNCTION int position_of(const Key* keys, int length, Wanted key) 
 }
 
 struct GraphRow {
-  const LocalIndex* columns;
+  Ptr<const LocalIndex> columns;
   Offset begin;
   int length;
+
+  /// For rows in host memory.
+  bool has_columns_of(const GraphRow& other) const {
+    const LocalIndex* own = bare(columns, length);
+    return length == other.length && std::equal(own, own + length, bare(other.columns, length));
+  }
 };
 
 /// What a kernel sees of a Graph.
 struct GraphRef {
-  const Offset* offsets = nullptr;
-  const LocalIndex* columns = nullptr;
+  Ptr<const Offset> offsets = nullptr;
+  Ptr<const LocalIndex> columns = nullptr;
 
   KOKKOS_FORCEINLINE_FUNCTION GraphRow row(LocalIndex i) const {
     if (offsets == nullptr) return {nullptr, 0, 0};
@@ -64,7 +70,7 @@ struct Graph {
   double mean_length() const {
     return static_cast<double>(entries()) / larger<LocalIndex>(row_count, 1);
   }
-  GraphRef graph_ref() const { return {offsets.data(), columns.data()}; }
+  GraphRef graph_ref() const { return {offsets.ptr(), columns.ptr()}; }
 };
 
 /// The offsets of a graph whose columns are not yet allocated.
@@ -80,7 +86,7 @@ template <class Device>
 CountedGraph count_graph(const Executor<Device>& executor, const Array<Offset>& lengths,
                          LocalIndex column_count) {
   const auto rows = static_cast<LocalIndex>(lengths.size() - 1);
-  return {rows, column_count, lengths, executor.counts_to_offsets(lengths.data(), rows)};
+  return {rows, column_count, lengths, executor.counts_to_offsets(lengths.ptr(), rows)};
 }
 
 template <class Device>
@@ -104,11 +110,11 @@ Array<Offset> allocate_offsets(const Executor<Device>& executor, LocalIndex rows
 
 template <class Scalar>
 struct CsrRow {
-  const LocalIndex* columns;
+  Ptr<const LocalIndex> columns;
   Offset begin;
   int length;
   int block_columns;
-  Scalar* values;
+  Ptr<Scalar> values;
 
   /// Element (r, c) of the row's k-th block.
   KOKKOS_FORCEINLINE_FUNCTION Scalar& value(int k, int r, int c) const {
@@ -120,7 +126,7 @@ struct CsrRow {
 template <class Scalar>
 struct CsrRef {
   GraphRef graph;
-  Scalar* values = nullptr;
+  Ptr<Scalar> values = nullptr;
   BlockShape shape;
 
   KOKKOS_FORCEINLINE_FUNCTION CsrRow<Scalar> row(LocalIndex i) const { return row(i, shape); }
@@ -144,7 +150,7 @@ struct Csr : Graph {
   /// Whether it lies in the host executor's memory, to leave room on the device.
   bool is_parked = false;
 
-  CsrRef<Scalar> ref() const { return {graph_ref(), values.data(), shape}; }
+  CsrRef<Scalar> ref() const { return {graph_ref(), values.ptr(), shape}; }
   std::int64_t bytes() const { return offsets.bytes() + columns.bytes() + values.bytes(); }
 };
 
@@ -174,11 +180,11 @@ Array<LocalIndex> nonempty_rows(const Executor<Device>& executor, const Graph& g
   if (graph.entries() == 0) return {};
   // In a ghost block most runs of this many rows are empty, which their ends alone tell.
   constexpr Offset run = 32;
-  const Offset* offsets = graph.offsets.data();
+  Ptr<const Offset> offsets = graph.offsets.ptr();
   const Offset rows = graph.row_count;
   const Offset runs = divide_up(rows, run);
   const auto starts = executor.template allocate<LocalIndex>("cairn::row_slots", runs + 1);
-  LocalIndex* start = starts.data();
+  Ptr<LocalIndex> start = starts.ptr();
   executor.for_each(
       "cairn::count_nonempty_rows", runs, CAIRN_LAMBDA(Offset r) {
         const Offset end = offsets[smaller(rows, (r + 1) * run)];
@@ -189,7 +195,7 @@ Array<LocalIndex> nonempty_rows(const Executor<Device>& executor, const Graph& g
       });
   const auto result = executor.template allocate<LocalIndex>(
       "cairn::nonempty_rows", executor.counts_to_offsets(start, runs));
-  LocalIndex* list = result.data();
+  Ptr<LocalIndex> list = result.ptr();
   executor.for_each(
       "cairn::list_nonempty_rows", runs, CAIRN_LAMBDA(Offset r) {
         for (Offset i = r * run, at = start[r]; at < start[r + 1]; ++i) {

@@ -7,7 +7,7 @@ namespace cairn::detail {
 /// Writes the diagonal of the owned part of a square block matrix, with zero where none is stored.
 template <class Scalar, class Device>
 void extract_diagonal(const Executor<Device>& executor, const Csr<Scalar>& owned,
-                      Scalar* diagonal) {
+                      Ptr<Scalar> diagonal) {
   const CsrRef<Scalar> a = owned.ref();
   const int block = owned.shape.rows;
   executor.for_each(

@@ -20,8 +20,8 @@ Array<GlobalIndex> sorted_by_merging(const Executor<Device>& executor,
   auto next = executor.template allocate<GlobalIndex>("cairn::distinct", size);
   auto spare = executor.template allocate<GlobalIndex>("cairn::distinct", size);
   for (Offset run = 1; run < size; run *= 2) {
-    const GlobalIndex* from = sorted.data();
-    GlobalIndex* to = next.data();
+    Ptr<const GlobalIndex> from = sorted.ptr();
+    Ptr<GlobalIndex> to = next.ptr();
     executor.for_each(
         "cairn::distinct::merge", size, CAIRN_LAMBDA(Offset e) {
           const Offset own = e & ~(run - 1);
@@ -46,15 +46,15 @@ Array<GlobalIndex> sorted_by_merging(const Executor<Device>& executor,
 template <class Device>
 Array<GlobalIndex> without_repeats(const Executor<Device>& executor,
                                    const Array<GlobalIndex>& sorted) {
-  const GlobalIndex* from = sorted.data();
+  Ptr<const GlobalIndex> from = sorted.ptr();
   const auto places = executor.template allocate<LocalIndex>("cairn::places", sorted.size() + 1);
-  LocalIndex* place = places.data();
+  Ptr<LocalIndex> place = places.ptr();
   executor.for_each(
       "cairn::distinct::mark", sorted.size(),
       CAIRN_LAMBDA(Offset e) { place[e] = e == 0 || from[e] != from[e - 1] ? 1 : 0; });
   const auto result = executor.template allocate<GlobalIndex>(
       "cairn::distinct", executor.counts_to_offsets(place, sorted.size()));
-  GlobalIndex* to = result.data();
+  Ptr<GlobalIndex> to = result.ptr();
   executor.for_each(
       "cairn::distinct::keep", sorted.size(), CAIRN_LAMBDA(Offset e) {
         if (place[e + 1] > place[e]) to[place[e]] = from[e];
@@ -75,9 +75,7 @@ std::vector<T> distinct(const Executor<Device>& executor, const Array<T>& list) 
 template <class Device>
 std::vector<GlobalIndex> distinct(const Executor<Device>& executor,
                                   const Array<GlobalIndex>& list) {
-  // The host sorts this many in the time of the launches.
-  constexpr Offset short_list = 4096;
-  if (is_gpu<Device> && list.size() > short_list &&
+  if (is_gpu<Device> && list.size() > executor.thresholds().host_sort_items &&
       list.size() <= std::numeric_limits<LocalIndex>::max()) {
     try {
       return executor.download(without_repeats(executor, sorted_by_merging(executor, list)));
@@ -100,11 +98,11 @@ std::vector<T> distinct_where(const Executor<Device>& executor, Offset count,
   if (wanted == 0) return {};
   const auto list = executor.template allocate<T>("cairn::distinct", wanted);
   const auto counter = executor.template filled<LocalIndex>("cairn::distinct", 1, 0);
-  T* items = list.data();
-  LocalIndex* next = counter.data();
+  Ptr<T> items = list.ptr();
+  Ptr<LocalIndex> next = counter.ptr();
   executor.for_each(
       "cairn::distinct::list", count, CAIRN_LAMBDA(Offset e) {
-        if (call(is_wanted, e)) items[Kokkos::atomic_fetch_add(next, 1)] = call(item, e);
+        if (call(is_wanted, e)) items[Kokkos::atomic_fetch_add(&*next, 1)] = call(item, e);
       });
   return distinct(executor, list);
 }

@@ -24,7 +24,8 @@ Array<T> copy_across(const Context& context, const T* data, Offset size) {
 template <Side To, class Device, class T>
 class GivenArray {
  public:
-  GivenArray(const Context& context, const T* data, Offset size, bool is_on_host) : data_(data) {
+  GivenArray(const Context& context, const T* data, Offset size, bool is_on_host)
+      : data_(data), size_(size) {
     if (is_on_host == (To == Side::host || !is_gpu<Device>)) return;
     copy_ = copy_across<To, Device>(context, data, size);
     data_ = copy_.data();
@@ -33,9 +34,11 @@ class GivenArray {
       : GivenArray(context, span.data(), span.size(), span.is_on_host()) {}
 
   const T* data() const { return data_; }
+  Ptr<const T> ptr() const { return ptr_to(data_, size_); }
 
  private:
   const T* data_;
+  Offset size_;
   Array<T> copy_;
 };
 
@@ -44,12 +47,14 @@ class GivenIndices {
  public:
   GivenIndices(const Context& context, const IndexSpan& span)
       : is_wide_(span.ref().is_wide),
+        size_(span.size()),
         bytes_(context, span.ref().bytes, span.size() * (is_wide_ ? 8 : 4), span.is_on_host()) {}
 
-  IndexSpan::Ref ref() const { return {bytes_.data(), is_wide_}; }
+  IndexSpan::Ref ref() const { return {bytes_.data(), is_wide_, size_}; }
 
  private:
   bool is_wide_;
+  Offset size_;
   GivenArray<To, Device, char> bytes_;
 };
 

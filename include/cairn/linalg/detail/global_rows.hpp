@@ -16,12 +16,12 @@ void join_blocks(const Executor<Device>& executor, const Csr<Scalar>& owned,
                  const Csr<Scalar>& ghost, GlobalIndex first_owned,
                  const std::vector<GlobalIndex>& ghosts, const GlobalRows<Scalar>& to) {
   const auto ghost_list = executor.upload("cairn::ghosts", ghosts);
-  const GlobalIndex* global = ghost_list.data();
+  Ptr<const GlobalIndex> global = ghost_list.ptr();
   const CsrRef<Scalar> near_rows = owned.ref();
   const CsrRef<Scalar> far_rows = ghost.ref();
-  Offset* offsets = to.offsets.data();
-  GlobalIndex* columns = to.columns.data();
-  Scalar* values = to.values.data();
+  Ptr<Offset> offsets = to.offsets.ptr();
+  Ptr<GlobalIndex> columns = to.columns.ptr();
+  Ptr<Scalar> values = to.values.ptr();
   executor.fill(offsets, 1, Offset{0});
   executor.for_each(
       "cairn::join_blocks", owned.row_count, CAIRN_LAMBDA(LocalIndex i) {
@@ -30,10 +30,11 @@ void join_blocks(const Executor<Device>& executor, const Csr<Scalar>& owned,
         const auto far = far_rows.row(i);
         Offset next = near.begin + far.begin;
         const auto append = [&](const CsrRow<Scalar>& row, int k, GlobalIndex column) {
-          Scalar* value = values + next * shape.size();
+          Ptr<Scalar> value = values + next * shape.size();
           columns[next++] = column;
           for (int r = 0; r < shape.rows; ++r) {
-            for (int c = 0; c < shape.columns; ++c) *value++ = row.value(k, r, c);
+            for (int c = 0; c < shape.columns; ++c)
+              value[r * shape.columns + c] = row.value(k, r, c);
           }
         };
         int g = 0;
@@ -50,9 +51,9 @@ void join_blocks(const Executor<Device>& executor, const Csr<Scalar>& owned,
 template <class To, class From, class Scalar, class Device>
 void copy_rows(const Executor<Device>& executor, const GlobalRows<Scalar>& to,
                const GlobalRows<Scalar>& from) {
-  executor.template copy<To, From>(to.offsets.data(), from.offsets.data(), from.offsets.size());
-  executor.template copy<To, From>(to.columns.data(), from.columns.data(), from.columns.size());
-  executor.template copy<To, From>(to.values.data(), from.values.data(), from.values.size());
+  executor.template copy<To, From>(to.offsets.ptr(), from.offsets.ptr(), from.offsets.size());
+  executor.template copy<To, From>(to.columns.ptr(), from.columns.ptr(), from.columns.size());
+  executor.template copy<To, From>(to.values.ptr(), from.values.ptr(), from.values.size());
 }
 
 /// Where kernels work on staged rows: on a GPU in room of its own, as it reads the host slowly.
@@ -96,8 +97,8 @@ OwnedAndGhost<Scalar> unpack_rows(const Executor<Device>& executor,
     copy_rows<typename Device::memory_space, PinnedSpace>(executor, rows, staged);
     executor.fence();
   }
-  return split_by_owner(executor, columns, rows.row_count(), rows.offsets.data(),
-                        rows.columns.data(), rows.values.data(), shape);
+  return split_by_owner(executor, columns, rows.row_count(), rows.offsets.ptr(), rows.columns.ptr(),
+                        rows.values.ptr(), shape);
 }
 
 /// The same arrays, for as long as `rows` lives.

@@ -17,8 +17,8 @@ inline void require_local_count(Offset count, const char* what) {
 
 /// What a kernel sees of Groups.
 struct GroupsRef {
-  const LocalIndex* starts;
-  const LocalIndex* members;
+  Ptr<const LocalIndex> starts;
+  Ptr<const LocalIndex> members;
 
   KOKKOS_FORCEINLINE_FUNCTION int size(LocalIndex key) const {
     return starts[key + 1] - starts[key];
@@ -33,7 +33,7 @@ struct Groups {
   Array<LocalIndex> starts;  // of each key's stretch of `members`, and their end
   Array<LocalIndex> members;
 
-  GroupsRef ref() const { return {starts.data(), members.data()}; }
+  GroupsRef ref() const { return {starts.ptr(), members.ptr()}; }
 };
 
 /// The list is a graph with at most one column in each row, and the groups are its transpose.
@@ -42,15 +42,15 @@ Groups group_in_parallel(const Executor<Device>& executor, const Array<LocalInde
                          LocalIndex key_count) {
   const auto count = static_cast<LocalIndex>(keys.size());
   const auto lengths = allocate_offsets(executor, count);
-  const LocalIndex* key = keys.data();
-  Offset* offsets = lengths.data();
+  Ptr<const LocalIndex> key = keys.ptr();
+  Ptr<Offset> offsets = lengths.ptr();
   executor.for_each(
       "cairn::group::mark", count, CAIRN_LAMBDA(Offset e) { offsets[e] = key[e] >= 0 ? 1 : 0; });
   const Offset kept = executor.counts_to_offsets(offsets, count);
   Graph key_of{count, key_count, lengths, keys};
   if (kept < count) {
     key_of.columns = executor.template allocate<LocalIndex>("cairn::keys", kept);
-    LocalIndex* packed = key_of.columns.data();
+    Ptr<LocalIndex> packed = key_of.columns.ptr();
     executor.for_each(
         "cairn::group::pack", count, CAIRN_LAMBDA(Offset e) {
           if (key[e] >= 0) packed[offsets[e]] = key[e];
@@ -60,8 +60,8 @@ Groups group_in_parallel(const Executor<Device>& executor, const Array<LocalInde
 
   const auto starts =
       executor.template allocate<LocalIndex>("cairn::starts", Offset{key_count} + 1);
-  const Offset* wide = groups.offsets.data();
-  LocalIndex* narrow = starts.data();
+  Ptr<const Offset> wide = groups.offsets.ptr();
+  Ptr<LocalIndex> narrow = starts.ptr();
   executor.for_each(
       "cairn::group::narrow", starts.size(), CAIRN_LAMBDA(Offset k) {
         narrow[k] = wide != nullptr ? static_cast<LocalIndex>(wide[k]) : 0;
@@ -76,7 +76,7 @@ Groups group_by_counting(const Executor<Device>& executor, const Array<LocalInde
   const auto starts =
       executor.template allocate<LocalIndex>("cairn::starts", Offset{key_count} + 1);
   const auto count = static_cast<LocalIndex>(keys.size());
-  const LocalIndex* key = keys.data();
+  Ptr<const LocalIndex> key = keys.ptr();
   LocalIndex* end = starts.data();  // of each group, and its start once it is filled from the back
   executor.fence();
   std::fill_n(end, starts.size(), 0);
@@ -86,7 +86,7 @@ Groups group_by_counting(const Executor<Device>& executor, const Array<LocalInde
   std::partial_sum(end, end + starts.size(), end);
   const auto members = executor.template allocate<LocalIndex>("cairn::members", end[key_count]);
   for (LocalIndex e = count - 1; e >= 0; --e) {
-    if (key[e] >= 0) members.data()[--end[key[e]]] = e;
+    if (key[e] >= 0) members.ptr()[--end[key[e]]] = e;
   }
   return {starts, members};
 }

@@ -17,9 +17,12 @@ KernelsMatrix<Scalar, Device> as_kernels_matrix(const Executor<Device>& executor
   using Matrix = KernelsMatrix<Scalar, Device>;
   using Offsets = typename Matrix::row_map_type::non_const_type;
   const auto entries = static_cast<std::size_t>(matrix.entries());
-  const auto offset_count = static_cast<std::size_t>(matrix.row_count) + 1;
-  const Offsets offsets = matrix.offsets.empty() ? Offsets("cairn::no_entries", offset_count)
-                                                 : Offsets(matrix.offsets.data(), offset_count);
+  Offsets offsets(matrix.offsets.data(), matrix.offsets.size());
+  if (matrix.offsets.empty()) {
+    const Offset count = Offset{matrix.row_count} + 1;
+    offsets = executor.template make_view<Offset>("cairn::no_entries", count);
+    executor.fill(ptr_to(offsets.data(), count), count, Offset{0});
+  }
   executor.fence();
   return Matrix("cairn::block", matrix.row_count, matrix.column_count, matrix.entries(),
                 typename Matrix::values_type(matrix.values.data(), entries), offsets,

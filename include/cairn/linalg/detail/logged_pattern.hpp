@@ -33,7 +33,8 @@ Graph copy_leaders(const Executor<Cpu>& executor, const Graph& graph,
                     [&](Offset i) { lengths.data()[i] = leader(i).length; });
   Graph result = graph_from_lengths(executor, lengths, graph.column_count);
   executor.for_each("cairn::builder::copy_rows", graph.row_count, [&](Offset i) {
-    std::copy_n(leader(i).columns, leader(i).length, result.columns.data() + lengths.data()[i]);
+    std::copy_n(bare(leader(i).columns, leader(i).length), leader(i).length,
+                result.columns.data() + lengths.data()[i]);
   });
   executor.fence();
   return result;

@@ -49,9 +49,9 @@ Examination<Scalar> examine(const SplitMatrix<Scalar>& matrix) {
                              executor.template allocate<Scalar>("cairn::inverse_diagonal", rows),
                              executor.template allocate<char>("cairn::decoupled_rows", rows)};
   const auto probes = executor.template allocate<Probe>("cairn::probes", matrix.column_count());
-  Scalar* inverse = result.inverse_diagonal.data();
-  char* is_decoupled = result.is_decoupled.data();
-  Probe* probe = probes.data();
+  Ptr<Scalar> inverse = result.inverse_diagonal.ptr();
+  Ptr<char> is_decoupled = result.is_decoupled.ptr();
+  Ptr<Probe> probe = probes.ptr();
   extract_diagonal(executor, matrix.owned, inverse);
   const auto zero_diagonals = executor.template sum<double>(
       "cairn::examine::diagonal", rows, CAIRN_LAMBDA(LocalIndex i, double& count) {

@@ -65,8 +65,8 @@ struct RunProduct {
       const auto within = [&](Offset e) {
         return static_cast<int>(smaller<Offset>(larger<Offset>(e - start, 0), size));
       };
-      const LocalIndex* columns = a.graph.columns + start;
-      const Scalar* values = a.values + start;
+      Ptr<const LocalIndex> columns = a.graph.columns + start;
+      Ptr<const Scalar> values = a.values + start;
       // Past the end the last entry is repeated, so that no branch parts the loads.
       LocalIndex column[loads_in_flight];
       Scalar term[loads_in_flight];
@@ -107,7 +107,7 @@ TransposedIndex index_transpose(const Executor<Device>& executor, const Graph& o
       executor.template allocate<Offset>("cairn::transposed_places", original.entries())};
   const GraphRef source = original.graph_ref();
   const GraphRef transposed = result.graph.graph_ref();
-  Offset* places = result.places.data();
+  Ptr<Offset> places = result.places.ptr();
   for_each_row(
       executor, "cairn::index_transpose", original.column_count,
       shape_for(original.column_count, original.entries()),
@@ -123,9 +123,9 @@ TransposedIndex index_transpose(const Executor<Device>& executor, const Graph& o
 
 template <class Scalar, class Device>
 void transposed_product(const Executor<Device>& executor, const TransposedIndex& index,
-                        const Scalar* values, const Scalar* x, Scalar* y) {
+                        Ptr<const Scalar> values, Ptr<const Scalar> x, Ptr<Scalar> y) {
   const GraphRef transposed = index.graph.graph_ref();
-  const Offset* places = index.places.data();
+  Ptr<const Offset> places = index.places.ptr();
   for_each_row(
       executor, "cairn::transposed_matrix_vector", index.graph.row_count,
       shape_for(index.graph.row_count, index.graph.entries()),
@@ -155,28 +155,28 @@ class MatrixVector {
   const SplitMatrix<Scalar>& matrix() const { return matrix_; }
 
   /// Collective. y = base + sign A x. Given `left`, a CPU returns this rank's part of left . A x.
-  Wide<Scalar> add(Real<Scalar> sign, const Scalar* x, const Scalar* base, Scalar* y,
-                   const Scalar* left = nullptr) {
+  Wide<Scalar> add(Real<Scalar> sign, Ptr<const Scalar> x, Ptr<const Scalar> base, Ptr<Scalar> y,
+                   Ptr<const Scalar> left = nullptr) {
     halo_.start(x);
     const auto dot = run(matrix_.owned, matrix_.row_count(),
                          {matrix_.owned.ref(), nullptr, sign, x, base, y}, left);
-    const Scalar* ghosts = halo_.finish();
+    Ptr<const Scalar> ghosts = halo_.finish();
     return dot + run(matrix_.ghost, boundary_rows_.size(),
-                     {matrix_.ghost.ref(), boundary_rows_.data(), sign, ghosts, y, y}, left);
+                     {matrix_.ghost.ref(), boundary_rows_.ptr(), sign, ghosts, y, y}, left);
   }
 
   /// Collective. y = A^T x. The first call indexes the transpose.
-  void transposed(const Scalar* x, Scalar* y) {
+  void transposed(Ptr<const Scalar> x, Ptr<Scalar> y) {
     if (!transposed_) {
       transposed_ = matrix_.comm().collectively([&] {
         return std::pair{index_transpose(executor(), matrix_.owned),
                          index_transpose(executor(), matrix_.ghost)};
       });
     }
-    transposed_product(executor(), transposed_->second, matrix_.ghost.values.data(), x,
+    transposed_product(executor(), transposed_->second, matrix_.ghost.values.ptr(), x,
                        halo_.ghosts());
     halo_.start_return();
-    transposed_product(executor(), transposed_->first, matrix_.owned.values.data(), x, y);
+    transposed_product(executor(), transposed_->first, matrix_.owned.values.ptr(), x, y);
     halo_.finish_adding(y);
   }
 
@@ -184,7 +184,7 @@ class MatrixVector {
   const Executor<Device>& executor() const { return matrix_.context().template executor<Device>(); }
 
   Wide<Scalar> run(const Graph& graph, Offset rows, const ProductOperands<Scalar>& product,
-                   [[maybe_unused]] const Scalar* left) const {
+                   [[maybe_unused]] Ptr<const Scalar> left) const {
     using Number = Wide<Scalar>;
     const char* label = "cairn::matrix_vector";
     if (is_gpu<Device> || graph.entries() == 0) {

@@ -31,7 +31,7 @@ Csr<Scalar> merge_entries(const Executor<Device>& executor, const Csr<Scalar>& m
   if (matrix.entries() == 0) return {{size.rows, size.columns, {}, {}}, shape, {}};
   auto result = with_values<Scalar>(
       executor, build_graph(executor, BlockColumns{matrix.graph_ref(), shape}, size), shape);
-  executor.fill(result.values.data(), result.values.size(), Scalar{});
+  executor.fill(result.values.ptr(), result.values.size(), Scalar{});
   const CsrRef<Scalar> from = matrix.ref();
   const CsrRef<Scalar> to = result.ref();
   executor.for_each(

@@ -10,11 +10,11 @@ namespace cairn::detail {
 template <class Scalar>
 struct ProductOperands {
   CsrRef<Scalar> a;
-  const LocalIndex* listed;
+  Ptr<const LocalIndex> listed;
   Real<Scalar> sign;
-  const Scalar* x;
-  const Scalar* base;
-  Scalar* y;
+  Ptr<const Scalar> x;
+  Ptr<const Scalar> base;
+  Ptr<Scalar> y;
 };
 
 /// The product for `Rows` rows at a time, which have the same columns and so read x once for all.
@@ -22,15 +22,15 @@ struct ProductOperands {
 template <class Scalar, int Rows>
 struct ProductOnCpu {
   ProductOperands<Scalar> operands;
-  const Scalar* left;
+  Ptr<const Scalar> left;
 
   void operator()(Offset index, Wide<Scalar>& dot) const {
     const CsrRef<Scalar>& a = operands.a;
     const Offset first = operands.listed != nullptr ? operands.listed[index] : index * Rows;
     const Offset begin = a.graph.offsets[first];
     const Offset length = a.graph.offsets[first + 1] - begin;
-    const LocalIndex* columns = a.graph.columns + begin;
-    const Scalar* values = a.values + begin;
+    Ptr<const LocalIndex> columns = a.graph.columns + begin;
+    Ptr<const Scalar> values = a.values + begin;
     // Two sums for each row, which go in one vector register.
     Scalar sums[Rows][2] = {};
     const auto add = [&](Offset k, int side) {
@@ -67,11 +67,7 @@ inline bool has_rows_alike(const Graph& graph, int size) {
   if (graph.row_count % size != 0 || graph.entries() == 0) return false;
   const GraphRef rows = graph.graph_ref();
   for (LocalIndex i = 0; i < graph.row_count; ++i) {
-    const GraphRow own = rows.row(i);
-    const GraphRow first = rows.row(i - i % size);
-    if (!std::equal(own.columns, own.columns + own.length, first.columns,
-                    first.columns + first.length))
-      return false;
+    if (!rows.row(i).has_columns_of(rows.row(i - i % size))) return false;
   }
   return true;
 }

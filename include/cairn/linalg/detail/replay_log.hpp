@@ -45,7 +45,7 @@ void for_each_logged_row(const Executor<Cpu>& executor, const LoggedRows& logged
   const Offset columns = Offset{owned.column_count} + ghost.column_count + 1;
   const auto work = static_cast<double>(entries);
   if (can_afford_slots(columns, work)) {
-    const auto by_slots = [&](LocalIndex i, LocalIndex* slots) {
+    const auto by_slots = [&](LocalIndex i, Ptr<LocalIndex> slots) {
       if (logged.by_row.size(i) == 0) return;
       const auto row = matrix.row(i, BlockShape{});
       for (int k = 0; k < row.length(); ++k) slots[row.column(k)] = k;
@@ -94,8 +94,7 @@ LocalIndex first_row_outside(const Executor<Cpu>& executor, const LoggedRows& lo
   const auto repeats_pattern = [](const Graph& graph, LocalIndex i) {
     const GraphRow row = graph.graph_ref().row(i);
     const GraphRow before = graph.graph_ref().row(i - 1);
-    return std::equal(row.columns, row.columns + row.length, before.columns,
-                      before.columns + before.length);
+    return row.has_columns_of(before);
   };
   LocalIndex first = owned.row_count;
   const auto check_row = [&](LocalIndex i, SplitRow<Scalar> row, auto place) {

@@ -14,7 +14,7 @@ namespace cairn::detail {
 
 template <class Device, class Source>
 void find_columns(const Executor<Device>& executor, const Source& source, const PatternSize& size,
-                  Offset* offsets, LocalIndex* columns) {
+                  Ptr<Offset> offsets, Ptr<LocalIndex> columns) {
   if constexpr (!is_gpu<Device>) {
     if (can_afford_slots(size.columns, size.work())) {
       return find_columns_by_slots(executor, source, size, offsets, columns);
@@ -26,7 +26,7 @@ void find_columns(const Executor<Device>& executor, const Source& source, const 
 /// Writes the number of distinct columns of each row to `lengths`.
 template <class Device, class Source>
 void count_columns(const Executor<Device>& executor, const Source& source, const PatternSize& size,
-                   Offset* lengths) {
+                   Ptr<Offset> lengths) {
   find_columns(executor, source, size, lengths, nullptr);
 }
 
@@ -34,17 +34,17 @@ void count_columns(const Executor<Device>& executor, const Source& source, const
 /// leave it empty is skipped.
 template <class Device, class Source>
 void fill_columns(const Executor<Device>& executor, const Source& source, const PatternSize& size,
-                  Offset* offsets, LocalIndex* columns) {
+                  Ptr<Offset> offsets, Ptr<LocalIndex> columns) {
   if (columns != nullptr) find_columns(executor, source, size, offsets, columns);
 }
 
 template <class Device, class Source>
 Graph build_graph(const Executor<Device>& executor, const Source& source, PatternSize size) {
   const auto lengths = allocate_offsets(executor, size.rows);
-  count_columns(executor, source, size, lengths.data());
+  count_columns(executor, source, size, lengths.ptr());
   Graph graph = graph_from_lengths(executor, lengths, size.columns);
   size.expected_length = graph.mean_length();
-  fill_columns(executor, source, size, graph.offsets.data(), graph.columns.data());
+  fill_columns(executor, source, size, graph.offsets.ptr(), graph.columns.ptr());
   return graph;
 }
 

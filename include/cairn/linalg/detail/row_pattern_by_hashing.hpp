@@ -10,10 +10,11 @@ namespace cairn::detail {
 template <class Source>
 struct PatternRound {
   Source source;
-  Offset* offsets;
-  LocalIndex* columns;     // null when counting
-  const LocalIndex* rows;  // null for all rows
-  LocalIndex* deferred;    // the number of rows that overflowed, then as many as there is room for
+  Ptr<Offset> offsets;
+  Ptr<LocalIndex> columns;     // null when counting
+  Ptr<const LocalIndex> rows;  // null for all rows
+  Ptr<LocalIndex>
+      deferred;  // the number of rows that overflowed, then as many as there is room for
   Offset deferred_room;
   int limit;
 
@@ -36,7 +37,8 @@ struct PatternRound {
     lanes.once([&] {
       if (!overflows) {
         offsets[row] = length;
-      } else if (const LocalIndex at = Kokkos::atomic_fetch_add(deferred, 1); at < deferred_room) {
+      } else if (const LocalIndex at = Kokkos::atomic_fetch_add(&*deferred, 1);
+                 at < deferred_room) {
         deferred[1 + at] = row;
       }
     });
@@ -56,14 +58,17 @@ struct PatternInScratch : PatternRound<Source> {
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const Lanes<Device>& lanes, LocalIndex index) const {
     this->run(lanes, index, this->limit, [&] {
-      return SharedColumnSet(lanes, lanes.template scratch<LocalIndex>(), this->limit);
+      return SharedColumnSet(lanes,
+                             ptr_to(lanes.template scratch<LocalIndex>(),
+                                    SharedColumnSet::integers_for(this->limit, lanes.count())),
+                             this->limit);
     });
   }
 };
 
 template <class Device, class Source>
 struct PatternInMemory : PatternRound<Source> {
-  LocalIndex* workspace;
+  Ptr<LocalIndex> workspace;
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const Lanes<Device>& lanes, LocalIndex index) const {
     this->run(lanes, index, this->limit, [&] {
@@ -111,7 +116,7 @@ void run_in_memory(const Executor<Device>& executor, const char* label, PatternR
       executor.template allocate<LocalIndex>("cairn::column_sets", at_once * each);
   for (; rows > 0; rows -= at_once, round.rows += at_once) {
     for_each_row_on_lanes(executor, label, smaller(at_once, rows), RowShape{max_lanes},
-                          PatternInMemory<Device, Source>{round, workspace.data()});
+                          PatternInMemory<Device, Source>{round, workspace.ptr()});
   }
 }
 
@@ -120,7 +125,8 @@ void run_in_memory(const Executor<Device>& executor, const char* label, PatternR
 /// Rows start with small sets. Those that overflow are tried again with larger ones.
 template <class Device, class Source>
 void find_columns_by_hashing(const Executor<Device>& executor, const Source& source,
-                             const PatternSize& size, Offset* offsets, LocalIndex* columns) {
+                             const PatternSize& size, Ptr<Offset> offsets,
+                             Ptr<LocalIndex> columns) {
   constexpr double headroom = 1.3;   // over the mean length, so that few rows need a second round
   constexpr Offset few_rows = 8192;  // so few that large sets cost less than a second round
   constexpr Offset limit_for_few_rows = 512;
@@ -136,15 +142,15 @@ void find_columns_by_hashing(const Executor<Device>& executor, const Source& sou
     // A full list of a large matrix's rows would be a waste: if many overflow, all go again.
     const Offset room = pending.empty() ? larger(count / 4, smaller(count, few_rows)) : count;
     const auto deferred = executor.template allocate<LocalIndex>("cairn::deferred_rows", room + 1);
-    if (limit < enough) executor.fill(deferred.data(), 1, 0);
+    if (limit < enough) executor.fill(deferred.ptr(), 1, 0);
     PatternRound<Source> round{
-        source, offsets, columns, pending.data(), deferred.data(), room, static_cast<int>(limit)};
+        source, offsets, columns, pending.ptr(), deferred.ptr(), room, static_cast<int>(limit)};
     if (!run_in_scratch(executor, label, round, count, size.parallel_work)) {
       if (pending.empty()) pending = executor.sequence("cairn::deferred_rows", size.rows);
-      round.rows = pending.data();
+      round.rows = pending.ptr();
       run_in_memory(executor, label, round, count);
     }
-    const Offset overflowed = limit < enough ? executor.read(deferred.data()) : 0;
+    const Offset overflowed = limit < enough ? executor.read(deferred.ptr()) : 0;
     limit = limit < largest_in_scratch ? smaller(4 * limit, largest_in_scratch) : 8 * limit;
     if (overflowed > room) continue;
     pending = deferred.slice(1, overflowed);

@@ -11,8 +11,8 @@ namespace cairn::detail {
 template <bool Lists>
 struct SeenColumns {
   LocalIndex row;
-  LocalIndex* __restrict__ last_row;
-  LocalIndex* __restrict__ list;  // has room for one more than the row holds
+  RestrictPtr<LocalIndex> last_row;
+  RestrictPtr<LocalIndex> list;  // has room for one more than the row holds
   mutable int count = 0;
 
   KOKKOS_FORCEINLINE_FUNCTION static constexpr bool overflowed() { return false; }
@@ -27,9 +27,9 @@ struct SeenColumns {
 /// Counts into `offsets` if `columns` is null, and otherwise fills.
 template <class Device, class Source>
 void find_columns_by_slots(const Executor<Device>& executor, const Source& source,
-                           const PatternSize& size, Offset* offsets, LocalIndex* columns) {
+                           const PatternSize& size, Ptr<Offset> offsets, Ptr<LocalIndex> columns) {
   const double work = size.work();
-  const auto count = [&](LocalIndex row, LocalIndex* slots) {
+  const auto count = [&](LocalIndex row, Ptr<LocalIndex> slots) {
     const SeenColumns<false> seen{row, slots, nullptr, source.known_length(row)};
     if (seen.count < 0) {
       seen.count = 0;
@@ -37,15 +37,16 @@ void find_columns_by_slots(const Executor<Device>& executor, const Source& sourc
     }
     offsets[row] = seen.count;
   };
-  const auto fill = [&](LocalIndex row, LocalIndex* slots) {
+  const auto fill = [&](LocalIndex row, Ptr<LocalIndex> slots) {
     if (offsets[row + 1] == offsets[row]) return;
     const SeenColumns<true> seen{row, slots, slots + size.columns};
     source(Lanes<Device>{}, row, seen);
     constexpr int longest_for_counting = 160;
-    LocalIndex* sorted = columns + offsets[row];
+    Ptr<LocalIndex> sorted = columns + offsets[row];
     if (seen.count <= longest_for_counting)
       return sort_keys(Lanes<Device>{}, seen.list, seen.count, sorted);
-    std::sort(sorted, std::copy_n(seen.list, seen.count, sorted));
+    LocalIndex* first = bare(sorted, seen.count);
+    std::sort(first, std::copy_n(bare(seen.list, seen.count), seen.count, first));
   };
   if (columns == nullptr) {
     for_each_row_with_slots(executor, "cairn::count_columns", size.rows, size.columns, work, count);

@@ -7,8 +7,8 @@ namespace cairn::detail {
 // NOLINTBEGIN(bugprone-implicit-widening-of-multiplication-result): 32 bits reach across any row
 /// One GPU thread's part of a row times a vector: `count` entries that lie `stride` apart.
 template <class T>
-KOKKOS_FORCEINLINE_FUNCTION T row_times_vector(const LocalIndex* columns, const T* values,
-                                               int count, int stride, const T* x) {
+KOKKOS_FORCEINLINE_FUNCTION T row_times_vector(Ptr<const LocalIndex> columns, Ptr<const T> values,
+                                               int count, int stride, Ptr<const T> x) {
   // The matrix's loads are issued together, and then the vector's, to wait for memory only twice.
   constexpr int group = loads_in_flight;
   T sum{};

@@ -33,7 +33,7 @@ KOKKOS_FORCEINLINE_FUNCTION void for_each_sorted_place(const RowLanes& lanes, Ke
 /// Writes the distinct `keys` to `sorted` in ascending order, with a row's lanes.
 template <class RowLanes, class Keys>
 KOKKOS_FORCEINLINE_FUNCTION void sort_keys(const RowLanes& lanes, Keys keys, int length,
-                                           LocalIndex* sorted) {
+                                           Ptr<LocalIndex> sorted) {
   // Counting smaller keys needs no branch and no synchronisation, which outweighs its square cost
   // up to here.
   constexpr int longest_for_counting = 1024;

@@ -26,13 +26,13 @@ SplitMatrix<Scalar> make_split_matrix(const Layout& rows, const Layout& columns,
 template <class Scalar, class Device, class Offsets, class Columns>
 OwnedAndGhost<Scalar> split_by_owner(const Executor<Device>& executor, const Layout& column_layout,
                                      LocalIndex rows, Offsets offsets, Columns columns,
-                                     const Scalar* values, BlockShape shape) {
+                                     Ptr<const Scalar> values, BlockShape shape) {
   const GlobalIndex first = column_layout.begin();
   const GlobalIndex last = column_layout.end();
   const auto owned_lengths = allocate_offsets(executor, rows);
   const auto ghost_lengths = allocate_offsets(executor, rows);
-  Offset* owned_offsets = owned_lengths.data();
-  Offset* ghost_offsets = ghost_lengths.data();
+  Ptr<Offset> owned_offsets = owned_lengths.ptr();
+  Ptr<Offset> ghost_offsets = ghost_lengths.ptr();
   executor.for_each(
       "cairn::split::count", rows, CAIRN_LAMBDA(LocalIndex i) {
         Offset owned = 0;
@@ -50,20 +50,21 @@ OwnedAndGhost<Scalar> split_by_owner(const Executor<Device>& executor, const Lay
 
   const CsrRef<Scalar> near_rows = owned.ref();
   const CsrRef<Scalar> far_rows = ghost.ref();
-  LocalIndex* owned_columns = owned.columns.data();
-  GlobalIndex* global = global_columns.data();
+  Ptr<LocalIndex> owned_columns = owned.columns.ptr();
+  Ptr<GlobalIndex> global = global_columns.ptr();
   executor.for_each(
       "cairn::split::fill", rows, CAIRN_LAMBDA(LocalIndex i) {
         const auto near = near_rows.row(i);
         const auto far = far_rows.row(i);
         const auto copy = [&](const CsrRow<Scalar>& row, int k, Offset e) {
-          const Scalar* value = values + e * shape.size();
+          Ptr<const Scalar> value = values + e * shape.size();
           if (shape.size() == 1) {
             row.values[k] = *value;
             return;
           }
           for (int r = 0; r < shape.rows; ++r) {
-            for (int c = 0; c < shape.columns; ++c) row.value(k, r, c) = *value++;
+            for (int c = 0; c < shape.columns; ++c)
+              row.value(k, r, c) = value[r * shape.columns + c];
           }
         };
         int next_near = 0;
@@ -82,9 +83,9 @@ OwnedAndGhost<Scalar> split_by_owner(const Executor<Device>& executor, const Lay
 
   auto ghosts = distinct(executor, global_columns);
   const auto ghost_list = executor.upload("cairn::ghosts", ghosts);
-  const GlobalIndex* list = ghost_list.data();
+  Ptr<const GlobalIndex> list = ghost_list.ptr();
   const LocalIndex ghost_count = ghost.column_count = static_cast<LocalIndex>(ghosts.size());
-  LocalIndex* ghost_columns = ghost.columns.data();
+  Ptr<LocalIndex> ghost_columns = ghost.columns.ptr();
   executor.for_each(
       "cairn::split::number_ghosts", ghost.entries(),
       CAIRN_LAMBDA(Offset e) { ghost_columns[e] = position_of(list, ghost_count, global[e]); });

@@ -9,8 +9,8 @@ namespace cairn::detail {
 
 /// Column k of a row's owned and ghost entries together. The parts come by value, since a choice
 /// between members would keep their whole struct out of registers.
-KOKKOS_FORCEINLINE_FUNCTION LocalIndex joined_column(const LocalIndex* owned, int owned_length,
-                                                     const LocalIndex* ghost,
+KOKKOS_FORCEINLINE_FUNCTION LocalIndex joined_column(Ptr<const LocalIndex> owned, int owned_length,
+                                                     Ptr<const LocalIndex> ghost,
                                                      LocalIndex owned_columns, int k) {
   const bool is_owned = k < owned_length;
   return (is_owned ? owned : ghost)[is_owned ? k : k - owned_length] +

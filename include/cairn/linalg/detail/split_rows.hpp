@@ -47,7 +47,7 @@ OwnedAndGhost<Scalar> split_given(const Executor<Device>& executor, const Layout
   check_rows(executor, rows, columns.global_size(), given.offsets.ref(), given.columns.ref(),
              given.columns.size());
   auto parts = split_by_owner(executor, columns, rows.local_size(), given.offsets.ref(),
-                              given.columns.ref(), given.values.data(), {});
+                              given.columns.ref(), given.values.ptr(), {});
   return {sorted(executor, parts.owned), sorted(executor, parts.ghost), std::move(parts.ghosts)};
 }
 

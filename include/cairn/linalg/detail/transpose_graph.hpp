@@ -13,8 +13,8 @@ Graph transpose_graph_on_gpu(const Executor<Device>& executor, const Graph& grap
   const auto lengths =
       executor.template filled<Offset>("cairn::offsets", Offset{graph.column_count} + 1, 0);
   const auto places = executor.template allocate<LocalIndex>("cairn::places", graph.entries());
-  Offset* offsets = lengths.data();
-  LocalIndex* place = places.data();
+  Ptr<Offset> offsets = lengths.ptr();
+  Ptr<LocalIndex> place = places.ptr();
   executor.for_each(
       "cairn::transpose::count", graph.entries(), CAIRN_LAMBDA(Offset e) {
         // Kokkos has a single instruction for this only on the unsigned type.
@@ -23,7 +23,7 @@ Graph transpose_graph_on_gpu(const Executor<Device>& executor, const Graph& grap
       });
   Graph result = graph_from_lengths(executor, lengths, graph.row_count);
 
-  LocalIndex* unsorted = result.columns.data();
+  Ptr<LocalIndex> unsorted = result.columns.ptr();
   for_each_row(
       executor, "cairn::transpose::scatter", graph.row_count,
       shape_for(graph.row_count, graph.entries(), 2),
@@ -35,7 +35,7 @@ Graph transpose_graph_on_gpu(const Executor<Device>& executor, const Graph& grap
       });
 
   const GraphRef scattered = result.graph_ref();
-  LocalIndex* sorted = place;
+  Ptr<LocalIndex> sorted = place;
   for_each_row(
       executor, "cairn::transpose::sort", result.row_count,
       shape_for(result.row_count, result.entries(), 4),
@@ -59,7 +59,7 @@ Graph transpose_graph_on_cpu(const Executor<Device>& executor, const Graph& grap
   const auto counters = executor.template filled<LocalIndex>("cairn::places", threads * columns, 0);
   const auto for_each_entry = [&](const char* label, const auto& visit) {
     executor.for_each(label, threads, [&](Offset thread) {
-      LocalIndex* counter = counters.data() + thread * columns;
+      Ptr<LocalIndex> counter = counters.ptr() + thread * columns;
       const auto first = static_cast<LocalIndex>(graph.row_count * thread / threads);
       const auto last = static_cast<LocalIndex>(graph.row_count * (thread + 1) / threads);
       for (LocalIndex i = first; i < last; ++i) {
@@ -75,12 +75,12 @@ Graph transpose_graph_on_cpu(const Executor<Device>& executor, const Graph& grap
   executor.for_each("cairn::transpose::share", columns, [&](Offset j) {
     LocalIndex total = 0;
     for (Offset t = 0; t < threads; ++t)
-      total += std::exchange(counters.data()[t * columns + j], total);
-    lengths.data()[j] = total;
+      total += std::exchange(counters.ptr()[t * columns + j], total);
+    lengths.ptr()[j] = total;
   });
   Graph result = graph_from_lengths(executor, lengths, graph.row_count);
   for_each_entry("cairn::transpose::scatter",
-                 [carry, offsets = lengths.data(), rows = result.columns.data()](
+                 [carry, offsets = lengths.ptr(), rows = result.columns.ptr()](
                      LocalIndex i, LocalIndex j, Offset from, LocalIndex place) {
                    const Offset to = offsets[j] + place;
                    prefetch_ahead_of(rows + to, 64);

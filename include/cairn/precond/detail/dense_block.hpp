@@ -16,7 +16,7 @@ struct ColumnNote {
 /// Kernels' batched inverse does not pivot.
 template <class Scalar>
 struct DenseBlock {
-  Scalar* values;
+  Ptr<Scalar> values;
   int size;
 
   KOKKOS_FORCEINLINE_FUNCTION Scalar& operator()(int i, int j) const {
@@ -39,7 +39,8 @@ struct DenseBlock {
 
   /// Gauss-Jordan in place, with row pivoting. `notes` has room for `size`.
   template <class Device>
-  KOKKOS_INLINE_FUNCTION void invert(const Lanes<Device>& lanes, ColumnNote<Scalar>* notes) const {
+  KOKKOS_INLINE_FUNCTION void invert(const Lanes<Device>& lanes,
+                                     Ptr<ColumnNote<Scalar>> notes) const {
     const DenseBlock a = *this;
     lanes.for_each(size, [&](int j) { notes[j].diagonal = a(j, j); });
     for (int k = 0; k < size; ++k) {

@@ -10,9 +10,9 @@ template <class Scalar>
 struct FactorsRef {
   CsrRef<Scalar> lower;
   CsrRef<Scalar> upper;
-  Scalar* inverse_pivots;
-  const LocalIndex* rows;
-  const LocalIndex* places;
+  Ptr<Scalar> inverse_pivots;
+  Ptr<const LocalIndex> rows;
+  Ptr<const LocalIndex> places;
 
   KOKKOS_FORCEINLINE_FUNCTION LocalIndex row_at(LocalIndex place) const {
     return rows != nullptr ? rows[place] : place;
@@ -71,7 +71,7 @@ struct RowBySlots {
   CsrRow<Scalar> lower;
   CsrRow<Scalar> upper;
   LocalIndex index;
-  Scalar* slots;
+  Ptr<Scalar> slots;
 
   KOKKOS_FORCEINLINE_FUNCTION void open() {
     for (int k = 0; k < lower.length; ++k) slots[lower.columns[k]] = Scalar{};
@@ -94,7 +94,7 @@ struct FactorRow {
   bool eliminates;
   Real<Scalar> relaxation;
   /// Null unless one thread does all rows.
-  Scalar* slots;
+  Ptr<Scalar> slots;
 
   KOKKOS_INLINE_FUNCTION void operator()(const Lanes<Device>& /*lanes*/, LocalIndex place) const {
     const LocalIndex i = factors.row_at(place);

@@ -14,8 +14,8 @@ template <class Scalar, class Device, bool IsLower>
 struct SolveRow {
   FactorsRef<Scalar> factors;
   Real<Scalar> weight;
-  const Scalar* b;
-  Scalar* x;
+  Ptr<const Scalar> b;
+  Ptr<Scalar> x;
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const Lanes<Device>& lanes, LocalIndex place) const {
     const LocalIndex i = factors.row_at(place);
@@ -94,17 +94,17 @@ class TriangularFactors {
   void split(const Csr<Scalar>& a, double omega) { factor("cairn::sor::split", a, false, omega); }
 
   /// x = (I + L)^-1 D^-1 b.
-  void solve_lower(const Scalar* b, Scalar* x) const {
+  void solve_lower(Ptr<const Scalar> b, Ptr<Scalar> x) const {
     sweep("cairn::solve_lower", true, &lower_, SolveRow<Scalar, Device, true>{ref(), 1, b, x});
   }
 
   /// x = (I + U)^-1 D^-1 b.
-  void solve_upper(const Scalar* b, Scalar* x) const {
+  void solve_upper(Ptr<const Scalar> b, Ptr<Scalar> x) const {
     sweep("cairn::solve_upper", false, &upper_, SolveRow<Scalar, Device, false>{ref(), 1, b, x});
   }
 
   /// x = weight (I + U)^-1 (I + L)^-1 D^-1 b.
-  void solve(const Scalar* b, Scalar* x, double weight = 1) const {
+  void solve(Ptr<const Scalar> b, Ptr<Scalar> x, double weight = 1) const {
     solve_lower(b, x);
     SolveRow<Scalar, Device, false> row{ref(), static_cast<Real<Scalar>>(weight), x, x};
     row.factors.inverse_pivots = nullptr;
@@ -115,7 +115,7 @@ class TriangularFactors {
   const Executor<Device>& executor() const { return context_.executor<Device>(); }
 
   FactorsRef<Scalar> ref() const {
-    return {lower_.ref(), upper_.ref(), inverse_pivots_.data(), rows_.data(), places_.data()};
+    return {lower_.ref(), upper_.ref(), inverse_pivots_.ptr(), rows_.ptr(), places_.ptr()};
   }
 
   void factor(const char* label, const Csr<Scalar>& a, bool eliminates, double omega) {
@@ -123,7 +123,7 @@ class TriangularFactors {
                                          has_one_thread(context_) ? a.column_count : 0, Scalar{});
     sweep(label, true, nullptr,
           FactorRow<Scalar, Device>{a.ref(), ref(), eliminates, static_cast<Real<Scalar>>(omega),
-                                    slots.data()});
+                                    slots.ptr()});
   }
 
   // Lanes share the rows of `triangle`. Without one, each row has a single lane.

@@ -40,9 +40,9 @@ Csr<Scalar> renumber_ghosts(const Executor<Device>& executor, Csr<Scalar> block,
   if (old_ghosts.size() == new_ghosts.size() || block.entries() == 0) return block;
   const auto map = executor.upload("cairn::ghost_map", positions_in(new_ghosts, old_ghosts));
   const auto columns = executor.template allocate<LocalIndex>("cairn::columns", block.entries());
-  const LocalIndex* new_number = map.data();
-  const LocalIndex* from = block.columns.data();
-  LocalIndex* to = columns.data();
+  Ptr<const LocalIndex> new_number = map.ptr();
+  Ptr<const LocalIndex> from = block.columns.ptr();
+  Ptr<LocalIndex> to = columns.ptr();
   executor.for_each(
       "cairn::renumber_ghosts", block.entries(),
       CAIRN_LAMBDA(Offset e) { to[e] = new_number[from[e]]; });

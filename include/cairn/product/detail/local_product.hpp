@@ -82,7 +82,7 @@ class LocalProduct {
   bool is_empty() const { return right_length_ == 0; }
 
   /// First symbolic phase: the length of each selected row.
-  void count(Offset* lengths) const {
+  void count(Ptr<Offset> lengths) const {
     if (is_empty()) return executor_.fill(lengths, selection_.count, Offset{0});
     // Measured on meshes in two and three dimensions: most of a row's products share columns.
     const double products = left_length_ * right_length_;
@@ -93,8 +93,8 @@ class LocalProduct {
   /// Second symbolic phase. Row 0 of the selection is row `first` of `result`.
   void fill_pattern(const Graph& result, LocalIndex first = 0) const {
     if (result.entries() == 0) return;
-    fill_columns(executor_, source(), size(result.mean_length()), result.offsets.data() + first,
-                 result.columns.data());
+    fill_columns(executor_, source(), size(result.mean_length()), result.offsets.ptr() + first,
+                 result.columns.ptr());
   }
 
   /// Numeric phase. With `checks_pattern`, throws if an entry has no place in `result`.
@@ -107,13 +107,13 @@ class LocalProduct {
         !fill_if<6, 3, 6>(result, first, flag) && !fill_if<6, 6, 6>(result, first, flag)) {
       fill_if<0, 0, 0>(result, first, flag);
     }
-    if (checks_pattern && executor_.read(flag.data()) != 0) throw Error(outside_old_pattern);
+    if (checks_pattern && executor_.read(flag.ptr()) != 0) throw Error(outside_old_pattern);
   }
 
   CountedGraph counted() const {
     if (is_empty()) return {selection_.count, column_count_, {}, 0};
     const auto lengths = allocate_offsets(executor_, selection_.count);
-    count(lengths.data());
+    count(lengths.ptr());
     return count_graph(executor_, lengths, column_count_);
   }
 
@@ -153,7 +153,7 @@ class LocalProduct {
     CsrRef<Scalar> rows = result.ref();
     if (rows.graph.offsets != nullptr) rows.graph.offsets += first;
     ProductValues<Scalar, Device, Rows, Inner, Columns> kernel{local_, fetched_, selection_, rows,
-                                                               flag.data()};
+                                                               flag.ptr()};
     const char* label = "cairn::product_values";
     const Offset count = selection_.count;
     if constexpr (is_gpu<Device>) {
@@ -175,7 +175,7 @@ class LocalProduct {
                can_afford_slots(column_count_, work)) {
       for_each_row_with_slots(
           executor_, label, selection_.count, column_count_, work,
-          [&](LocalIndex i, LocalIndex* slots) { kernel.with_slots(i, slots); });
+          [&](LocalIndex i, Ptr<LocalIndex> slots) { kernel.with_slots(i, slots); });
     } else {
       for_each_row_on_lanes(executor_, label, count, {}, kernel);
     }

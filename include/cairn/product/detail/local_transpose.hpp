@@ -46,8 +46,8 @@ Csr<Scalar> transposed(const Executor<Device>& executor, const Csr<Scalar>& matr
     // A CPU knows each entry's final place as it goes, so it need not look the values up.
     if (shape.size() == 1 && matrix.entries() > 0) {
       const auto values = executor.template allocate<Scalar>("cairn::values", matrix.entries());
-      const auto carry = [flip, source = matrix.values.data(), target = values.data()](Offset from,
-                                                                                       Offset to) {
+      const auto carry = [flip, source = matrix.values.ptr(), target = values.ptr()](Offset from,
+                                                                                     Offset to) {
         prefetch_ahead_of(target + to, 128);
         target[to] = flip == Flip::adjoint ? conjugate(source[from]) : source[from];
       };

@@ -20,7 +20,7 @@ NeededRows columns_of_rows(const Executor<Device>& executor, const Graph& graph,
   if (reach.count == 0) return {};
   const LocalIndex begin = reach.first;
   const auto flags = executor.template filled<char>("cairn::batch::rows", reach.count, 0);
-  char* wanted = flags.data();
+  Ptr<char> wanted = flags.ptr();
   for_each_row(
       executor, "cairn::batch::mark_rows", count, shape_for(graph.row_count, graph.entries()),
       CAIRN_LAMBDA(const Lanes<Device>& lanes, LocalIndex i) {
@@ -65,8 +65,8 @@ class LocalTripleProduct {
     const auto owned = allocate_offsets(executor_, rows_);
     const auto ghost = has_ghosts ? allocate_offsets(executor_, rows_) : Array<Offset>{};
     sweep(false, [&](const Product& batch, LocalIndex first) {
-      batch.owned.count(owned.data() + first);
-      if (has_ghosts) batch.ghost.count(ghost.data() + first);
+      batch.owned.count(owned.ptr() + first);
+      if (has_ghosts) batch.ghost.count(ghost.ptr() + first);
     });
     return {count_graph(executor_, owned, p_.local.owned.column_count),
             has_ghosts ? count_graph(executor_, ghost, p_.local.ghost.column_count)

@@ -33,9 +33,9 @@ inline constexpr int longest_loose_row = is_gpu<Device> ? 1400 : 4096;
 
 template <class Scalar>
 struct LooseRef {
-  RowSpan* spans;
-  LocalIndex* columns;
-  Scalar* values;
+  Ptr<RowSpan> spans;
+  Ptr<LocalIndex> columns;
+  Ptr<Scalar> values;
 };
 
 /// Scalar rows that lie in any order, with unsorted columns. Ghost columns are numbered after the
@@ -61,7 +61,7 @@ struct LooseRows {
     values = executor.template allocate<Scalar>("cairn::loose::values", entries);
   }
 
-  LooseRef<Scalar> ref() const { return {spans.data(), columns.data(), values.data()}; }
+  LooseRef<Scalar> ref() const { return {spans.ptr(), columns.ptr(), values.ptr()}; }
 };
 
 template <class Scalar>
@@ -81,7 +81,7 @@ void place_rows(const Executor<Device>& executor, const Blocks<Scalar>& blocks,
                 const LooseRows<Scalar>& loose, LocalIndex first_row, Offset first_entry) {
   const SplitRef<Scalar> from = split_ref(blocks);
   const LooseRef<Scalar> to = loose.ref();
-  const bool copies = loose.values.data() != blocks.owned.values.data();
+  const bool copies = loose.values.ptr() != blocks.owned.values.ptr();
   executor.for_each(
       "cairn::loose::place", blocks.owned.row_count, CAIRN_LAMBDA(LocalIndex i) {
         const auto row = from.row(i, {});
@@ -118,15 +118,15 @@ Blocks<Scalar> blocks_for(const Executor<Device>& executor,
   for (const auto& piece : pieces) rows += static_cast<LocalIndex>(piece.spans.size());
   const auto owned_lengths = allocate_offsets(executor, rows);
   const auto ghost_lengths = ghost_columns > 0 ? allocate_offsets(executor, rows) : Array<Offset>{};
-  Offset* owned = owned_lengths.data();
-  Offset* ghost = ghost_lengths.data();
+  Ptr<Offset> owned = owned_lengths.ptr();
+  Ptr<Offset> ghost = ghost_lengths.ptr();
   Offset first = 0;
   for (const auto& piece : pieces) {
     const LooseRef<Scalar> from = piece.ref();
     executor.for_each(
         "cairn::loose::count", piece.spans.size(), CAIRN_LAMBDA(LocalIndex i) {
           const RowSpan span = from.spans[i];
-          const LocalIndex* keys = from.columns + span.begin();
+          Ptr<const LocalIndex> keys = from.columns + span.begin();
           const int near =
               ghost != nullptr ? count_below(keys, span.length(), owned_columns) : span.length();
           owned[first + i] = near;
@@ -146,8 +146,8 @@ template <class Scalar, class Device>
 void sort_into(const Executor<Device>& executor, const std::vector<LooseRows<Scalar>>& pieces,
                const Blocks<Scalar>& blocks) {
   const SplitRef<Scalar> to = split_ref(blocks);
-  LocalIndex* owned_columns = blocks.owned.columns.data();
-  LocalIndex* ghost_columns = blocks.ghost.columns.data();
+  Ptr<LocalIndex> owned_columns = blocks.owned.columns.ptr();
+  Ptr<LocalIndex> ghost_columns = blocks.ghost.columns.ptr();
   const RowShape shape = shape_for(blocks.owned.row_count, entries_of(blocks), 3);
   LocalIndex first = 0;
   for (const auto& piece : pieces) {
@@ -157,7 +157,7 @@ void sort_into(const Executor<Device>& executor, const std::vector<LooseRows<Sca
         CAIRN_LAMBDA(const Lanes<Device>& lanes, LocalIndex i) {
           const auto row = to.row(first + i, {});
           const Offset begin = from.spans[i].begin();
-          const LocalIndex* keys = from.columns + begin;
+          Ptr<const LocalIndex> keys = from.columns + begin;
           for_each_sorted_place(lanes, keys, row.length(), [&](int k, int place) {
             row.value(place) = from.values[begin + k];
             if (place < row.owned.length) {

@@ -11,10 +11,10 @@ namespace cairn::detail {
 /// A sparse row being summed, in a slot for each column. Empty slots hold zero and are not marked.
 template <class Scalar>
 struct RowInSlots {
-  Scalar* __restrict__ sums;
-  int* __restrict__ marks;
+  RestrictPtr<Scalar> sums;
+  RestrictPtr<int> marks;
   /// The columns in use, with room for one more than there are slots.
-  LocalIndex* __restrict__ list;
+  RestrictPtr<LocalIndex> list;
   Offset length = 0;
 
   [[gnu::always_inline]] void add(Offset column, Scalar value) {
@@ -40,7 +40,7 @@ Array<char> flag_nonempty_rows(const Executor<Device>& executor, const Graph& gr
   auto flags =
       executor.template filled<char>("cairn::row_flags", rows.empty() ? 0 : graph.row_count, 0);
   executor.for_each("cairn::flag_rows", rows.size(),
-                    [&](Offset k) { flags.data()[rows.data()[k]] = 1; });
+                    [&](Offset k) { flags.ptr()[rows.ptr()[k]] = 1; });
   return flags;
 }
 
@@ -110,7 +110,7 @@ class TripleMergeOnCpu {
   }
 
   Row row_at(Offset slot) const {
-    return {sums_.data() + slot, marks_.data() + slot, lists_.data() + slot};
+    return {sums_.ptr() + slot, marks_.ptr() + slot, lists_.ptr() + slot};
   }
 
   [[gnu::noinline]] void run(const Share& share, const MergePass<Scalar>& pass,
@@ -150,7 +150,7 @@ class TripleMergeOnCpu {
   /// Sums a row of R times A's owned block, and returns its length.
   [[gnu::noinline]] Offset times_a(const CsrRow<Scalar> left, RowRange reach, Row ra) const {
     const CsrRef<Scalar> a = a_.owned;
-    const Offset* offsets = a.graph.offsets;
+    Ptr<const Offset> offsets = a.graph.offsets;
     const Offset last = r_entries_ - left.begin - 1;
     for (Offset k = 0; k < left.length; ++k) {
       // Nothing tells a CPU's prefetcher which rows come next.
@@ -170,9 +170,9 @@ class TripleMergeOnCpu {
   template <int Copied>
   [[gnu::noinline]] Offset times_p(Row ra, RowRange reach, Row rap) const {
     constexpr int batch = 128;
-    const Offset* offsets = p_.owned.graph.offsets + reach.first;
-    const LocalIndex* p_columns = p_.owned.graph.columns;
-    const Scalar* p_values = p_.owned.values;
+    Ptr<const Offset> offsets = p_.owned.graph.offsets + reach.first;
+    Ptr<const LocalIndex> p_columns = p_.owned.graph.columns;
+    Ptr<const Scalar> p_values = p_.owned.values;
     const Offset last_begin = p_entries_ - Copied;
     LocalIndex columns[batch * Copied];
     Scalar terms[batch * Copied];
@@ -188,7 +188,8 @@ class TripleMergeOnCpu {
         const Offset length = offsets[ra.list[t] + 1] - begin;
         const Scalar factor = ra.take(ra.list[t]);
         if (takes_shortcut(length <= Copied && begin <= last_begin)) {
-          std::memcpy(columns + count, p_columns + begin, Copied * sizeof(LocalIndex));
+          std::memcpy(columns + count, bare(p_columns + begin, Copied),
+                      Copied * sizeof(LocalIndex));
           for (int k = 0; k < Copied; ++k) terms[count + k] = factor * p_values[begin + k];
           count += length;
         } else {
@@ -203,7 +204,7 @@ class TripleMergeOnCpu {
 
   /// Adds to `rap` what comes of A's ghost block. Its columns have the slots after those in reach.
   void times_ghosts_of_a(const CsrRow<Scalar> left, RowRange reach, Row ra, Row& rap) const {
-    const char* has_ghosts = a_has_ghosts_.data();
+    Ptr<const char> has_ghosts = a_has_ghosts_.ptr();
     const Offset owned = ra.length;
     for (int k = 0; k < left.length; ++k) {
       if (takes_shortcut(has_ghosts[left.columns[k]] == 0)) continue;
@@ -215,7 +216,7 @@ class TripleMergeOnCpu {
 
   /// Adds a row of R A times P's ghost block to `rap`.
   void times_ghosts_of_p(const Row ra, RowRange reach, Row& rap) const {
-    const char* has_ghosts = p_has_ghosts_.data() + reach.first;
+    Ptr<const char> has_ghosts = p_has_ghosts_.ptr() + reach.first;
     for (Offset t = 0; t < ra.length; ++t) {
       const LocalIndex slot = ra.list[t];
       if (takes_shortcut(has_ghosts[slot] == 0)) continue;

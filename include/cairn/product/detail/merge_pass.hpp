@@ -21,14 +21,14 @@ struct MergePass {
   /// place in the list.
   LocalIndex first = 0;
   LocalIndex count = 0;
-  const LocalIndex* rows = nullptr;
+  Ptr<const LocalIndex> rows = nullptr;
   bool is_sample = false;
   /// The number of rows that were too long, and then each bin's fill.
-  std::uint64_t* counters = nullptr;
+  Ptr<std::uint64_t> counters = nullptr;
   int bins = 1;
   Offset bin_size = 0;
   /// Lists the rows that were too long, as far as there is room.
-  LocalIndex* deferred = nullptr;
+  Ptr<LocalIndex> deferred = nullptr;
   Offset deferred_room = 0;
 
   KOKKOS_FORCEINLINE_FUNCTION LocalIndex row_at(LocalIndex index) const {
@@ -39,7 +39,7 @@ struct MergePass {
   KOKKOS_FORCEINLINE_FUNCTION Offset claim(LocalIndex salt, Offset length) const {
     const Offset bin = hash(salt, 4) & (bins - 1);
     const auto start = static_cast<Offset>(Kokkos::atomic_fetch_add(
-        counters + (bin + 1) * counter_spacing, static_cast<std::uint64_t>(length)));
+        &counters[(bin + 1) * counter_spacing], static_cast<std::uint64_t>(length)));
     return start + length <= bin_size ? bin * bin_size + start : -1;
   }
 
@@ -48,7 +48,7 @@ struct MergePass {
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void defer(LocalIndex index) const {
-    const auto at = static_cast<Offset>(Kokkos::atomic_fetch_add(counters, std::uint64_t{1}));
+    const auto at = static_cast<Offset>(Kokkos::atomic_fetch_add(&counters[0], std::uint64_t{1}));
     if (at < deferred_room) deferred[at] = row_at(index);
   }
 };

@@ -18,7 +18,7 @@ struct LengthEstimate {
 template <class Device>
 void scatter_sample(const Executor<Device>& executor, const Array<LocalIndex>& sample,
                     RowRange rows) {
-  LocalIndex* listed = sample.data();
+  Ptr<LocalIndex> listed = sample.ptr();
   const Offset size = sample.size();
   executor.for_each(
       "cairn::merge::choose_sample", size, CAIRN_LAMBDA(Offset s) {
@@ -40,8 +40,8 @@ class MergedProduct {
       : executor_(executor), columns_(columns), merge_(std::move(merge)) {}
 
   std::optional<LengthEstimate> estimate(RowRange rows) const {
-    // A result that is this small even if dense is not worth a GPU's extra launch.
-    constexpr Offset few_entries = is_gpu<Device> ? 1 << 17 : 0;
+    const Offset few_entries =
+        is_gpu<Device> ? executor_.thresholds().unsampled_product_entries : 0;
     if (Offset{rows.count} * columns_ <= few_entries) return {{1.0 * columns_, columns_}};
 
     // A GPU samples a thousand rows as quickly as one.
@@ -52,9 +52,9 @@ class MergedProduct {
     const auto spans = executor_.template allocate<RowSpan>("cairn::sample", size);
     scatter_sample(executor_, listed, rows);
     MergePass<Scalar> pass{};
-    pass.result.spans = spans.data();
+    pass.result.spans = spans.ptr();
     pass.count = size;
-    pass.rows = listed.data();
+    pass.rows = listed.ptr();
     pass.is_sample = true;
     if (!run_rounds(pass, longest_loose_row<Device>, 1)) return std::nullopt;
 
@@ -75,7 +75,7 @@ class MergedProduct {
 
   /// Writes the rows' spans to `spans`, and their entries to `store`, which grows if it must and
   /// keeps `spare_entries` free at its end. Returns about the number of entries.
-  std::optional<Offset> run(RowRange rows, LengthEstimate guess, RowSpan* spans,
+  std::optional<Offset> run(RowRange rows, LengthEstimate guess, Ptr<RowSpan> spans,
                             LooseRows<Scalar>& store, Offset spare_entries) const {
     constexpr Offset rows_per_bin = 1 << 17;  // so many that all bins fill alike
     constexpr Offset most_bins = 16;
@@ -93,7 +93,7 @@ class MergedProduct {
     for (Offset needed = expected / pass.bins + threads * chunk + 1;;) {
       store.reserve(executor_, pass.bins * needed + spare_entries);
       pass.bin_size = (store.columns.size() - spare_entries) / pass.bins;
-      pass.result = {spans, store.columns.data(), store.values.data()};
+      pass.result = {spans, store.columns.ptr(), store.values.ptr()};
       const auto fill = run_rounds(pass, guess.usual_longest, chunk);
       if (!fill) return std::nullopt;
       if (fill->fullest_bin <= pass.bin_size) return fill->entries;
@@ -112,14 +112,14 @@ class MergedProduct {
     const char* label = pass.is_sample ? "cairn::merge::sample" : "cairn::merge::rows";
     const auto counters = executor_.template filled<std::uint64_t>(
         "cairn::merge::counters", Offset{pass.bins + 1} * pass.counter_spacing, 0);
-    pass.counters = counters.data();
+    pass.counters = counters.ptr();
     const int most = smaller(longest_loose_row<Device>, columns_);
     for (Array<LocalIndex> pending;; longest = 4 * longest + max_lanes) {
       const bool is_last = !is_gpu<Device> || longest >= most;
       pass.deferred_room = is_last ? 0 : smaller(pass.count, pass.count / 16 + (1 << 16));
       const auto deferred =
           executor_.template allocate<LocalIndex>("cairn::deferred_rows", pass.deferred_room);
-      pass.deferred = deferred.data();
+      pass.deferred = deferred.ptr();
       merge_(label, pass, smaller(longest, most), chunk);
 
       const auto counted = executor_.download(counters);
@@ -130,9 +130,9 @@ class MergedProduct {
             static_cast<Offset>(*std::max_element(counted.begin(), counted.end())),
             static_cast<Offset>(std::accumulate(counted.begin(), counted.end(), std::uint64_t{0}))};
       }
-      executor_.fill(counters.data(), 1, std::uint64_t{0});
+      executor_.fill(counters.ptr(), 1, std::uint64_t{0});
       pending = deferred;
-      pass.rows = pending.data();
+      pass.rows = pending.ptr();
     }
   }
 

@@ -44,7 +44,7 @@ bool add_piece(Pieces<Scalar>& pieces, const MergedProduct<Scalar, Device>& prod
   const auto lengths = product.estimate(rows);
   auto& piece = pieces.emplace_back();
   piece.spans = spans.slice(rows.first, rows.count);
-  return lengths && product.run(rows, *lengths, piece.spans.data(), piece, 0);
+  return lengths && product.run(rows, *lengths, piece.spans.ptr(), piece, 0);
 }
 
 /// A GPU's tables cannot hold a row of R A, so it forms A P first, a batch at a time.
@@ -65,8 +65,8 @@ Pieces<Scalar> pieces_on_gpu(const Executor<Device>& executor, const Blocks<Scal
 
   // A P is held only in parts of about this size, so that setup needs no more than the solver.
   constexpr double share_of_a = 0.4;
-  constexpr double fewest_entries = 2e7;
-  const double part = larger(fewest_entries, share_of_a * static_cast<double>(entries_of(a)));
+  const double part = larger(executor.thresholds().product_part_entries,
+                             share_of_a * static_cast<double>(entries_of(a)));
   const auto count = static_cast<int>(std::ceil(ap_lengths->mean * fine_rows / part));
   const auto batches = plan_batches(executor, r.owned, std::clamp(count, 1, r.owned.row_count));
   LocalIndex widest = 0;
@@ -78,7 +78,7 @@ Pieces<Scalar> pieces_on_gpu(const Executor<Device>& executor, const Blocks<Scal
   for (const auto& [coarse, fine] : batches) {
     const LengthEstimate room{ap_lengths->mean * widest / fine.count, ap_lengths->usual_longest};
     const auto entries =
-        a_times_p.run(fine, room, ap.spans.data() + fine.first, ap, entries_of(fetched_ap));
+        a_times_p.run(fine, room, ap.spans.ptr() + fine.first, ap, entries_of(fetched_ap));
     if (!entries) return {};
     if (batches.size() == 1) loose_p = {};
     place_rows(executor, fetched_ap, ap, fine_rows, ap.columns.size() - entries_of(fetched_ap));

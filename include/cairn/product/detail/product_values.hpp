@@ -15,7 +15,7 @@ struct RowRange {
 struct RowSelection {
   LocalIndex first = 0;
   LocalIndex count = 0;
-  const char* wanted = nullptr;
+  Ptr<const char> wanted = nullptr;
 
   KOKKOS_FORCEINLINE_FUNCTION bool skips(LocalIndex i) const {
     return wanted != nullptr && wanted[i] == 0;
@@ -69,7 +69,7 @@ KOKKOS_FORCEINLINE_FUNCTION void for_each_product(const Lanes<Device>& lanes,
     return Entry{term.right.graph.columns[e], term.right.values[e]};
   };
   const auto load = [&](int k) {
-    const Offset* ends = term.right.graph.offsets + (left.columns[k] - term.origin);
+    Ptr<const Offset> ends = term.right.graph.offsets + (left.columns[k] - term.origin);
     const GraphRow right{nullptr, ends[0], static_cast<int>(ends[1] - ends[0])};
     // A lane with nothing to do reads the matrix's first entry, which saves a branch.
     return Step{right, left.values[k],
@@ -98,13 +98,13 @@ struct ProductValues {
   Term<CsrRef<Scalar>> fetched;
   RowSelection selection;
   CsrRef<Scalar> result;
-  int* is_off_pattern;  // null if the pattern is known to be right
+  Ptr<int> is_off_pattern;  // null if the pattern is known to be right
   /// What fits in a row's scratch memory: entries of the result, and that rounded up for searching.
   int scratch_entries = 0;
   int scratch_keys = 0;
 
   /// On a CPU, with `slots` to map a column to its place in the row.
-  void with_slots(LocalIndex i, LocalIndex* slots) const {
+  void with_slots(LocalIndex i, Ptr<LocalIndex> slots) const {
     if (selection.skips(i)) return;
     const CsrRow<Scalar> row = result_row(i);
     for (int k = 0; k < row.length; ++k) slots[row.columns[k]] = k;
@@ -124,7 +124,7 @@ struct ProductValues {
 
  private:
   struct SlotOf {
-    const LocalIndex* slots;
+    Ptr<const LocalIndex> slots;
     KOKKOS_FORCEINLINE_FUNCTION int operator()(LocalIndex column) const { return slots[column]; }
   };
 

@@ -69,9 +69,8 @@ class Products {
     const Blocks<Scalar> blocks = bring(place, blocks_of(old));
     refill(blocks);
     const auto bring_home = [&](const Array<Scalar>& to, const Array<Scalar>& from) {
-      if (to.data() == from.data()) return;
-      copy_between(context_.executor<Device>(), place.executor(), to.data(), from.data(),
-                   to.size());
+      if (to.ptr() == from.ptr()) return;
+      copy_between(context_.executor<Device>(), place.executor(), to.ptr(), from.ptr(), to.size());
     };
     bring_home(old.owned.values, blocks.owned.values);
     bring_home(old.ghost.values, blocks.ghost.values);

@@ -12,16 +12,16 @@ template <class Scalar, class Device>
 Csr<Scalar> select_rows(const Executor<Device>& executor, const Csr<Scalar>& matrix,
                         const Array<LocalIndex>& rows) {
   const CsrRef<Scalar> from = matrix.ref();
-  const LocalIndex* listed = rows.data();
+  Ptr<const LocalIndex> listed = rows.ptr();
   const auto lengths = allocate_offsets(executor, static_cast<LocalIndex>(rows.size()));
-  Offset* length = lengths.data();
+  Ptr<Offset> length = lengths.ptr();
   executor.for_each(
       "cairn::select_rows::count", rows.size(),
       CAIRN_LAMBDA(LocalIndex i) { length[i] = from.row(listed[i]).length; });
   const auto result = with_values<Scalar>(
       executor, graph_from_lengths(executor, lengths, matrix.column_count), matrix.shape);
   const CsrRef<Scalar> to = result.ref();
-  LocalIndex* columns = result.columns.data();
+  Ptr<LocalIndex> columns = result.columns.ptr();
   for_each_row(
       executor, "cairn::select_rows::copy", rows.size(),
       shape_for(rows.size(), result.values.size()),
@@ -49,7 +49,7 @@ Graph sources_of(const Executor<Device>& executor, const std::vector<LocalIndex>
   const auto count = static_cast<LocalIndex>(targets.size());
   if (count == 0) return {row_count, 0, {}, {}};
   const auto lengths = executor.filled("cairn::offsets", Offset{count} + 1, Offset{1});
-  executor.counts_to_offsets(lengths.data(), count);
+  executor.counts_to_offsets(lengths.ptr(), count);
   return transpose_graph(
       executor, {count, row_count, lengths, executor.upload("cairn::boundary_rows", targets)});
 }
@@ -71,7 +71,7 @@ Csr<Scalar> collect_pieces(const Executor<Device>& executor, const Csr<Scalar>& 
   const GraphRef parts_of = sources.graph_ref();
   const CsrRef<Scalar> from = pieces.ref();
   const auto lengths = allocate_offsets(executor, row_count);
-  Offset* length = lengths.data();
+  Ptr<Offset> length = lengths.ptr();
   executor.for_each(
       "cairn::collect_pieces::count", row_count, CAIRN_LAMBDA(LocalIndex i) {
         const GraphRow parts = parts_of.row(i);
@@ -81,7 +81,7 @@ Csr<Scalar> collect_pieces(const Executor<Device>& executor, const Csr<Scalar>& 
   const auto result = with_values<Scalar>(
       executor, graph_from_lengths(executor, lengths, pieces.column_count), pieces.shape);
   const CsrRef<Scalar> to = result.ref();
-  LocalIndex* columns = result.columns.data();
+  Ptr<LocalIndex> columns = result.columns.ptr();
   executor.for_each(
       "cairn::collect_pieces::copy", row_count, CAIRN_LAMBDA(LocalIndex i) {
         const GraphRow parts = parts_of.row(i);

@@ -24,7 +24,10 @@ class SolverLog {
   Scope open(const Context& context, Phase phase) {
     if (is_wanted_ && !(log_ && log_->context() == context)) {
       log_.emplace(context, [context] { context.executor<Device>().fence(); });
-      ranks_on_a_gpu_ = is_gpu<Device> ? most_ranks_on_a_gpu(context.comm(), gpu_address()) : 0;
+      ranks_on_a_gpu_ =
+          is_gpu<Device>
+              ? most_ranks_on_a_gpu(context.comm(), gpu_address(context.executor<Device>().space()))
+              : 0;
     }
     return {{context.log(), log_ ? &*log_ : context.log()},
             {context.transport().is_direct, false},

@@ -23,8 +23,8 @@ struct System {
   /// Collective. The norm of v divided by the diagonal, or zero if no diagonal is known.
   double scaled_norm(const Vector& v) const {
     if (!rows) return 0;
-    const Scalar* inverse = rows->inverse_diagonal.data();
-    const Scalar* entries = v.data();
+    Ptr<const Scalar> inverse = rows->inverse_diagonal.ptr();
+    Ptr<const Scalar> entries = v.ptr();
     return norm_of<Wide<Scalar>, Device>(
         v.layout(),
         CAIRN_LAMBDA(LocalIndex i) { return Wide<Scalar>(inverse[i]) * Wide<Scalar>(entries[i]); });
@@ -35,8 +35,8 @@ struct System {
   Norms norms(const Vector& v) const {
     if (!rows) return {v.norm(), 0};
     using Squares = Sums<double, 2>;
-    const Scalar* inverse = rows->inverse_diagonal.data();
-    const Scalar* entries = v.data();
+    Ptr<const Scalar> inverse = rows->inverse_diagonal.ptr();
+    Ptr<const Scalar> entries = v.ptr();
     Squares squares = v.executor().template sum<Squares>(
         "cairn::norms", v.local_size(), CAIRN_LAMBDA(LocalIndex i, Squares & sums) {
           sums[0] += squared(Wide<Scalar>(entries[i]));
@@ -60,10 +60,10 @@ struct System {
   /// Solves each decoupled row for its own unknown. A Krylov method would otherwise spend a digit's
   /// worth of iterations on each digit of a penalty.
   void solve_decoupled_rows(const Vector& r, Vector& x) const {
-    const char* is_decoupled = rows->is_decoupled.data();
-    const Scalar* inverse = rows->inverse_diagonal.data();
-    const Scalar* residual = r.data();
-    Scalar* solution = x.data();
+    Ptr<const char> is_decoupled = rows->is_decoupled.ptr();
+    Ptr<const Scalar> inverse = rows->inverse_diagonal.ptr();
+    Ptr<const Scalar> residual = r.ptr();
+    Ptr<Scalar> solution = x.ptr();
     x.executor().for_each(
         "cairn::solve_decoupled_rows", x.local_size(), CAIRN_LAMBDA(LocalIndex i) {
           if (is_decoupled[i] != 0) solution[i] += inverse[i] * residual[i];
@@ -72,9 +72,9 @@ struct System {
 
   /// Zeroes what is only rounding in decoupled rows of r. In a penalty row that can dwarf the rest.
   void drop_rounding(const Vector& b, Vector& r) const {
-    const char* is_decoupled = rows->is_decoupled.data();
-    const Scalar* rhs = b.data();
-    Scalar* residual = r.data();
+    Ptr<const char> is_decoupled = rows->is_decoupled.ptr();
+    Ptr<const Scalar> rhs = b.ptr();
+    Ptr<Scalar> residual = r.ptr();
     const Real<Scalar> rounding = 4 * epsilon<Scalar>;
     r.executor().for_each(
         "cairn::drop_rounding", r.local_size(), CAIRN_LAMBDA(LocalIndex i) {
