@@ -29,6 +29,7 @@ endif()
 set(CMAKE_CXX_EXTENSIONS OFF)  # Kokkos requires it
 include(GNUInstallDirs)
 include(lib/cmake/dependencies.cmake)
+include(lib/cmake/standard_library.cmake)
 find_package(LAPACK REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(Kokkos REQUIRED)

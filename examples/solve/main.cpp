@@ -12,25 +12,59 @@ namespace {
 
 enum ExitStatus { converged, not_converged, bad_input, out_of_memory };
 
+void require_one_object(const cairn::Context& context, const std::string& file,
+                        const Request& request) {
+  const std::size_t count =
+      file.empty() ? 1 : cairn::io::count_objects(context, file, request.reading);
+  if (count > 1) {
+    throw cairn::Error(file + ": the file holds " + std::to_string(count) +
+                       " vectors or matrices, and only one can be used");
+  }
+}
+
+template <class Scalar>
+cairn::DistCsrMatrix<Scalar> read_square_matrix(const cairn::Context& context,
+                                                const Request& request) {
+  auto matrix = cairn::io::read_matrix<Scalar>(context, request.matrix_file, request.reading);
+  const auto rows = matrix.row_layout().global_size();
+  const auto columns = matrix.column_layout().global_size();
+  if (rows != columns) {
+    throw cairn::Error(request.matrix_file + ": the matrix is " + std::to_string(rows) + " x " +
+                       std::to_string(columns) + ", not square");
+  }
+  if (request.coordinates_file.empty() || context.comm().size() == 1) return matrix;
+  // Each rank must own whole nodes.
+  auto reading = request.reading;
+  reading.block_size =
+      cairn::io::block_size_for_coordinates(matrix, request.coordinates_file, reading);
+  if (reading.block_size == matrix.block_size()) return matrix;
+  return cairn::io::read_matrix<Scalar>(context, request.matrix_file, reading);
+}
+
 template <class Scalar>
 cairn::LinearSystem<Scalar> read_system(const cairn::Context& context, const Request& request) {
-  const auto matrix = cairn::io::read_matrix<Scalar>(context, request.matrix_file, request.reading);
+  const auto matrix = read_square_matrix<Scalar>(context, request);
   const auto& layout = matrix.row_layout();
-  if (layout.global_size() != matrix.column_layout().global_size()) {
-    throw cairn::Error(request.matrix_file + ": the matrix is " +
-                       std::to_string(layout.global_size()) + " x " +
-                       std::to_string(matrix.column_layout().global_size()) + ", not square");
+  const bool has_rhs_file = !request.rhs_file.empty();
+  auto rhs =
+      has_rhs_file
+          ? cairn::io::read_vector<Scalar>(layout, request.rhs_file, request.reading)
+          : cairn::io::read_following_vector<Scalar>(layout, request.matrix_file, request.reading);
+  const std::size_t used = rhs && !has_rhs_file ? 2 : 1;
+  const std::size_t held = cairn::io::count_objects(context, request.matrix_file, request.reading);
+  if (held > used) {
+    context.output() << "Note: " << request.matrix_file << " holds " << held
+                     << " matrices and vectors, of which "
+                     << (used == 1 ? "the first is" : "the first two are") << " used\n";
   }
-  if (!request.rhs_file.empty()) {
-    return {matrix, cairn::io::read_vector<Scalar>(layout, request.rhs_file, request.reading)};
-  }
-  auto rhs = cairn::io::read_following_vector<Scalar>(layout, request.matrix_file, request.reading);
   if (!rhs) matrix.apply(cairn::gallery::suite_vector<Scalar>(layout), rhs.emplace(layout));
   return {matrix, *rhs};
 }
 
 template <class Scalar>
 cairn::LinearSystem<Scalar> load_system(const cairn::Context& context, const Request& request) {
+  require_one_object(context, request.rhs_file, request);
+  require_one_object(context, request.coordinates_file, request);
   const bool is_model = !request.problem.empty();
   auto system = is_model ? cairn::gallery::make<Scalar>(context, request.problem, *request.n)
                          : read_system<Scalar>(context, request);
@@ -80,12 +114,15 @@ ExitStatus solve(const cairn::Context& context, const Request& request) {
     next.first_seconds = best.first_seconds;
     if (next.seconds() < best.seconds()) best = next;
   }
+  if (!options.ksp.view) {
+    for (const auto& note : best.report.notes) context.output() << "Note: " << note << '\n';
+  }
   context.output() << to_summary(best) << std::flush;
   if (!best.result.converged() && !options.ksp.converged_reason) {
     context.output() << "  " << best.result.advice << std::endl;
   }
-  if (!request.json_file.empty()) cairn::io::write_text(context, request.json_file, to_json(best));
   if (!request.solution_file.empty()) cairn::io::write(request.solution_file, x);
+  if (!request.json_file.empty()) cairn::io::write_text(context, request.json_file, to_json(best));
   return best.result.converged() ? converged : not_converged;
 }
 
@@ -95,8 +132,8 @@ ExitStatus run(const cairn::Context& context, int argc, const char* const* argv)
     context.output() << request.help;
     return converged;
   }
-  if (!request.options.ksp.view) {
-    for (const auto& note : request.options.notes) context.output() << "Note: " << note << '\n';
+  for (const auto& file : {request.solution_file, request.json_file}) {
+    if (!file.empty()) cairn::io::require_writable(context, file);
   }
   if (request.options.memory_budget)
     context.memory().set_budget(request.options.memory_budget->count);
@@ -111,7 +148,10 @@ ExitStatus run(const cairn::Context& context, int argc, const char* const* argv)
 ExitStatus run_and_report(int argc, const char* const* argv) {
   const cairn::Context context(MPI_COMM_WORLD);
   try {
-    return run(context, argc, argv);
+    const ExitStatus status = run(context, argc, argv);
+    if (context.comm().any(!std::cout.flush()))
+      throw cairn::Error("cannot write to standard output");
+    return status;
   } catch (const cairn::Error& error) {
     if (context.comm().rank() == 0) std::cerr << "cairn-solve: " << error.what() << std::endl;
     return dynamic_cast<const cairn::OutOfMemory*>(&error) != nullptr ? out_of_memory : bad_input;

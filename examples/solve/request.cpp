@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cairn/core/version.hpp>
+#include <filesystem>
 
 namespace {
 
@@ -24,7 +25,8 @@ void declare_request(cairn::OptionTable& table, Request& request, std::optional<
   table.add("-near_null_space", request.near_null_space_file,
             "A file with one column, or one PETSc vector, for each mode.");
   table.add("-o", request.solution_file,
-            "Writes x: Matrix Market if the name ends in .mtx, else PETSc binary.");
+            "Writes x: Matrix Market if the name ends in .mtx, else PETSc binary. With .gz behind, "
+            "it is gzipped.");
   table.add("-json", request.json_file, "Writes a report.");
   table.add("-repeat", request.repeat,
             "Sets up and solves this many times from scratch, and reports the fastest.");
@@ -39,6 +41,37 @@ void check(const Request& request) {
   }
   if (request.repeat < 1) throw cairn::Error("-repeat must be at least 1");
   request.options.validate();
+}
+
+// Neither need exist. Any number of writers can share a terminal or a pipe.
+bool are_one_file(const std::string& first, const std::string& second) {
+  namespace fs = std::filesystem;
+  std::error_code ignored;
+  if (first.empty() || second.empty()) return false;
+  if (fs::exists(first, ignored))
+    return fs::is_regular_file(first, ignored) && fs::equivalent(first, second, ignored);
+  const auto whole = [&](const std::string& path) {
+    return fs::weakly_canonical(fs::absolute(path), ignored);
+  };
+  return !whole(first).empty() && whole(first) == whole(second);
+}
+
+void protect_inputs(const Request& request, std::vector<std::string> inputs) {
+  const std::filesystem::path matrix = request.matrix_file;
+  inputs.insert(inputs.end(),
+                {matrix, request.rhs_file, request.coordinates_file, request.near_null_space_file});
+  if (!matrix.empty()) inputs.push_back(matrix.string() + ".info");
+  if (matrix.extension() == ".gz")
+    inputs.push_back(std::filesystem::path(matrix).replace_extension(".info"));
+  for (const auto& output : {request.solution_file, request.json_file}) {
+    for (const auto& input : inputs) {
+      if (are_one_file(output, input))
+        throw cairn::Error("the output " + output + " would replace the input " + input);
+    }
+  }
+  if (request.json_file.rfind("/dev/", 0) != 0 &&
+      are_one_file(request.solution_file, request.json_file))
+    throw cairn::Error("-o and -json name the same file, " + request.json_file);
 }
 
 }  // namespace
@@ -71,5 +104,6 @@ Request read_request(int argc, const char* const* argv) {
   if (block_size && *block_size < 1) throw cairn::Error("-mat_block_size must be at least 1");
   request.reading.block_size = block_size.value_or(0);
   check(request);
+  protect_inputs(request, table.files_read());
   return request;
 }

@@ -24,5 +24,5 @@ struct Request {
   std::string help;
 };
 
-/// Throws cairn::Error if the command line is wrong.
+/// Throws cairn::Error if the command line is wrong, or if an output would replace an input.
 Request read_request(int argc, const char* const* argv);

@@ -26,38 +26,34 @@ class Solver : public Operator<Scalar, Device> {
   /// any other Operator is the preconditioner itself. Both are copied, as handles.
   template <class A, class P, class = IfOperator<A>, class = IfOperator<P>>
   Solver(const A& a, const P& preconditioning, const Options& options = {})
-      : state_(std::make_shared<detail::SolverState<Scalar, Device>>(options)) {
-    update(a, preconditioning, Reuse::rebuild);
-  }
+      : state_(std::make_shared<State>(handles(a, preconditioning), options)) {}
 
-  /// Starts from zero, or from x with ksp.initial_guess_nonzero. Whatever the outcome, the work is
-  /// complete on return and x holds the last iterate, unless a method that the solver moved on to
-  /// left it worse than the zero it began from.
-  SolveResult solve(const Vector& b, Vector& x) const {
-    return state_->solve(b, x, state_->options().ksp.initial_guess_nonzero);
-  }
+  /// Starts from zero, or from x with ksp.initial_guess_nonzero. The work is complete on return.
+  /// After a failure x is no worse than it was at the start, and the result describes that x.
+  SolveResult solve(const Vector& b, Vector& x) const { return state_->solve(b, x, false); }
 
   /// Call after changing the values of the operators in place. The Krylov method always uses the
   /// new values; `reuse` says what becomes of the preconditioner.
-  void update(Reuse reuse) { state_->set_operators(state_->a(), state_->source(), reuse); }
+  void update(Reuse reuse) { state_->update(state_->operators(), reuse); }
 
   /// The same for a new matrix. A refresh on another pattern rebuilds.
   void update(const Matrix& matrix, Reuse reuse) { update(matrix, matrix, reuse); }
 
   template <class A, class P, class = IfOperator<A>, class = IfOperator<P>>
   void update(const A& a, const P& preconditioning, Reuse reuse) {
-    state_->set_operators(std::make_shared<A>(a), std::make_shared<P>(preconditioning), reuse);
+    state_->update(handles(a, preconditioning), reuse);
   }
 
+  /// Any ranks may have monitors. What one throws ends the solve on all.
   void add_monitor(Monitor monitor) { state_->add_monitor(std::move(monitor)); }
 
   const SolverReport& report() const { return state_->report(); }
 
-  const Layout& row_layout() const override { return state_->a()->row_layout(); }
+  const Layout& row_layout() const override { return state_->operators().layout(); }
 
   /// A solve from zero whose result is dropped, for use as a preconditioner.
   void apply(const Vector& b, Vector& x) const override {
-    static_cast<void>(state_->solve(b, x, false));
+    static_cast<void>(state_->solve(b, x, true));
   }
 
   friend std::ostream& operator<<(std::ostream& out, const Solver& solver) {
@@ -65,7 +61,14 @@ class Solver : public Operator<Scalar, Device> {
   }
 
  private:
-  std::shared_ptr<detail::SolverState<Scalar, Device>> state_;
+  using State = detail::SolverState<Scalar, Device>;
+
+  template <class A, class P>
+  static typename State::Given handles(const A& a, const P& preconditioning) {
+    return {std::make_shared<A>(a), std::make_shared<P>(preconditioning)};
+  }
+
+  std::shared_ptr<State> state_;
 };
 
 template <class A, class P>

@@ -9,15 +9,32 @@ namespace {
 
 using detail::Channel;
 
+// An MPI has only so many communicators, and by default aborts when they run out.
+MPI_Comm derive(MPI_Comm parent, const std::function<int(MPI_Comm*)>& make) {
+  MPI_Errhandler handler = MPI_ERRHANDLER_NULL;
+  MPI_Comm_get_errhandler(parent, &handler);
+  MPI_Comm_set_errhandler(parent, MPI_ERRORS_RETURN);
+  MPI_Comm made = MPI_COMM_NULL;
+  const bool has_failed = make(&made) != MPI_SUCCESS;
+  MPI_Comm_set_errhandler(parent, handler);
+  MPI_Errhandler_free(&handler);
+
+  int has_any_failed = has_failed ? 1 : 0;
+  MPI_Allreduce(MPI_IN_PLACE, &has_any_failed, 1, MPI_INT, MPI_MAX, parent);
+  if (has_any_failed != 0) {
+    if (!has_failed && made != MPI_COMM_NULL) MPI_Comm_free(&made);
+    throw Error("MPI has run out of communicators; let objects share one cairn::Context");
+  }
+  if (made != MPI_COMM_NULL) MPI_Comm_set_errhandler(made, MPI_ERRORS_ARE_FATAL);
+  return made;
+}
+
 MPI_Comm duplicate(MPI_Comm comm) {
   int initialized = 0;
   MPI_Initialized(&initialized);
   if (initialized == 0) throw Error("initialise MPI before making a cairn::Context");
   if (comm == MPI_COMM_NULL) throw Error("a cairn::Context cannot be made from MPI_COMM_NULL");
-  MPI_Comm copy = MPI_COMM_NULL;
-  MPI_Comm_dup(comm, &copy);
-  MPI_Comm_set_errhandler(copy, MPI_ERRORS_ARE_FATAL);
-  return copy;
+  return derive(comm, [&](MPI_Comm* copy) { return MPI_Comm_dup(comm, copy); });
 }
 
 Channel::Join join_for(MPI_Op operation) {
@@ -45,14 +62,55 @@ Communicator::~Communicator() {
 std::shared_ptr<const Communicator> Communicator::every(int stride) const {
   if (const auto known = parts_.find(stride); known != parts_.end()) return known->second;
   begin_collective();
-  MPI_Comm part = MPI_COMM_NULL;
-  MPI_Comm_split(comm_, rank_ % stride == 0 ? 0 : MPI_UNDEFINED, rank_, &part);
+  MPI_Comm part = derive(comm_, [&](MPI_Comm* made) {
+    return MPI_Comm_split(comm_, rank_ % stride == 0 ? 0 : MPI_UNDEFINED, rank_, made);
+  });
   parts_[stride].reset(part == MPI_COMM_NULL ? nullptr : new Communicator(part, name_, counts_));
   return parts_[stride];
 }
 
 void Communicator::run_collectively(const std::function<void()>& work) const {
   channel_->run_collectively(work);
+}
+
+std::exception_ptr Communicator::shortage_in(const std::function<void()>& work) const {
+  vote();  // a failure from before must not be caught here on some ranks only
+  try {
+    run_collectively(work);
+  } catch (const OutOfMemory&) {
+    return std::current_exception();
+  }
+  return nullptr;
+}
+
+void Communicator::call_application(const std::function<void()>& work) const {
+  vote();
+  std::exception_ptr own;
+  try {
+    run_collectively([&] {
+      try {
+        work();
+      } catch (const Error&) {
+        throw;
+      } catch (...) {
+        own = std::current_exception();
+        throw;
+      }
+    });
+  } catch (const Error&) {
+    if (!any(!own)) std::rethrow_exception(own);
+    throw;
+  }
+}
+
+void Communicator::require_equal(const std::vector<Setting>& settings) const {
+  std::vector<double> ends;
+  for (const Setting& setting : settings) ends.insert(ends.end(), {setting.value, -setting.value});
+  max_each(ends.data(), static_cast<int>(ends.size()));
+  for (std::size_t k = 0; k < settings.size(); ++k) {
+    if (ends[2 * k] != -ends[2 * k + 1])
+      throw Error(settings[k].name + " differs between ranks, and must be the same on all");
+  }
 }
 
 void Communicator::vote() const {

@@ -1,89 +1,113 @@
 #include <algorithm>
 #include <cairn/core/dense.hpp>
-#include <cairn/core/error.hpp>
-#include <cairn/core/scalar.hpp>
 
-using Complex = Kokkos::complex<double>;
-
-// NOLINTBEGIN(readability-identifier-naming): LAPACK's names
-extern "C" {
-void dgesv_(const int* n, const int* nrhs, double* a, const int* lda, int* pivots, double* b,
-            const int* ldb, int* info);
-void zgesv_(const int* n, const int* nrhs, Complex* a, const int* lda, int* pivots, Complex* b,
-            const int* ldb, int* info);
-void dgelss_(const int* m, const int* n, const int* nrhs, double* a, const int* lda, double* b,
-             const int* ldb, double* s, const double* rcond, int* rank, double* work,
-             const int* lwork, int* info);
-void zgelss_(const int* m, const int* n, const int* nrhs, Complex* a, const int* lda, Complex* b,
-             const int* ldb, double* s, const double* rcond, int* rank, Complex* work,
-             const int* lwork, double* rwork, int* info);
-void dsterf_(const int* n, double* d, double* e, int* info);
-}
-// NOLINTEND(readability-identifier-naming)
+// NOLINTNEXTLINE(readability-identifier-naming): LAPACK's name
+extern "C" void dsterf_(const int* n, double* d, double* e, int* info);
 
 namespace cairn::detail {
 namespace {
 
 template <class T>
-std::vector<T> identity(std::size_t n) {
-  std::vector<T> matrix(n * n);
-  for (std::size_t i = 0; i < n; ++i) matrix[i * n + i] = 1;
-  return matrix;
+double norm(const std::vector<T>& values) {
+  double sum = 0;
+  for (const T& value : values) sum += squared(value);
+  return std::sqrt(sum);
 }
 
 template <class T>
-double frobenius_norm(const std::vector<T>& matrix) {
-  double sum = 0;
-  for (const T& value : matrix) sum += squared(value);
-  return std::sqrt(sum);
+std::vector<T> times(const std::vector<T>& matrix, const std::vector<T>& x) {
+  std::vector<T> y(x.size());
+  for (std::size_t i = 0; i < x.size(); ++i) {
+    for (std::size_t j = 0; j < x.size(); ++j) y[i] += matrix[i * x.size() + j] * x[j];
+  }
+  return y;
+}
+
+template <class T>
+std::vector<T> adjoint_times(const std::vector<T>& matrix, const std::vector<T>& x) {
+  std::vector<T> y(x.size());
+  for (std::size_t i = 0; i < x.size(); ++i) {
+    for (std::size_t j = 0; j < x.size(); ++j) y[j] += conjugate(matrix[i * x.size() + j]) * x[i];
+  }
+  return y;
+}
+
+/// matrix += factor x y^H.
+template <class T>
+void add_outer(std::vector<T>& matrix, double factor, const std::vector<T>& x,
+               const std::vector<T>& y) {
+  for (std::size_t i = 0; i < x.size(); ++i) {
+    for (std::size_t j = 0; j < x.size(); ++j)
+      matrix[i * x.size() + j] += factor * x[i] * conjugate(y[j]);
+  }
+}
+
+/// Unit singular vectors of a matrix, whose inverse takes `left` to a large multiple of `right`.
+template <class T>
+struct NullPair {
+  std::vector<T> left;
+  std::vector<T> right;
+
+  void remove_from(std::vector<T>& inverse) const {
+    add_outer(inverse, -1, times(inverse, left), left);
+    add_outer(inverse, -1, right, adjoint_times(inverse, right));
+  }
+};
+
+/// By the power method, which is quick as null vectors stand far out in the inverse.
+template <class T>
+std::optional<NullPair<T>> find_null_pair(const std::vector<T>& inverse, int size, double tolerance,
+                                          std::uint32_t seed) {
+  constexpr int steps = 3;
+  NullPair<T> pair{std::vector<T>(size), {}};
+  for (int i = 0; i < size; ++i) pair.left[i] = noise(i, seed);
+  double gain = 0;
+  const auto normalized = [&](std::vector<T> x) {
+    gain = norm(x);
+    for (T& entry : x) entry /= gain;
+    return x;
+  };
+  for (int step = 0; step < steps; ++step) {
+    pair.right = normalized(times(inverse, pair.left));
+    pair.left = normalized(adjoint_times(inverse, pair.right));
+  }
+  return gain * tolerance >= 1 ? std::optional(pair) : std::nullopt;
 }
 
 }  // namespace
 
+// Elimination leaves the inverse of a matrix within rounding of the given one, and that shows the
+// null vectors. With each pair's singular value raised to one, the matrix can be inverted well.
 template <class T>
-int invert(std::vector<T>& matrix, int size, double tolerance) {
-  if (size == 0) return 0;
-  const auto n = static_cast<std::size_t>(size);
-  const double norm = frobenius_norm(matrix);
-  if (!std::isfinite(norm)) return size;  // the solve will meet the NaN and report it
-
-  auto factors = matrix;
-  auto inverse = identity<T>(n);
-  std::vector<int> pivots(n);
-  int info = 0;
-  if constexpr (is_complex<T>) {
-    zgesv_(&size, &size, factors.data(), &size, pivots.data(), inverse.data(), &size, &info);
-  } else {
-    dgesv_(&size, &size, factors.data(), &size, pivots.data(), inverse.data(), &size, &info);
-  }
-  int rank = size;
-  // The inverse's norm bounds the smallest singular value, so the slow SVD is seldom needed.
-  if (info != 0 || !(frobenius_norm(inverse) * tolerance < 1)) {
-    inverse = identity<T>(n);
-    std::vector<double> singular_values(n);
-    const int work_size = 70 * size;
-    std::vector<T> work(static_cast<std::size_t>(work_size));
-    // LAPACK's cut is relative to the largest singular value, which is near the largest entry.
-    double largest = tolerance;
-    for (const T& value : matrix) largest = std::max(largest, magnitude(value));
-    const double relative = std::min(0.5, tolerance / largest);
-    if constexpr (is_complex<T>) {
-      std::vector<double> real_work(5 * n);
-      zgelss_(&size, &size, &size, matrix.data(), &size, inverse.data(), &size,
-              singular_values.data(), &relative, &rank, work.data(), &work_size, real_work.data(),
-              &info);
-    } else {
-      dgelss_(&size, &size, &size, matrix.data(), &size, inverse.data(), &size,
-              singular_values.data(), &relative, &rank, work.data(), &work_size, &info);
+int pseudo_invert(std::vector<T>& matrix, int size, double tolerance,
+                  const std::function<void(std::vector<T>&, double)>& eliminate) {
+  constexpr double least_pivot_share = 1e-4;
+  if (size == 0 || !std::isfinite(norm(matrix))) return size;  // the solve will report the NaN
+  std::vector<NullPair<T>> pairs;
+  const auto rank = [&] { return size - static_cast<int>(pairs.size()); };
+  for (;;) {
+    std::vector<T> inverse = matrix;
+    eliminate(inverse, least_pivot_share * tolerance);
+    for (const auto& pair : pairs) pair.remove_from(inverse);
+    const int rank_before = rank();
+    while (rank() > 0 && norm(inverse) * tolerance >= 1) {
+      const auto pair = find_null_pair(inverse, size, tolerance, rank());
+      if (!pair) break;
+      pair->remove_from(inverse);
+      add_outer(matrix, 1, pair->left, pair->right);
+      pairs.push_back(*pair);
     }
-    if (info != 0) throw Error("LAPACK's singular value decomposition did not converge");
+    if (rank() < rank_before) continue;
+    matrix = std::move(inverse);
+    return rank();
   }
-  matrix = std::move(inverse);
-  return rank;
 }
 
-template int invert(std::vector<double>&, int, double);
-template int invert(std::vector<Complex>&, int, double);
+using Complex = Kokkos::complex<double>;
+template int pseudo_invert(std::vector<double>&, int, double,
+                           const std::function<void(std::vector<double>&, double)>&);
+template int pseudo_invert(std::vector<Complex>&, int, double,
+                           const std::function<void(std::vector<Complex>&, double)>&);
 
 double top_eigenvalue(std::vector<double> diagonal, std::vector<double> off_diagonal) {
   const auto size = static_cast<int>(diagonal.size());

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <fstream>
 #include <iomanip>
+#include <limits>
 #include <numeric>
 
 namespace cairn {
@@ -37,10 +38,13 @@ bool is_name(const std::string& word) {
 std::vector<std::string> words_of(std::istream& in) {
   constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
   std::vector<std::string> words;
-  for (std::string line; std::getline(in, line);) {
-    std::istringstream rest(line.substr(line.rfind(byte_order_mark, 0) == 0 ? 3 : 0));
-    for (std::string word; rest >> std::ws && rest.peek() != '#' && rest >> std::quoted(word);) {
-      words.push_back(word);
+  for (std::string lines; std::getline(in, lines);) {
+    std::istringstream parts(lines);
+    for (std::string line; std::getline(parts, line, '\r');) {
+      std::istringstream rest(line.substr(line.rfind(byte_order_mark, 0) == 0 ? 3 : 0));
+      for (std::string word; rest >> std::ws && rest.peek() != '#' && rest >> std::quoted(word);) {
+        words.push_back(word);
+      }
     }
   }
   return words;
@@ -89,6 +93,7 @@ void OptionTable::parse(const std::vector<std::string>& words, int file_depth) c
       std::ifstream file(value);
       const auto contents = words_of(file);
       if (!file.eof()) throw Error("cannot read the options file " + value);
+      files_read_.push_back(value);
       parse(contents, file_depth + 1);
       continue;
     }
@@ -115,6 +120,13 @@ const OptionTable::Entry& OptionTable::find(const std::string& name) const {
   std::string message = "unknown option " + name + ": it has no meaning in Cairn. The nearest are";
   for (const auto& near : nearest) message += " " + near.second;
   throw Error(message + "; -help lists them all");
+}
+
+std::vector<std::pair<std::string, std::string>> OptionTable::values() const {
+  std::vector<std::pair<std::string, std::string>> list;
+  list.reserve(entries_.size());
+  for (const Entry& entry : entries_) list.emplace_back(entry.name, entry.fallback);
+  return list;
 }
 
 std::string OptionTable::help() const {
@@ -173,9 +185,13 @@ void OptionTable::read(const std::string& word, std::vector<double>& value) {
   for (std::string item; std::getline(in, item, ',');) read(item, value.emplace_back());
 }
 
+std::string OptionTable::format(double value) {
+  return detail::text(std::setprecision(std::numeric_limits<double>::digits10), value);
+}
+
 std::string OptionTable::format(const std::vector<double>& values) {
   std::string text;
-  for (const double value : values) text += detail::text(text.empty() ? "" : ",", value);
+  for (const double value : values) text += (text.empty() ? "" : ",") + format(value);
   return text;
 }
 

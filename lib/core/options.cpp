@@ -1,4 +1,6 @@
+#include <cairn/core/communicator.hpp>
 #include <cairn/core/options.hpp>
+#include <set>
 
 namespace cairn {
 namespace {
@@ -31,7 +33,9 @@ void declare_krylov(OptionTable& table, Options::Krylov& ksp) {
             "Declares that A annihilates the constant vector.");
 
   table.group("Stopping");
-  table.add("-ksp_rtol", ksp.rtol, "1e-8, or 1e-3 for float", "Tolerance relative to b.");
+  table.add(
+      "-ksp_rtol", ksp.rtol, "1e-8, or 1e-3 for float",
+      "Tolerance relative to b. If none is given and rounding bars 1e-8, up to 1e-6 is accepted.");
   table.add("-ksp_atol", ksp.atol, "Absolute tolerance.");
   table.add("-ksp_divtol", ksp.divtol, "Gives up when the residual has grown by this factor.");
   table.add("-ksp_max_it", ksp.max_it, "Gives up after this many iterations.");
@@ -123,7 +127,8 @@ void declare_gamg(OptionTable& table, Options::Gamg& gamg) {
                    "Richardson steps.");
   table.add("-mg_levels_ksp_max_it", gamg.smoother_steps, "by level",
             "Smoothing steps before and after each coarse correction, at most 16.");
-  table.declare("-mg_levels_pc_type", "jacobi, pbjacobi, sor, ilu, bjacobi", "jacobi",
+  table.declare("-mg_levels_pc_type", "jacobi, pbjacobi, sor, ilu, bjacobi",
+                preconditioner_names[static_cast<std::size_t>(gamg.smoother_pc.type)],
                 "The smoother's preconditioner. Jacobi uses l1 row sums, and SOR is symmetric.",
                 [&gamg](const std::string& word) { gamg.smoother_pc.type = smoother_named(word); });
   table.add("-mg_levels_pc_sor_omega", gamg.smoother_pc.sor_omega,
@@ -253,6 +258,22 @@ void declare_options(OptionTable& table, Options& options) {
 
 Options Options::parse(const std::string& text) { return parsed(text); }
 Options Options::parse(int argc, const char* const* argv) { return parsed(argc, argv); }
+
+void detail::validate_on_all_ranks(const Communicator& comm, Options options) {
+  comm.collectively([&] { options.validate(); });
+  if (comm.size() == 1) return;
+  const std::set<std::string> free_to_differ{"-ksp_monitor", "-ksp_converged_reason", "-ksp_view",
+                                             "-memory_budget", "-use_gpu_aware_mpi"};
+  OptionTable table;
+  declare_options(table, options);
+  std::vector<Communicator::Setting> settings;
+  for (const auto& [name, value] : table.values()) {
+    const auto fingerprint = static_cast<std::uint32_t>(std::hash<std::string>{}(value));
+    if (free_to_differ.count(name) == 0)
+      settings.push_back({name, static_cast<double>(fingerprint)});
+  }
+  comm.require_equal(settings);
+}
 
 void Options::validate() const {
   validate_methods(ksp);

@@ -85,7 +85,7 @@ Array<Offset> row_offsets(const Problem& problem, const Layout& layout) {
         Offset{size} * problem.neighbour_count(problem.cell_of(first_node + node));
     std::fill_n(offsets.data() + node * size, size, length);
   });
-  host.counts_to_offsets(offsets.data(), rows);
+  host.counts_to_offsets(offsets.ptr(), rows);
   return offsets;
 }
 

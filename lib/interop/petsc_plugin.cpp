@@ -1,6 +1,7 @@
 // The preconditioner "cairn" for PETSc, which loads this library with -dll_append.
 
 #include <petsc/private/pcimpl.h>
+#include <petscdm.h>
 
 #include <cairn/solver/detail/make_preconditioner.hpp>
 #include <sstream>
@@ -40,13 +41,18 @@ Matrix copy_of(const Context& context, Mat given) {
   layout.require_same(Layout(context, local_columns), "the matrix's rows", "its columns");
 
   Mat converted = nullptr;
-  Mat local = nullptr;
+  Mat joined = nullptr;
   const auto free_converted = on_exit([&] { return MatDestroy(&converted); });
-  const auto free_local = on_exit([&] { return MatDestroy(&local); });
+  const auto free_joined = on_exit([&] { return MatDestroy(&joined); });
   if (!is_of_type(given, MATSEQAIJ) && !is_of_type(given, MATMPIAIJ)) {
     check(MatConvert(given, MATAIJ, MAT_INITIAL_MATRIX, &converted));
   }
-  check(MatAIJGetLocalMat(converted != nullptr ? converted : given, &local));
+  // MatAIJGetLocalMat would take a subclass of MPIAIJ for a sequential matrix.
+  Mat local = converted != nullptr ? converted : given;
+  if (is_of_type(local, MATMPIAIJ)) {
+    check(MatMPIAIJGetLocalMat(local, MAT_INITIAL_MATRIX, &joined));
+    local = joined;
+  }
 
   PetscInt rows = 0;
   const PetscInt* offsets = nullptr;
@@ -82,6 +88,16 @@ void copy_out(const Vector& from, Vec to) {
   check(VecRestoreArrayWrite(to, &entries));
 }
 
+/// Collective.
+bool fits(const Layout& layout, MatNullSpace space) {
+  PetscInt count = 0;
+  const Vec* vectors = nullptr;
+  check(MatNullSpaceGetVecs(space, nullptr, &count, &vectors));
+  PetscInt size = layout.local_size();
+  if (count > 0) check(VecGetLocalSize(vectors[0], &size));
+  return !layout.comm().any(size != layout.local_size());
+}
+
 std::vector<Vector> copy_of(const Layout& layout, MatNullSpace space) {
   std::vector<Vector> modes;
   if (space == nullptr) return modes;
@@ -90,8 +106,27 @@ std::vector<Vector> copy_of(const Layout& layout, MatNullSpace space) {
   const Vec* vectors = nullptr;
   check(MatNullSpaceGetVecs(space, &has_constant, &count, &vectors));
   if (has_constant == PETSC_TRUE) modes.emplace_back(layout).fill(1);
+  if (!fits(layout, space)) throw Error("a null space's vectors do not have the matrix's layout");
   for (PetscInt k = 0; k < count; ++k) copy_in(vectors[k], modes.emplace_back(layout));
   return modes;
+}
+
+/// Where PETSc's GAMG looks: on the matrix, and then on the first field of its DM.
+MatNullSpace near_null_space_of(PC pc, const Layout& layout) {
+  MatNullSpace space = nullptr;
+  check(MatGetNearNullSpace(pc->pmat, &space));
+  DM mesh = pc->dm;
+  if (mesh == nullptr) check(MatGetDM(pc->pmat, &mesh));
+  PetscInt fields = 0;
+  if (space == nullptr && mesh != nullptr) check(DMGetNumFields(mesh, &fields));
+  PetscObject field = nullptr;
+  if (fields > 0) check(DMGetField(mesh, 0, nullptr, &field));
+  for (const char* name : {"nearnullspace", "nullspace"}) {
+    if (field == nullptr || space != nullptr) break;
+    check(PetscObjectQuery(field, name, reinterpret_cast<PetscObject*>(&space)));
+  }
+  // One field's modes are for its block in a field split, and not for the whole.
+  return fields > 1 && space != nullptr && !fits(layout, space) ? nullptr : space;
 }
 
 // PETSc's default method, GMRES preconditioned on the left, trusts M to be linear to rounding.
@@ -139,12 +174,17 @@ class Plugin {
   }
 
   void set_coordinates(PetscInt dimensions, PetscInt count, const PetscReal* coordinates) {
-    dimensions_ = static_cast<int>(dimensions);
-    coordinates_.assign(coordinates, coordinates + Offset{count} * dimensions);
+    // Null asks for the constants, as in PETSc's GAMG, except on a rank that has no points.
+    const bool are_given = !context_.comm().any(coordinates == nullptr && count > 0) &&
+                           context_.comm().any(coordinates != nullptr);
+    dimensions_ = are_given ? static_cast<int>(dimensions) : 0;
+    coordinates_.assign(coordinates, coordinates + Offset{count} * dimensions_);
+    inverse_.reset();
   }
 
   void set_up() {
     auto old = std::exchange(inverse_, nullptr);
+    validate_on_all_ranks(context_.comm(), options_);
     if (options_.memory_budget) context_.memory().set_budget(options_.memory_budget->count);
     const Matrix matrix = take_matrix();
     context_.comm().collectively([&] {
@@ -216,9 +256,8 @@ class Plugin {
       }
       matrix.set_coordinates(dimensions_, points);
     }
+    matrix.set_near_null_space(copy_of(layout, near_null_space_of(pc_, layout)));
     MatNullSpace space = nullptr;
-    check(MatGetNearNullSpace(pc_->pmat, &space));
-    matrix.set_near_null_space(copy_of(layout, space));
     check(MatGetNullSpace(pc_->pmat, &space));
     matrix.set_null_space(copy_of(layout, space));
     return matrix;

@@ -2,6 +2,7 @@
 
 #include <initializer_list>
 
+#include "file_names.hpp"
 #include "scattered_entries.hpp"
 #include "text_scanner.hpp"
 
@@ -23,12 +24,6 @@ struct MatrixMarketHeader : Header {
     return symmetry.real_sign < 0 ? column + 1 : column;
   }
 };
-
-inline std::string lower_case(std::string_view word) {
-  std::string lower(word);
-  for (char& c : lower) c = 'A' <= c && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
-  return lower;
-}
 
 /// The next word in lower case, which must be among `choices`.
 inline std::string keyword(TextScanner& scanner, std::initializer_list<const char*> choices) {

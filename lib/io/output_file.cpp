@@ -1,6 +1,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <zlib.h>
 
 #include <cairn/core/error.hpp>
 #include <cairn/io/detail/output_file.hpp>
@@ -10,6 +11,8 @@
 #include <random>
 #include <tuple>
 #include <utility>
+
+#include "file_names.hpp"
 
 namespace cairn::detail::io {
 namespace {
@@ -60,6 +63,7 @@ OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
 }
 
 OutputFile::~OutputFile() {
+  if (gzip_ != nullptr) gzclose(gzip_);
   if (descriptor_ >= 0) close(descriptor_);
   if (!temporary_.empty()) unlink(temporary_.c_str());
 }
@@ -72,6 +76,12 @@ void OutputFile::open_beside(const fs::path& target) {
 }
 
 void OutputFile::write(std::string_view bytes) {
+  if (names_gzip(path_)) {
+    // zlib closes its descriptor, and ours is needed for fsync.
+    if (gzip_ == nullptr) gzip_ = gzdopen(dup(descriptor_), "wb");
+    if (gzip_ == nullptr || gzfwrite(bytes.data(), 1, bytes.size(), gzip_) != bytes.size()) fail();
+    return;
+  }
   while (!bytes.empty()) {
     const ssize_t written = ::write(descriptor_, bytes.data(), bytes.size());
     if (written < 0 && errno != EINTR) fail();
@@ -80,6 +90,7 @@ void OutputFile::write(std::string_view bytes) {
 }
 
 void OutputFile::commit() {
+  if (gzip_ != nullptr && gzclose(std::exchange(gzip_, nullptr)) != Z_OK) fail();
   if (is_regular() && fsync(descriptor_) != 0) fail();
   if (close(std::exchange(descriptor_, -1)) != 0) fail();
   if (is_regular() && std::rename(temporary_.c_str(), target_.c_str()) != 0) fail();

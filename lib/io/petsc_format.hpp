@@ -22,9 +22,6 @@ inline constexpr std::int64_t dense_marker = -1;
 /// In place of the entry count: it is the sum of the rows' lengths.
 inline constexpr std::int64_t uncounted_marker = 2147483647;
 
-inline constexpr const char* block_size_option = "-matload_block_size";
-inline std::string info_path(const std::string& path) { return path + ".info"; }
-
 template <class Number>
 using Bits = std::conditional_t<sizeof(Number) == 4, std::uint32_t, std::uint64_t>;
 

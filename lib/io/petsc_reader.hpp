@@ -144,6 +144,12 @@ class PetscReader : public Reader {
     object.is_complex = scalar_bytes == 16 || (scalar_bytes == 8 && request_.options.complex64);
     object.part_bytes = object.is_complex ? scalar_bytes / 2 : scalar_bytes;
     object.end = object.values_offset + object.entries * scalar_bytes;
+    // Half of a vector of doubles looks like a whole one of floats.
+    if (object.entries > 0 && object.end == size_ && scalar_bytes < widest_scalar_) {
+      fail(size_, "the file ends before the ", object.entries, " values of ", widest_scalar_,
+           " bytes that start at byte ", object.values_offset);
+    }
+    widest_scalar_ = std::max(widest_scalar_, scalar_bytes);
     object.bytes_per_entry = 16 + 12;  // as read, and in the matrix
     return object;
   }
@@ -233,6 +239,7 @@ class PetscReader : public Reader {
   int integer_bytes_;
   std::int64_t size_;
   std::vector<Object> objects_;
+  int widest_scalar_ = 0;
 };
 
 }  // namespace cairn::detail::io

@@ -1,6 +1,7 @@
 #include <cairn/io/io.hpp>
 #include <cairn/parallel/host_memory.hpp>
 
+#include "info_file.hpp"
 #include "matrix_market_reader.hpp"
 #include "petsc_reader.hpp"
 
@@ -47,32 +48,12 @@ void require_readable(const Header& header, const Layout& layout, const Request&
   require_host_memory(layout.comm(), bytes, "reading " + request.path);
 }
 
-int block_size_from_info(const std::string& path) {
-  const std::string info_path = petsc::info_path(path);
-  std::error_code ignored;
-  if (!std::filesystem::exists(info_path, ignored)) return 1;
-  InputFile info(info_path);
-  TextScanner scanner(info, 0, 0);
-  while (scanner.next_line()) {
-    if (scanner.word() != petsc::block_size_option) continue;
-    const std::string_view sizes = scanner.word();
-    const std::string_view for_rows = sizes.substr(0, sizes.find(','));
-    int size = 0;
-    const char* last = for_rows.data() + for_rows.size();
-    if (std::from_chars(for_rows.data(), last, size).ptr != last || size < 1) {
-      scanner.expected("a positive block size", sizes);
-    }
-    return size;
-  }
-  return 1;
-}
-
 int block_size_for(const Header& header, const Request& request) {
   const bool is_given = request.options.block_size != 0;
-  const int size = is_given ? request.options.block_size : block_size_from_info(request.path);
+  const int size = is_given ? request.options.block_size : InfoFile(request.path).block_size();
   if (size < 1) throw Error(text("block size ", size, " is not positive"));
   if (header.rows % size != 0) {
-    fail(header, "block size ", size, is_given ? "" : " from " + petsc::info_path(request.path),
+    fail(header, "block size ", size, is_given ? "" : " from " + InfoFile(request.path).path(),
          " does not divide the ", header.rows, " rows");
   }
   return size;
@@ -187,6 +168,13 @@ std::vector<Values> read_vectors(const Layout& layout, const Request& request) {
   return vectors;
 }
 
+std::array<GlobalIndex, 2> read_shape(const Context& context, const Request& request) {
+  const auto reader = open(context.comm(), request);
+  reader->turn_row_into_column();
+  const Header header = reader->header(0).value();
+  return {header.rows, header.columns};
+}
+
 Coordinates read_coordinates(const Layout& nodes, const Request& request) {
   const auto reader = open(nodes.comm(), request);
   reader->turn_row_into_column();
@@ -214,6 +202,17 @@ Coordinates read_coordinates(const Layout& nodes, const Request& request) {
 }
 
 }  // namespace cairn::detail::io
+
+std::size_t cairn::io::count_objects(const Context& context, const std::string& path,
+                                     const ReadOptions& options) {
+  return context.comm().collectively([&] {
+    const auto reader = detail::io::open(
+        context.comm(), detail::io::request_for<Kokkos::complex<double>>(path, options));
+    std::size_t count = 0;
+    while (reader->header(count)) ++count;
+    return count;
+  });
+}
 
 bool cairn::io::is_complex_file(const Context& context, const std::string& path,
                                 const ReadOptions& options) {

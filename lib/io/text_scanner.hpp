@@ -104,12 +104,19 @@ class TextScanner {
     return true;
   }
 
-  /// Fortran's D exponents, and numbers beyond the range of double, which round to 0 or infinity.
+  /// Fortran's D exponents, its 0.25-104 for 0.25e-104, and numbers beyond the range of double,
+  /// which round to 0 or infinity.
   double unusual_real(const char* what) {
     const std::string_view found = word();
     spelling_ = found.substr(found.size() > 1 && found[0] == '+' && found[1] != '-' ? 1 : 0);
     std::replace_if(
         spelling_.begin(), spelling_.end(), [](char c) { return c == 'D' || c == 'd'; }, 'e');
+    // Fortran leaves the letter out only to make room for a third digit.
+    const std::size_t sign = spelling_.find_last_of("+-");
+    if (sign != std::string::npos && sign + 4 == spelling_.size() && spelling_.find('.') < sign &&
+        spelling_.find_first_of("eE") == std::string::npos) {
+      spelling_.insert(sign, "e");
+    }
     const char* last = spelling_.data() + spelling_.size();
     double value = 0;
     auto result = std::from_chars(spelling_.data(), last, value);

@@ -5,6 +5,7 @@
 #include <cairn/io/io.hpp>
 #include <charconv>
 
+#include "info_file.hpp"
 #include "petsc_format.hpp"
 
 namespace cairn::detail::io {
@@ -58,10 +59,7 @@ class SharedOutput {
   std::optional<OutputFile> file_;
 };
 
-bool names_matrix_market(const std::string& path) {
-  constexpr std::string_view ending = ".mtx";
-  return path.size() >= ending.size() && path.substr(path.size() - ending.size()) == ending;
-}
+bool names_matrix_market(const std::string& path) { return has_ending(without_gz(path), ".mtx"); }
 
 std::string banner(const char* format, const ValuesToWrite& values) {
   return text("%%MatrixMarket matrix ", format, values.is_complex ? " complex" : " real",
@@ -153,11 +151,10 @@ void write_matrix(const std::string& path, const MatrixToWrite& matrix) {
   SharedOutput output(comm, path);
   // An old NAME.info would give the new matrix the old block size.
   std::optional<OutputFile> info;
-  std::error_code ignored;
-  if (output.holds_regular_file() &&
-      (matrix.block_size > 1 || std::filesystem::exists(petsc::info_path(path), ignored))) {
-    info.emplace(petsc::info_path(path))
-        .write(text(petsc::block_size_option, " ", matrix.block_size, "\n"));
+  if (output.holds_regular_file()) {
+    const InfoFile old(path);
+    if (matrix.block_size > 1 || old.exists())
+      info.emplace(old.new_path()).write(old.with_block_size(matrix.block_size));
   }
   const Offset entries = comm.sum(matrix.offsets.back());
   if (names_matrix_market(path)) {
@@ -170,6 +167,15 @@ void write_matrix(const std::string& path, const MatrixToWrite& matrix) {
 }
 
 }  // namespace cairn::detail::io
+
+void cairn::io::require_writable(const Context& context, const std::string& path) {
+  context.comm().collectively([&] {
+    // Opening a pipe would wait for its reader, and closing it would end that reader's input.
+    std::error_code ignored;
+    if (context.comm().rank() == 0 && !std::filesystem::is_fifo(path, ignored))
+      const detail::io::OutputFile uncommitted(path);
+  });
+}
 
 void cairn::io::write_text(const Context& context, const std::string& path, std::string_view text) {
   context.comm().collectively([&] {

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cairn/solver/detail/progress.hpp>
 #include <cmath>
+#include <limits>
 #include <utility>
 
 namespace cairn::detail {
@@ -10,6 +11,9 @@ namespace {
 constexpr double repeat_margin = 0.25;
 // No run is asked for more digits than this many roundings leave: they would not be real.
 constexpr double roundings_per_run = 16;
+
+// With no tolerance named, a residual at its rounding floor is accepted up to here.
+constexpr double loosest_default = 1e-6;
 
 // At this rate, eight digits take more than 45 iterations.
 constexpr int slow_iterations = 12;
@@ -37,6 +41,8 @@ Progress::Progress(const Options::Krylov& options, double epsilon, Norms b)
 
 void Progress::begin_method(int patience, std::function<bool()> has_better) {
   method_start_.reset();
+  closest_ = std::numeric_limits<double>::infinity();
+  method_began_at_ = iterations_;
   failure_.reset();
   margin_ = 1;
   run_met_target_ = has_stalled_ = false;
@@ -52,6 +58,28 @@ double Progress::level(Norms residual) const {
 bool Progress::is_method_at_fault(Reason reason) const {
   if (is_converged(reason) || iterations_ >= options_.max_it || !method_start_) return false;
   return reason != Reason::diverged_stagnation || has_stalled_;
+}
+
+bool Progress::meets_tolerance(Norms residual) const {
+  if (options_.norm_type == NormType::none) return residual.plain <= 0;
+  return residual.plain <= options_.atol || level(residual) <= rtol_;
+}
+
+double Progress::loosest_tolerance() const {
+  const bool is_named = options_.rtol || options_.atol > 0;
+  return is_named ? rtol_ : std::max(rtol_, loosest_default);
+}
+
+bool Progress::aim_at_closest_approach() {
+  // The second time need not be the same to the bit, as CG may have changed its precision.
+  constexpr double slack = 2;
+  constexpr int spare_iterations = 2;
+  if (!method_start_ || !(slack * closest_ < method_start_->plain)) return false;
+  rtol_ = 0;
+  options_.atol = slack * closest_;
+  options_.max_it = std::min(options_.max_it, iterations_ + closest_after_ + spare_iterations);
+  begin_method(0, nullptr);
+  return true;
 }
 
 std::optional<Reason> Progress::judge(Norms residual) {
@@ -74,6 +102,10 @@ std::optional<Reason> Progress::judge(Norms residual) {
 
 bool Progress::ends_run(double norm, const std::function<double()>& scaled_norm) {
   ++iterations_;
+  if (norm < closest_) {
+    closest_ = norm;
+    closest_after_ = iterations_ - method_began_at_;
+  }
   const auto has_grown = [&] {
     return norm > options_.divtol * method_start_->plain &&
            (!scaled_norm || scaled_norm() >= options_.divtol * method_start_->scaled);

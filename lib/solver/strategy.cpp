@@ -72,15 +72,25 @@ std::vector<Strategy> plan_strategies(const Options& options, bool is_hermitian,
 }
 
 std::string advise(const SolveResult& result, const Strategy& strategy, const MatrixFacts& facts,
-                   bool has_stalled) {
+                   Diagnosis diagnosis, bool has_stalled) {
   const KrylovType method = strategy.options.ksp.type;
-  const bool is_cg =
-      method == KrylovType::cg || method == KrylovType::pipecg || method == KrylovType::fcg;
   const std::string reached = text("the true relative residual is ", result.relative_residual);
   if (result.converged()) return "";
   if (!facts.is_finite) return "the matrix holds NaN or Inf; check its assembly";
   if (result.reason == Reason::diverged_nanorinf && result.iterations == 0) {
     return "b, the first guess or the preconditioner's result holds NaN or Inf";
+  }
+  if (diagnosis == Diagnosis::incompatible_b) {
+    return reached +
+           "; A is singular and b has a part in its null space, so no solution exists; take that "
+           "part out of b";
+  }
+  if (diagnosis == Diagnosis::runaway) {
+    return reached +
+           "; A is singular to working precision and b lies outside its range, so no solution "
+           "exists; look for a part of the model that nothing holds in place, or for sources that "
+           "do "
+           "not balance";
   }
   if (result.reason == Reason::diverged_stagnation &&
       strategy.options.ksp.norm_type == NormType::both &&
@@ -94,7 +104,7 @@ std::string advise(const SolveResult& result, const Strategy& strategy, const Ma
            ", and rounding keeps it there; raise -ksp_rtol or scale the system better, and if A is "
            "singular check that b lies in its range";
   }
-  if (is_cg && !facts.is_hermitian) {
+  if (strategy.is_cg() && !facts.is_hermitian) {
     return reached + "; CG needs a Hermitian matrix and this one is not; try -ksp_type gmres";
   }
   if (method == KrylovType::minres &&

@@ -41,7 +41,7 @@ TEST_CASE("a batch adds up the exact solutions on overlapping subdomains", "[com
   }
   const auto given = distribute(matrix.row_layout(), r);
   const auto z = given.clone();
-  detail::SubdomainBatch(context.executor(), owned, subdomains).add(given.data(), z.data());
+  detail::SubdomainBatch(context.executor(), owned, subdomains).add(given.ptr(), z.ptr());
   CHECK(difference(z.to_host(), expected) < 1e-13);
 }
 

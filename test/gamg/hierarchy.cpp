@@ -133,7 +133,7 @@ TEST_CASE("the smoother's bound is not under the top eigenvalue", "[gamg][S7][la
     const auto context = world();
     const auto matrix = model.distribute(context);
     const auto level = Coarsening(Options{}, facts_of(matrix)).finest(matrix);
-    const double* left = level.scaling.left.data();
+    const auto left = level.scaling.left.ptr();
     const detail::SlicedOperator<float, DefaultDevice> sliced(
         level.matrix, detail::Factor<double>{left}, detail::Factor<double>{left});
     const double bound = detail::bound_top_eigenvalue(context, sliced, matrix.row_layout().begin(),

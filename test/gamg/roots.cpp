@@ -32,7 +32,7 @@ TEST_CASE("the roots are those that a serial loop takes in order of rank", "[gam
     }
 
     const auto parents = executor.allocate<LocalIndex>("test", strong.size_with_ghosts());
-    Choice(strong, distance).run(parents.data());
+    Choice(strong, distance).run(parents.ptr());
     auto found = executor.download(parents.data(), strong.size());
     for (LocalIndex i = 0; i < strong.size(); ++i) found[i] = found[i] == i ? 1 : 0;
     CHECK(context.comm().all_gather(found) == is_root);

@@ -34,7 +34,7 @@ std::set<Gaps> check_product(const Reference<double>& matrix, std::mt19937& rand
 
   const detail::Factor<double> none;
   const detail::SlicedOperator<double, DefaultDevice> sliced(a.split(), none, none);
-  sliced.apply({2, distribute(columns, x).data()}, {1, y.data()}, {}, y.data());
+  sliced.apply({2, distribute(columns, x).ptr()}, {1, y.ptr()}, {}, y.ptr());
   CHECK(difference(y.to_host(), expected) < 1e-14);
 
   const auto& executor = context.executor();

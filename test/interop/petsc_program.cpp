@@ -2,6 +2,7 @@
 //
 // Its matrix is that of a plane lattice of springs, held at one side, so rotations matter.
 
+#include <petscdmshell.h>
 #include <petscksp.h>
 
 #include <array>
@@ -78,7 +79,21 @@ PetscErrorCode expect_in_view(PC pc, const char* part) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-enum class Hint { none, coordinates, near_null_space };
+// As PETSc's elasticity tutorials do.
+PetscErrorCode attach_to_field(Mat a, MatNullSpace modes) {
+  PetscFunctionBeginUser;
+  DM mesh = nullptr;
+  PetscObject field = nullptr;
+  PetscCall(DMShellCreate(PETSC_COMM_WORLD, &mesh));
+  PetscCall(DMSetNumFields(mesh, 1));
+  PetscCall(DMGetField(mesh, 0, nullptr, &field));
+  PetscCall(PetscObjectCompose(field, "nearnullspace", reinterpret_cast<PetscObject>(modes)));
+  PetscCall(MatSetDM(a, mesh));
+  PetscCall(DMDestroy(&mesh));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+enum class Hint { none, null_coordinates, coordinates, near_null_space, modes_on_field };
 
 PetscErrorCode run(MatType type, Hint hint, PetscInt* iterations) {
   PetscFunctionBeginUser;
@@ -95,19 +110,21 @@ PetscErrorCode run(MatType type, Hint hint, PetscInt* iterations) {
   PetscCall(KSPSetFromOptions(ksp));
   PetscCall(KSPGetPC(ksp, &pc));
   if (hint == Hint::coordinates) PetscCall(PCSetCoordinates(pc, 2, size / 2, coordinates.data()));
-  if (hint == Hint::near_null_space) {
+  if (hint == Hint::null_coordinates) PetscCall(PCSetCoordinates(pc, 2, size / 2, nullptr));
+  if (hint == Hint::near_null_space || hint == Hint::modes_on_field) {
     Vec points = nullptr;
     MatNullSpace modes = nullptr;
     PetscCall(VecCreateMPIWithArray(PETSC_COMM_WORLD, 2, size, PETSC_DECIDE, coordinates.data(),
                                     &points));
     PetscCall(MatNullSpaceCreateRigidBody(points, &modes));
-    PetscCall(MatSetNearNullSpace(a, modes));
+    PetscCall(hint == Hint::near_null_space ? MatSetNearNullSpace(a, modes)
+                                            : attach_to_field(a, modes));
     PetscCall(MatNullSpaceDestroy(&modes));
     PetscCall(VecDestroy(&points));
   }
   PetscCall(solve(ksp, a, iterations));
   PetscCall(expect_in_view(pc, "2880 rows in blocks of 2"));
-  if (hint != Hint::none) PetscCall(expect_in_view(pc, "in blocks of 3"));
+  if (hint >= Hint::coordinates) PetscCall(expect_in_view(pc, "in blocks of 3"));
 
   // With the old numbers, the shifted matrix would take far longer.
   PetscInt later = 0;
@@ -154,6 +171,11 @@ int main(int argc, char** argv) {
                         "iterations: %d plain, %d with coordinates, %d with modes\n", int(plain),
                         int(with_coordinates), int(with_modes)));
   EXPECT(with_coordinates < plain && PetscAbsInt(with_modes - with_coordinates) <= 2);
+  PetscInt iterations = 0;
+  PetscCall(run(MATAIJPERM, Hint::null_coordinates, &iterations));
+  EXPECT(PetscAbsInt(iterations - plain) <= 2);
+  PetscCall(run(MATAIJ, Hint::modes_on_field, &iterations));
+  EXPECT(PetscAbsInt(iterations - with_modes) <= 2);
   PetscCall(PetscFinalize());
   return 0;
 }

@@ -90,12 +90,12 @@ TEST_CASE("the GPU's shape of the COO kernel sums in the same order", "[linalg]"
     }
     starts.push_back(static_cast<LocalIndex>(sources.size()));
   }
-  const auto device_starts = on_device(starts);
-  const auto device_sources = on_device(sources);
-  const auto device_values = on_device(values);
+  const auto device_starts = executor.upload("cairn::test", starts);
+  const auto device_sources = executor.upload("cairn::test", sources);
+  const auto device_values = executor.upload("cairn::test", values);
   const auto sums = executor.filled("cairn::test", 203, 1.0);
   const detail::SumSourcesInFlight<double> kernel{
-      {device_starts.data(), device_sources.data(), device_values.data(), sums.data(), 203, false}};
+      {device_starts.ptr(), device_sources.ptr(), device_values.ptr(), sums.ptr(), 203, false}};
   executor.for_each("cairn::test", kernel.threads(), kernel);
   CHECK(executor.download(sums) == expected);
 }

@@ -120,10 +120,10 @@ TEST_CASE("a halo waits for a slow kernel that was queued before it", "[parallel
   for (const bool is_direct : {false, may_be_direct}) {
     const detail::ScopedValue route(context.transport().is_direct, is_direct);
     const auto values = executor.filled<double>("test::values", 2, -2);
-    halo.start(values.data());
+    halo.start(values.ptr());
     halo.finish();
     write_slowly(context, values.data(), 2, layout.begin());
-    halo.start(values.data());
+    halo.start(values.ptr());
     CHECK(executor.download(halo.finish(), plan.ghost_count()) ==
           std::vector<double>(ghosts.begin(), ghosts.end()));
   }

@@ -76,10 +76,10 @@ TEST_CASE("a halo exchange brings the owners' values, and adds ghosts back", "[p
 
     detail::HaloExchange<GlobalIndex, DefaultDevice> halo(context, {layout, ghosts}, width);
     const auto values = executor.upload("cairn::test", local);
-    halo.update_ghosts(values.data(), layout.local_size());
+    halo.update_ghosts(values.ptr(), layout.local_size());
     CHECK(executor.download(values) == expected);
     halo.start_return();
-    halo.finish_adding(values.data());
+    halo.finish_adding(values.ptr());
     CHECK(executor.download(values.data(), static_cast<Offset>(sums.size())) == sums);
   }
 }

@@ -5,10 +5,12 @@
 #include <cairn/core/counts.hpp>
 #include <cairn/core/error.hpp>
 #include <cstdint>
+#include <exception>
 #include <functional>
 #include <map>
 #include <memory>
 #include <optional>
+#include <string>
 #include <type_traits>
 #include <vector>
 
@@ -66,6 +68,21 @@ class Communicator {
       return std::move(*result);
     }
   }
+
+  /// collectively(), except that OutOfMemory is returned on all ranks and not thrown.
+  std::exception_ptr shortage_in(const std::function<void()>& work) const;
+
+  /// collectively() for the application's own code. If that throws an exception of its own on every
+  /// rank, each gets it back as it was.
+  void call_application(const std::function<void()>& work) const;
+
+  /// Something that must be equal on all ranks, with its name for the error.
+  struct Setting {
+    std::string name;
+    double value;
+  };
+  /// Throws if a setting differs between ranks.
+  void require_equal(const std::vector<Setting>& settings) const;
 
   /// Inside collectively(), throws if a rank has failed. Outside, does nothing.
   void vote() const;

@@ -56,8 +56,14 @@ class OptionTable {
   /// Splits at white space, except inside double quotes. A word that starts with # ends its line.
   void parse(const std::string& text) const;
 
+  /// The files that -options_file has read.
+  const std::vector<std::string>& files_read() const { return files_read_; }
+
   /// Reads true, false, 1, 0, yes, no, on or off.
   static bool is_true(const std::string& word);
+
+  /// Each option's name, and the value that it had when it was added.
+  std::vector<std::pair<std::string, std::string>> values() const;
 
   std::string help() const;
   std::string markdown() const;
@@ -93,6 +99,7 @@ class OptionTable {
   static std::string format(const T& value) {
     return detail::text(value);
   }
+  static std::string format(double value);
   static std::string format(bool value) { return value ? "on" : "off"; }
   static std::string format(Bytes value) { return detail::text(value.count); }
   static std::string format(const std::vector<double>& values);
@@ -102,6 +109,7 @@ class OptionTable {
 
   std::string group_;
   std::vector<Entry> entries_;
+  mutable std::vector<std::string> files_read_;
 };
 
 }  // namespace cairn

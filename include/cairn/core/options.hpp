@@ -159,4 +159,14 @@ struct Options {
 /// Adds every field of `options` to the table.
 void declare_options(OptionTable& table, Options& options);
 
+class Communicator;
+
+namespace detail {
+
+/// Collective. Throws if a value is out of range, or if the ranks differ in one that they act on
+/// together.
+void validate_on_all_ranks(const Communicator& comm, Options options);
+
+}  // namespace detail
+
 }  // namespace cairn

@@ -28,14 +28,23 @@ class Gamg : public Preconditioner<Scalar, Device> {
     return try_to_build(matrix, false);
   }
 
+  bool rebuild_in_less_memory(const Matrix& matrix) override {
+    if (is_short_of_memory_) return false;
+    is_short_of_memory_ = true;
+    transfers_.clear();
+    build_with_nothing_spare(matrix);
+    return true;
+  }
+
   void apply(const Vector& r, Vector& z) const override {
+    Ptr<const Scalar> left = weighted_scale_ ? weighted_scale_->ptr() : scale_.ptr();
     Ptr<const Scalar> scale = scale_.ptr();
     const UnknownOrder order = unknown_order();
     Ptr<const Scalar> residual = r.ptr();
     Ptr<T> b = cycle_->rhs();
     r.executor().for_each(
         "cairn::gamg::scale_in", r.local_size(),
-        CAIRN_LAMBDA(LocalIndex i) { b[i] = static_cast<T>(scale[i] * residual[order[i]]); });
+        CAIRN_LAMBDA(LocalIndex i) { b[i] = static_cast<T>(left[i] * residual[order[i]]); });
     Ptr<const T> x = cycle_->run();
     Ptr<Scalar> result = z.ptr();
     r.executor().for_each(
@@ -52,7 +61,7 @@ class Gamg : public Preconditioner<Scalar, Device> {
         cycle_->finest().matrix->apply({1, x.ptr()}, {}, {}, y.ptr());
       };
       const auto cycle = [this](const Narrow& r, Narrow& z) { cycle_->run(r.ptr(), z.ptr()); };
-      if (finest.matrix) {
+      if (finest.matrix && !weighted_scale_) {
         return {{scale_.ptr(),
                  unknown_order(),
                  {layout, multiply},
@@ -72,6 +81,18 @@ class Gamg : public Preconditioner<Scalar, Device> {
 
   std::vector<LevelReport> levels() const override { return reports_; }
 
+  /// It holds a kernel, which CUDA allows only in public members.
+  void take_row_weights(const Array<Scalar>& weights) {
+    const auto& executor = this->context().template executor<Device>();
+    weighted_scale_ = executor.template allocate<Scalar>("cairn::gamg::scale", weights.size());
+    Ptr<const Scalar> weight = weights.ptr();
+    Ptr<const Scalar> scale = scale_.ptr();
+    Ptr<Scalar> product = weighted_scale_->ptr();
+    executor.for_each(
+        "cairn::gamg::weigh_scale", weights.size(),
+        CAIRN_LAMBDA(LocalIndex i) { product[i] = scale[i] * weight[i]; });
+  }
+
  private:
   static std::array<std::size_t, 4> shape_of(const Matrix& matrix) {
     return {static_cast<std::size_t>(matrix.block_size()),
@@ -82,6 +103,7 @@ class Gamg : public Preconditioner<Scalar, Device> {
   UnknownOrder unknown_order() const { return {order_ ? order_->ptr() : nullptr}; }
 
   void set_up(const Matrix& matrix);
+  void build_with_nothing_spare(const Matrix& matrix);
   bool try_to_build(const Matrix& matrix, bool is_last_try);
   void build(const Matrix& matrix);
   void require_room(const Matrix& matrix) const;
@@ -95,6 +117,8 @@ class Gamg : public Preconditioner<Scalar, Device> {
   std::optional<Cycle<T, Device>> cycle_;
   std::vector<LevelReport> reports_;
   Array<Scalar> scale_;
+  /// What the residual is scaled by instead, if the rows were weighted.
+  std::optional<Array<Scalar>> weighted_scale_;
   /// Set on all ranks if the nodes are renumbered. It is found by the first build.
   std::optional<Array<LocalIndex>> order_;
 };
@@ -110,6 +134,11 @@ void Gamg<T, Scalar, Device>::set_up(const Matrix& matrix) {
       Coarsening<Scalar, Device>::gains_by_renumbering(matrix))
     order_.emplace();
   if ((order_ || options_.gamg.keeps_patterns) && try_to_build(matrix, false)) return;
+  build_with_nothing_spare(matrix);
+}
+
+template <class T, class Scalar, class Device>
+void Gamg<T, Scalar, Device>::build_with_nothing_spare(const Matrix& matrix) {
   order_.reset();
   options_.gamg.keeps_patterns = false;
   if (try_to_build(matrix, options_.product_policy == ProductPolicy::device)) return;
@@ -119,19 +148,14 @@ void Gamg<T, Scalar, Device>::set_up(const Matrix& matrix) {
 
 template <class T, class Scalar, class Device>
 bool Gamg<T, Scalar, Device>::try_to_build(const Matrix& matrix, bool is_last_try) {
-  const auto& comm = this->context().comm();
   cycle_.reset();
   scale_ = {};
-  comm.vote();  // a failure from before must not be caught here on some ranks only
-  try {
-    comm.collectively([&] { build(matrix); });
-    return true;
-  } catch (const OutOfMemory&) {
-    if (is_last_try) throw;
-    transfers_.clear();
-    is_short_of_memory_ = true;
-    return false;
-  }
+  weighted_scale_.reset();
+  const auto shortage = this->context().comm().shortage_in([&] { build(matrix); });
+  if (shortage && is_last_try) std::rethrow_exception(shortage);
+  is_short_of_memory_ = is_short_of_memory_ || shortage;
+  if (is_short_of_memory_) transfers_.clear();
+  return !shortage;
 }
 
 template <class T, class Scalar, class Device>
@@ -144,14 +168,19 @@ void Gamg<T, Scalar, Device>::build(const Matrix& matrix) {
                                {}};
   if (is_parked_) setup.options.product_policy = ProductPolicy::host;
   std::vector<CycleLevel<T, Device>> levels;
+  std::optional<Array<Scalar>> row_weights;
   {
     const auto parking = executor.pool().park_in(is_parked_ ? &executor.pinned_pool() : nullptr);
-    Hierarchy<T, Scalar, Device> hierarchy(Coarsening<Scalar, Device>(setup.options, facts_)
-                                               .finest(matrix, order_ ? &*order_ : nullptr),
-                                           setup);
+    auto finest = Coarsening<Scalar, Device>(setup.options, facts_)
+                      .prepared_finest(matrix, order_ ? &*order_ : nullptr);
+    row_weights = std::move(finest.row_weights);
+    setup.facts.is_hermitian = finest.is_hermitian;
+    if (finest.has_lost_zeros) setup.options.gamg.keeps_patterns = false;
+    Hierarchy<T, Scalar, Device> hierarchy(std::move(finest.level), setup);
     levels = std::move(hierarchy.levels);
     scale_ = hierarchy.scale;
   }
+  if (row_weights) take_row_weights(*std::exchange(row_weights, std::nullopt));
   cycle_.emplace(this->context(), std::move(levels), options_.gamg.cycle_type);
   reports_ = join_reports(this->context().comm(), std::move(setup.reports));
 }

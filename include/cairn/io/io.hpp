@@ -56,6 +56,10 @@ namespace io {
 bool is_complex_file(const Context& context, const std::string& path,
                      const ReadOptions& options = {});
 
+/// How many matrices and vectors the file holds. Only a PETSc file can hold more than one.
+std::size_t count_objects(const Context& context, const std::string& path,
+                          const ReadOptions& options = {});
+
 /// The file's first matrix, of any shape, with its rows shared evenly in whole blocks.
 template <class Scalar = double, class Device = DefaultDevice>
 DistCsrMatrix<Scalar, Device> read_matrix(const Context& context, const std::string& path,
@@ -112,24 +116,52 @@ std::vector<DistVector<Scalar, Device>> read_vectors(const Layout& layout, const
   });
 }
 
+/// The matrix's block size if it or the options have one. Otherwise that which the number of points
+/// in a file of coordinates implies, if the matrix bears it out, or else one.
+template <class Scalar, class Device>
+int block_size_for_coordinates(const DistCsrMatrix<Scalar, Device>& matrix, const std::string& path,
+                               const ReadOptions& options = {}) {
+  const auto& comm = matrix.context().comm();
+  comm.require_equal({{"the block size", 1.0 * matrix.block_size()}});
+  if (matrix.block_size() > 1 || options.block_size > 0) return matrix.block_size();
+  return comm.collectively([&] {
+    const auto [rows, columns] = detail::io::read_shape(
+        matrix.context(), detail::io::request_for<Kokkos::complex<double>>(path, options));
+    // A vector does not say how many of its numbers make a point.
+    for (const int size : {3, 2, 6, 4, 5}) {
+      for (const int dimensions : {3, 2}) {
+        const bool fits = (columns == 1 || columns == dimensions) && dimensions <= size &&
+                          rows * columns * size == matrix.row_layout().global_size() * dimensions;
+        if (fits && detail::has_nodes_of(matrix, size)) return size;
+      }
+    }
+    return 1;
+  });
+}
+
 /// Sets the matrix's coordinates from a nodes x dimensions array, or from a vector interleaved by
-/// node. Set the block size first.
+/// node, and its block size to block_size_for_coordinates().
 template <class Scalar, class Device>
 void read_coordinates(DistCsrMatrix<Scalar, Device>& matrix, const std::string& path,
                       const ReadOptions& options = {}) {
+  const int block_size = block_size_for_coordinates(matrix, path, options);
   matrix.context().comm().collectively([&] {
     const auto coordinates = detail::io::read_coordinates(
-        matrix.row_layout().in_blocks(matrix.block_size()),
+        matrix.row_layout().in_blocks(block_size),
         detail::io::request_for<Kokkos::complex<double>>(path, options));
+    matrix.set_block_size(block_size);
     matrix.set_coordinates(coordinates.dimensions, coordinates.interleaved);
   });
 }
 
+/// Throws if `path` could not be written now. Changes no file.
+void require_writable(const Context& context, const std::string& path);
+
 /// Writes rank 0's text. After a failure, a file that was already there is unchanged.
 void write_text(const Context& context, const std::string& path, std::string_view text);
 
-/// Writes at full precision: Matrix Market if `path` ends in .mtx, else PETSc binary. After a
-/// failure, a file that was already there is unchanged.
+/// Writes at full precision: Matrix Market if `path` ends in .mtx, else PETSc binary, and either
+/// gzipped if .gz follows. After a failure, a file that was already there is unchanged.
 template <class Scalar, class Device>
 void write(const std::string& path, const DistVector<Scalar, Device>& vector) {
   vector.layout().comm().collectively([&] {

@@ -106,8 +106,8 @@ void DirichletRows<Scalar, Device>::check(const Matrix& matrix, const Vector& x,
   layout_.require_same(matrix.column_layout(), "the Dirichlet rows", "the matrix's columns");
   layout_.require_same(x.layout(), "the Dirichlet rows", "x");
   layout_.require_same(b.layout(), "the Dirichlet rows", "b");
-  if (x.is_same_as(b))
-    throw Error("the Dirichlet values x and the right-hand side b are one vector");
+  if (x.overlaps(b))
+    throw Error("the Dirichlet values x and the right-hand side b are one vector, or share memory");
   layout_.comm().collectively(
       [&] { detail::require_stored_diagonals<Device>(matrix.split(), is_fixed_.ptr()); });
 }
@@ -117,6 +117,7 @@ void DirichletRows<Scalar, Device>::impose(Matrix& matrix, const Vector& x, Vect
                                            Scalar diagonal) const {
   check(matrix, x, b);
   detail::replace_fixed_rows<Device>(matrix.split(), is_fixed_.ptr(), diagonal, x.ptr(), b.ptr());
+  matrix.sync_adopted();
 }
 
 template <class Scalar, class Device>
@@ -139,6 +140,7 @@ void DirichletRows<Scalar, Device>::impose_symmetrically(Matrix& matrix, const V
   }
   detail::eliminate_fixed_columns(executor, split.owned, is_fixed_.ptr(), x.ptr(), b.ptr());
   detail::replace_fixed_rows<Device>(split, is_fixed_.ptr(), diagonal, x.ptr(), b.ptr());
+  matrix.sync_adopted();
 }
 
 #define CAIRN_DECLARE(Scalar) extern template class DirichletRows<Scalar>;

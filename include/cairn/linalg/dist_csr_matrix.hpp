@@ -4,6 +4,8 @@
 #include <cairn/linalg/detail/global_rows.hpp>
 #include <cairn/linalg/detail/kernels_matrix.hpp>
 #include <cairn/linalg/detail/matrix_vector.hpp>
+#include <cairn/linalg/detail/nodes.hpp>
+#include <cairn/linalg/detail/sorted_copy.hpp>
 #include <cairn/linalg/detail/split_rows.hpp>
 #include <cairn/linalg/operator.hpp>
 #include <optional>
@@ -32,26 +34,27 @@ class DistCsrMatrix : public Operator<Scalar, Device> {
   DistCsrMatrix(const Layout& row_layout, const Layout& column_layout, const IndexSpan& offsets,
                 const IndexSpan& columns, Span<Scalar> values);
 
-  /// Collective. Adopts the two blocks, without a copy if their rows are sorted. Column j of
-  /// `ghost` is global column ghost_columns[j]; these ascend.
+  /// Collective. Adopts the two blocks, whose values the caller may go on changing. Column j of
+  /// `ghost` is global column ghost_columns[j]; these ascend. A block with unsorted rows gets a
+  /// sorted copy, which each use of the matrix first brings up to date.
   DistCsrMatrix(const Layout& row_layout, const Layout& column_layout, const LocalMatrix& owned,
                 const LocalMatrix& ghost, const std::vector<GlobalIndex>& ghost_columns);
 
   /// Collective. From Cairn's internal form, with 1 x 1 blocks.
   explicit DistCsrMatrix(const detail::SplitMatrix<Scalar>& matrix);
 
-  const Layout& row_layout() const override { return split().rows; }
-  const Layout& column_layout() const override { return split().columns; }
+  const Layout& row_layout() const override { return stored().rows; }
+  const Layout& column_layout() const override { return stored().columns; }
 
   /// The stored entries of this rank, and of all ranks.
-  Offset local_entries() const { return split().entries(); }
+  Offset local_entries() const { return stored().entries(); }
   Offset global_entries() const { return state_->global_entries; }
 
   /// This rank's blocks, with sorted rows. They share the matrix's memory and are valid while it
   /// lives. Their values may be changed; their patterns may not.
   LocalMatrix owned_block() const;
   LocalMatrix ghost_block() const;
-  const std::vector<GlobalIndex>& ghost_columns() const { return split().halo->ghosts; }
+  const std::vector<GlobalIndex>& ghost_columns() const { return stored().halo->ghosts; }
 
   /// A copy of this rank's rows, with ascending columns.
   HostRows<Scalar> to_host() const;
@@ -72,8 +75,9 @@ class DistCsrMatrix : public Operator<Scalar, Device> {
   void set_block_size(int block_size);
   int block_size() const { return state_->block_size; }
 
-  /// Collective. The positions of this rank's nodes, interleaved. If the block size equals
-  /// `dimensions`, GAMG takes the rigid-body modes as the near-null space.
+  /// Collective. The positions of this rank's nodes, interleaved. If a node has at least
+  /// `dimensions` unknowns, GAMG takes the first of them as a displacement, and adds its rotations
+  /// to the near-null space. With no block size, the number of points or their repeats give it.
   void set_coordinates(int dimensions, Span<double> coordinates);
   int dimensions() const { return state_->dimensions; }
   const std::optional<DistVector<double, Device>>& coordinates() const {
@@ -89,7 +93,32 @@ class DistCsrMatrix : public Operator<Scalar, Device> {
   void set_null_space(const std::vector<Vector>& modes);
   const std::vector<Vector>& null_space() const { return state_->null_space; }
 
-  const detail::SplitMatrix<Scalar>& split() const { return state_->product.matrix(); }
+  // The rest is for Cairn's own use.
+
+  const detail::SplitMatrix<Scalar>& split() const {
+    sync_adopted();
+    return stored();
+  }
+
+  /// Carries changes between adopted blocks and their sorted copies.
+  void sync_adopted() const {
+    if (!syncs_adopted_) return;
+    for (const auto& copy : state_->sorted_copies) copy.sync();
+  }
+
+  /// A handle that leaves that out, for a time in which the values cannot change.
+  DistCsrMatrix without_sync() const {
+    DistCsrMatrix handle = *this;
+    handle.syncs_adopted_ = false;
+    return handle;
+  }
+
+  bool is_same_as(const DistCsrMatrix& other) const { return state_ == other.state_; }
+
+  /// Collective. The entries of x for the ghost columns, valid until the next product.
+  detail::Ptr<const Scalar> ghosts_of(const Vector& x) const {
+    return state_->product.ghosts_of(x.ptr());
+  }
 
  private:
   struct State {
@@ -98,6 +127,7 @@ class DistCsrMatrix : public Operator<Scalar, Device> {
 
     detail::MatrixVector<Scalar, Device> product;
     Offset global_entries;
+    std::vector<detail::SortedCopy<Scalar, Device>> sorted_copies;
     int block_size = 1;
     int dimensions = 0;
     std::optional<DistVector<double, Device>> coordinates;
@@ -112,10 +142,15 @@ class DistCsrMatrix : public Operator<Scalar, Device> {
     return this->context().template executor<Device>();
   }
 
-  static void check_operands(const Vector& x, const Layout& x_layout, const Vector& y,
-                             const Layout& y_layout);
+  const detail::SplitMatrix<Scalar>& stored() const { return state_->product.matrix(); }
+
+  /// Collective.
+  void prepare_product(const Vector& x, const Layout& x_layout, const Vector& y,
+                       const Layout& y_layout) const;
+  int find_block_size(int dimensions, std::vector<double>& points) const;
 
   std::shared_ptr<State> state_;
+  bool syncs_adopted_ = true;
 };
 
 template <class Scalar, class Device>
@@ -134,24 +169,33 @@ DistCsrMatrix<Scalar, Device>::DistCsrMatrix(const Layout& row_layout, const Lay
 template <class Scalar, class Device>
 DistCsrMatrix<Scalar, Device>::DistCsrMatrix(const Layout& row_layout, const Layout& column_layout,
                                              const LocalMatrix& owned, const LocalMatrix& ghost,
-                                             const std::vector<GlobalIndex>& ghost_columns)
-    : DistCsrMatrix(row_layout.comm().collectively([&] {
-        GlobalIndex previous = -1;
-        for (const GlobalIndex column : ghost_columns) {
-          if (column <= previous || column >= column_layout.global_size() ||
-              column_layout.owns(column)) {
-            throw Error(detail::text("ghost column ", column, " is out of order, out of range or ",
-                                     "owned by rank ", row_layout.comm().rank(), " itself"));
-          }
-          previous = column;
-        }
-        const auto ghost_count = static_cast<LocalIndex>(ghost_columns.size());
-        return detail::SplitMatrix<Scalar>{
-            row_layout, column_layout,
-            detail::adopt_block<Scalar, Device>(row_layout, column_layout.local_size(), owned),
-            detail::adopt_block<Scalar, Device>(row_layout, ghost_count, ghost),
-            std::make_shared<detail::HaloPlan>(column_layout, ghost_columns)};
-      })) {}
+                                             const std::vector<GlobalIndex>& ghost_columns) {
+  row_layout.comm().collectively([&] {
+    GlobalIndex previous = -1;
+    for (const GlobalIndex column : ghost_columns) {
+      if (column <= previous || column >= column_layout.global_size() ||
+          column_layout.owns(column)) {
+        throw Error(detail::text("ghost column ", column, " is out of order, out of range or ",
+                                 "owned by rank ", row_layout.comm().rank(), " itself"));
+      }
+      previous = column;
+    }
+    std::vector<detail::SortedCopy<Scalar, Device>> copies;
+    const auto adopt = [&](const LocalMatrix& block, LocalIndex columns) {
+      const auto& on_device = row_layout.context().executor<Device>();
+      const auto given = detail::adopt_block<Scalar, Device>(row_layout, columns, block);
+      const auto sorted = detail::sorted(on_device, given);
+      if (sorted.values.data() != given.values.data())
+        copies.emplace_back(on_device, given, sorted);
+      return sorted;
+    };
+    state_ = std::make_shared<State>(detail::SplitMatrix<Scalar>{
+        row_layout, column_layout, adopt(owned, column_layout.local_size()),
+        adopt(ghost, static_cast<LocalIndex>(ghost_columns.size())),
+        std::make_shared<detail::HaloPlan>(column_layout, ghost_columns)});
+    state_->sorted_copies = std::move(copies);
+  });
+}
 
 template <class Scalar, class Device>
 auto DistCsrMatrix<Scalar, Device>::owned_block() const -> LocalMatrix {
@@ -169,16 +213,17 @@ HostRows<Scalar> DistCsrMatrix<Scalar, Device>::to_host() const {
 }
 
 template <class Scalar, class Device>
-void DistCsrMatrix<Scalar, Device>::check_operands(const Vector& x, const Layout& x_layout,
-                                                   const Vector& y, const Layout& y_layout) {
+void DistCsrMatrix<Scalar, Device>::prepare_product(const Vector& x, const Layout& x_layout,
+                                                    const Vector& y, const Layout& y_layout) const {
   x_layout.require_same(x.layout(), "the matrix", "x");
   y_layout.require_same(y.layout(), "the matrix", "the result");
-  if (x.is_same_as(y)) throw Error("a product cannot overwrite its own input vector");
+  if (x.overlaps(y)) throw Error("a product cannot overwrite its own input vector");
+  sync_adopted();
 }
 
 template <class Scalar, class Device>
 void DistCsrMatrix<Scalar, Device>::apply(const Vector& x, Vector& y) const {
-  check_operands(x, column_layout(), y, row_layout());
+  prepare_product(x, column_layout(), y, row_layout());
   state_->product.add(1, x.ptr(), nullptr, y.ptr());
 }
 
@@ -186,7 +231,7 @@ template <class Scalar, class Device>
 Scalar DistCsrMatrix<Scalar, Device>::apply_and_dot(const Vector& x, Vector& y) const {
   // On a GPU a reduction would slow the product by more than the pass that it saves.
   if (detail::is_gpu<Device>) return Operator<Scalar, Device>::apply_and_dot(x, y);
-  check_operands(x, column_layout(), y, row_layout());
+  prepare_product(x, column_layout(), y, row_layout());
   x.layout().require_same(y.layout(), "x", "the result");
   auto dot = state_->product.add(1, x.ptr(), nullptr, y.ptr(), x.ptr());
   detail::sum_over_ranks(x.layout().comm(), &dot, 1);
@@ -195,14 +240,16 @@ Scalar DistCsrMatrix<Scalar, Device>::apply_and_dot(const Vector& x, Vector& y) 
 
 template <class Scalar, class Device>
 void DistCsrMatrix<Scalar, Device>::residual(const Vector& b, const Vector& x, Vector& r) const {
-  check_operands(x, column_layout(), r, row_layout());
+  prepare_product(x, column_layout(), r, row_layout());
   row_layout().require_same(b.layout(), "the matrix", "b");
+  if (!b.is_same_as(r) && b.overlaps(r))
+    throw Error("b and the residual are two vectors that share memory");
   state_->product.add(-1, x.ptr(), b.ptr(), r.ptr());
 }
 
 template <class Scalar, class Device>
 void DistCsrMatrix<Scalar, Device>::apply_transpose(const Vector& x, Vector& y) const {
-  check_operands(x, row_layout(), y, column_layout());
+  prepare_product(x, row_layout(), y, column_layout());
   state_->product.transposed(x.ptr(), y.ptr());
 }
 
@@ -223,19 +270,46 @@ void DistCsrMatrix<Scalar, Device>::set_block_size(int block_size) {
 
 template <class Scalar, class Device>
 void DistCsrMatrix<Scalar, Device>::set_coordinates(int dimensions, Span<double> coordinates) {
-  const Layout nodes = row_layout().in_blocks(block_size());
-  state_->coordinates = nodes.comm().collectively([&] {
-    if (dimensions < 1 || dimensions > 3) {
-      throw Error(detail::text("coordinates must have 1, 2 or 3 dimensions, not ", dimensions));
+  const auto& comm = this->context().comm();
+  comm.require_equal(
+      {{"the block size", 1.0 * block_size()}, {"the number of dimensions", 1.0 * dimensions}});
+  if (dimensions < 1 || dimensions > 3) {
+    throw Error(detail::text("coordinates must have 1, 2 or 3 dimensions, not ", dimensions));
+  }
+  int block = block_size();
+  state_->coordinates = comm.collectively([&] {
+    std::vector<double> points;
+    if (block == 1) {
+      const detail::GivenArray<detail::Side::host, Device, double> given(this->context(),
+                                                                         coordinates);
+      points.assign(given.data(), given.data() + coordinates.size());
+      block = find_block_size(dimensions, points);
+      coordinates = points;
     }
+    const Layout nodes = row_layout().in_blocks(block);
     if (coordinates.size() != Offset{nodes.local_size()} * dimensions) {
-      throw Error(detail::text("rank ", nodes.comm().rank(), " gave ", coordinates.size(),
+      throw Error(detail::text("rank ", comm.rank(), " gave ", coordinates.size(),
                                " coordinates for ", nodes.local_size(), " nodes in ", dimensions,
-                               " dimensions (the block size is ", block_size(), ")"));
+                               " dimensions (the block size is ", block, ")"));
     }
     return DistVector<double, Device>(nodes.times(dimensions), coordinates);
   });
+  state_->block_size = block;
   state_->dimensions = dimensions;
+}
+
+template <class Scalar, class Device>
+int DistCsrMatrix<Scalar, Device>::find_block_size(int dimensions,
+                                                   std::vector<double>& points) const {
+  const auto& comm = this->context().comm();
+  const auto given = static_cast<Offset>(points.size());
+  if (!comm.any(given != Offset{row_layout().local_size()} * dimensions))
+    return detail::merge_repeated_points(comm, points, dimensions);
+  const GlobalIndex numbers = comm.sum(given);
+  const GlobalIndex for_each_unknown = row_layout().global_size() * dimensions;
+  if (numbers == 0 || for_each_unknown % numbers != 0 || for_each_unknown == numbers) return 1;
+  const auto size = static_cast<int>(for_each_unknown / numbers);
+  return detail::has_nodes_of(*this, size) ? size : 1;
 }
 
 template <class Scalar, class Device>

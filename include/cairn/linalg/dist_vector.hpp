@@ -53,9 +53,11 @@ class DistVector {
   DistVector clone() const;
 
   /// Whether the two are copies of one handle. All ranks give the same answer, even empty ones.
-  bool is_same_as(const DistVector& other) const {
-    return !accounted_.owner_before(other.accounted_) && !other.accounted_.owner_before(accounted_);
-  }
+  bool is_same_as(const DistVector& other) const { return storage_ == other.storage_; }
+
+  /// Collective. Whether the two have an entry in the same memory, on any rank. It communicates
+  /// only if one of them wraps a View, and not for the pair that it last found apart.
+  bool overlaps(const DistVector& other) const;
 
   void fill(Scalar value) { executor().fill(ptr(), local_size(), value); }
   void copy_from(const DistVector& x);
@@ -82,8 +84,17 @@ class DistVector {
           std::is_same_v<typename Given::memory_space, typename Device::memory_space> &&
       !std::is_same_v<typename Given::array_layout, Kokkos::LayoutStride>;
 
-  DistVector(Layout layout, View view, std::shared_ptr<void> accounted)
-      : layout_(std::move(layout)), view_(std::move(view)), accounted_(std::move(accounted)) {}
+  /// What the copies of one handle share.
+  struct Storage {
+    enum Kind { own, wrapped, workspace } kind;
+    std::shared_ptr<void> accounted = {};
+    std::weak_ptr<Storage> known_apart = {};
+  };
+
+  DistVector(Layout layout, View view, typename Storage::Kind kind)
+      : layout_(std::move(layout)),
+        view_(std::move(view)),
+        storage_(std::make_shared<Storage>(Storage{kind})) {}
 
   void allocate();
   void require_local_size(Offset size) const;
@@ -91,7 +102,7 @@ class DistVector {
 
   Layout layout_;
   View view_;
-  std::shared_ptr<void> accounted_;
+  std::shared_ptr<Storage> storage_;
 };
 
 namespace detail {
@@ -106,14 +117,15 @@ void sum_over_ranks(const Communicator& comm, T* values, int count) {
 }  // namespace detail
 
 template <class Scalar, class Device>
-DistVector<Scalar, Device>::DistVector(const Layout& layout) : layout_(layout) {
+DistVector<Scalar, Device>::DistVector(const Layout& layout)
+    : DistVector(layout, View(), Storage::own) {
   layout.comm().collectively([&] { allocate(); });
   fill(0);
 }
 
 template <class Scalar, class Device>
 DistVector<Scalar, Device>::DistVector(const Layout& layout, Span<Scalar> values)
-    : layout_(layout) {
+    : DistVector(layout, View(), Storage::own) {
   using Memory = typename Device::memory_space;
   layout.comm().collectively([&] {
     require_local_size(values.size());
@@ -131,10 +143,10 @@ DistVector<Scalar, Device>::DistVector(const Layout& layout, Span<Scalar> values
 
 template <class Scalar, class Device>
 DistVector<Scalar, Device>::DistVector(const Layout& layout, const View& values)
-    : layout_(layout), view_(values) {
+    : DistVector(layout, values, Storage::wrapped) {
   layout.comm().collectively([&] {
     require_local_size(static_cast<Offset>(values.size()));
-    accounted_ = layout.context().memory().charge("cairn::vector", bytes());
+    storage_->accounted = layout.context().memory().charge("cairn::vector", bytes());
   });
 }
 
@@ -148,8 +160,27 @@ DistVector<Scalar, Device> DistVector<Scalar, Device>::workspace(const Layout& l
 template <class Scalar, class Device>
 DistVector<Scalar, Device> DistVector<Scalar, Device>::workspace(
     const Layout& layout, const detail::Array<Scalar>& room) {
-  const auto entries = std::make_shared<detail::Array<Scalar>>(room);
-  return {layout, View(entries->data(), static_cast<std::size_t>(entries->size())), entries};
+  DistVector vector(layout, View(room.data(), static_cast<std::size_t>(room.size())),
+                    Storage::workspace);
+  vector.storage_->accounted = std::make_shared<detail::Array<Scalar>>(room);
+  return vector;
+}
+
+template <class Scalar, class Device>
+bool DistVector<Scalar, Device>::overlaps(const DistVector& other) const {
+  if (is_same_as(other)) return true;
+  const auto is_either = [&](typename Storage::Kind kind) {
+    return storage_->kind == kind || other.storage_->kind == kind;
+  };
+  if (!is_either(Storage::wrapped) || is_either(Storage::workspace)) return false;
+  if (storage_->known_apart.lock() == other.storage_) return false;
+  const std::less<const Scalar*> is_before;
+  if (layout_.comm().any(local_size() > 0 && other.local_size() > 0 &&
+                         is_before(data(), other.data() + other.local_size()) &&
+                         is_before(other.data(), data() + local_size())))
+    return true;
+  storage_->known_apart = other.storage_;
+  return false;
 }
 
 template <class Scalar, class Device>
@@ -158,8 +189,8 @@ void DistVector<Scalar, Device>::allocate() {
     view_ = executor().template make_view<Scalar>("cairn::vector", local_size());
     return nullptr;
   };
-  accounted_ = layout_.context().memory().allocate("cairn::vector", bytes(), make_view,
-                                                   [&] { return executor().pool().room(); });
+  storage_->accounted = layout_.context().memory().allocate(
+      "cairn::vector", bytes(), make_view, [&] { return executor().pool().room(); });
 }
 
 template <class Scalar, class Device>

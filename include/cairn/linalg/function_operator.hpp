@@ -12,12 +12,16 @@ class FunctionOperator : public Operator<Scalar, Device> {
   using Vector = DistVector<Scalar, Device>;
 
   /// All ranks call `function(x, y)` together, and it sets y = A x. It must queue its kernels on
-  /// the context's execution space instance or wait for them, and may throw only on all ranks.
+  /// the context's execution space instance or wait for them. What it throws in a solve, even on
+  /// one rank, ends the solve on all.
   FunctionOperator(Layout layout, std::function<void(const Vector&, Vector&)> function)
       : layout_(std::move(layout)), function_(std::move(function)) {}
 
   const Layout& row_layout() const override { return layout_; }
-  void apply(const Vector& x, Vector& y) const override { function_(x, y); }
+  void apply(const Vector& x, Vector& y) const override {
+    if (x.overlaps(y)) throw Error("a product cannot overwrite its own input vector");
+    function_(x, y);
+  }
 
  private:
   Layout layout_;

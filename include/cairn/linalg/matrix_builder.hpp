@@ -83,6 +83,7 @@ void zero_entries(DistCsrMatrix<Scalar, Device>& matrix) {
     matrix.context().template executor<Device>().fill(block->values.ptr(), block->values.size(),
                                                       Scalar{});
   }
+  matrix.sync_adopted();
 }
 
 template <class Scalar, class Device>
@@ -183,6 +184,7 @@ void MatrixBuilder<Scalar, Device>::assemble_into(Matrix& matrix) {
   rows_.require_same(matrix.row_layout(), "the builder's rows", "the matrix's");
   columns_.require_same(matrix.column_layout(), "the builder's columns", "the matrix's");
   rows_.comm().collectively([&] { detail::apply_log<Device>(matrix.split(), log_, deliver()); });
+  matrix.sync_adopted();
   clear();
 }
 

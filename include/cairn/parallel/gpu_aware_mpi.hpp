@@ -53,12 +53,10 @@ std::string reason_to_stage(const Context& context, std::optional<bool> option) 
   std::string objection = objection_to_device_memory(context, option);
   if (!objection.empty()) return objection;
   if (transport.has_passed_check || !transport.doubt.empty()) return transport.doubt;
-  try {
-    transport.has_passed_check =
-        comm.collectively([&] { return !comm.any(!passes_checked_exchange<Device>(context)); });
-  } catch (const OutOfMemory&) {
-    return "there was no room for a checked exchange";
-  }
+  const auto check = [&] {
+    transport.has_passed_check = !comm.any(!passes_checked_exchange<Device>(context));
+  };
+  if (comm.shortage_in(check)) return "there was no room for a checked exchange";
   if (!transport.has_passed_check) transport.doubt = "a checked exchange of device memory failed";
   return transport.doubt;
 }

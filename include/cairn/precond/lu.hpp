@@ -38,13 +38,28 @@ class Lu : public Preconditioner<Scalar, Device> {
     constexpr Offset most_entries = 1'000'000;  // above this, finding out is itself too slow
     constexpr double operations_per_entry = 3000;
     if (matrix.global_entries() > most_entries) return false;
-    const auto rows = on_first_rank(matrix);
-    return !matrix.context().comm().any(detail::Band(rows.offsets, rows.columns).operations() >
-                                        operations_per_entry *
-                                            static_cast<double>(matrix.global_entries()));
+    const auto& comm = matrix.context().comm();
+    bool is_dear = true;
+    // With no room to find out, it is not cheap.
+    comm.shortage_in([&] {
+      const auto rows = on_first_rank(matrix);
+      is_dear = comm.any(detail::Band(rows.offsets, rows.columns).operations() >
+                         operations_per_entry * static_cast<double>(matrix.global_entries()));
+    });
+    return !is_dear;
   }
 
+  /// It allocates on the host, and so may throw.
   void apply(const Vector& x, Vector& y) const override {
+    this->context().comm().collectively([&] { solve(x, y); });
+  }
+
+  std::string description() const override { return "lu (banded, on the host)"; }
+
+ private:
+  using Number = detail::Wide<Scalar>;
+
+  void solve(const Vector& x, Vector& y) const {
     const Layout& layout = this->row_layout();
     auto whole = on_first_rank<Number>(layout.comm(), x.to_host());
     factors_->solve(whole);
@@ -58,11 +73,6 @@ class Lu : public Preconditioner<Scalar, Device> {
         y.data(), parts[0].data(), y.local_size());
     y.executor().fence();
   }
-
-  std::string description() const override { return "lu (banded, on the host)"; }
-
- private:
-  using Number = detail::Wide<Scalar>;
 
   template <class To, class From>
   static std::vector<To> converted(const From* first, const From* last) {

@@ -48,6 +48,11 @@ class Preconditioner : public Operator<Scalar, Device> {
   /// than being built anew; otherwise returns false.
   virtual bool refresh(const DistCsrMatrix<Scalar, Device>& /*matrix*/) { return false; }
 
+  /// Collective. Builds itself again so that it holds less, or returns false if it cannot.
+  virtual bool rebuild_in_less_memory(const DistCsrMatrix<Scalar, Device>& /*matrix*/) {
+    return false;
+  }
+
   /// Its own copy of the matrix, if that is one on which a Krylov method can run.
   virtual std::optional<detail::NarrowSystem<Scalar, Device>> narrow_system() const { return {}; }
 

@@ -40,8 +40,34 @@ void require_result(const Matrix& result, const Layout& rows, const Matrix& last
   result.column_layout().require_same(last.column_layout(), "the old result's columns",
                                       "the product's");
   for (const Matrix* factor : factors) {
-    if (&factor->split() == &result.split()) throw Error("a product cannot overwrite its factor");
+    if (factor->is_same_as(result)) throw Error("a product cannot overwrite its factor");
   }
+}
+
+/// run_product() into an earlier result, which a failure leaves as it was.
+template <class Scalar, class Device, class Compute>
+void rerun_product(const DistCsrMatrix<Scalar, Device>& result, ProductPolicy policy,
+                   ProductPath* path, const Compute& compute) {
+  const Context& context = result.context();
+  const auto& device = context.executor<Device>();
+  const SplitMatrix<Scalar>& old = result.split();
+  const auto run_with_backup_on = [&](const auto& place) {
+    const auto owned = transfer(place, device, "cairn::values", old.owned.values);
+    const auto ghost = transfer(place, device, "cairn::values", old.ghost.values);
+    try {
+      run_product<Scalar, Device>(context, policy, path, compute);
+    } catch (...) {
+      copy_between(device, place, old.owned.values.ptr(), owned.ptr(), owned.size());
+      copy_between(device, place, old.ghost.values.ptr(), ghost.ptr(), ghost.size());
+      throw;
+    }
+  };
+  // On the device the copy is quick, but must not take room that the product needs.
+  constexpr int ample = 16;
+  const bool has_room = is_gpu<Device> && device.pool().room() / ample > old.bytes();
+  context.comm().collectively(
+      [&] { has_room ? run_with_backup_on(device) : run_with_backup_on(context.host_executor()); });
+  result.sync_adopted();
 }
 
 /// P^H A P.
@@ -106,7 +132,7 @@ DistCsrMatrix<Scalar, Device> rap(const DistCsrMatrix<Scalar, Device>& r,
 }
 
 // The update_ functions redo a product for new values, in the memory of its earlier result, on any
-// path. If an entry falls outside the old pattern they throw, and the result's values are lost.
+// path. If an entry falls outside the old pattern they throw, and the result is as it was.
 
 template <class Scalar, class Device>
 void update_multiply(DistCsrMatrix<Scalar, Device>& result, const DistCsrMatrix<Scalar, Device>& a,
@@ -114,7 +140,7 @@ void update_multiply(DistCsrMatrix<Scalar, Device>& result, const DistCsrMatrix<
                      ProductPolicy policy = ProductPolicy::automatic, ProductPath* path = nullptr) {
   detail::require_chain(a, b);
   detail::require_result(result, a.row_layout(), b, {&a, &b});
-  detail::run_product<Scalar, Device>(a.context(), policy, path, [&](auto& products) {
+  detail::rerun_product(result, policy, path, [&](auto& products) {
     return products.multiply(a.split(), b.split(), &result.split());
   });
 }
@@ -126,7 +152,7 @@ void update_ptap(DistCsrMatrix<Scalar, Device>& result, const DistCsrMatrix<Scal
   detail::require_chain(a, p);
   a.row_layout().require_same(p.row_layout(), "A's rows", "P's rows");
   detail::require_result(result, p.column_layout(), p, {&a, &p});
-  detail::run_product<Scalar, Device>(a.context(), policy, path, [&](auto& products) {
+  detail::rerun_product(result, policy, path, [&](auto& products) {
     return detail::galerkin(products, a.split(), p.split(), &result.split());
   });
 }
@@ -138,7 +164,7 @@ void update_rap(DistCsrMatrix<Scalar, Device>& result, const DistCsrMatrix<Scala
   detail::require_chain(r, a);
   detail::require_chain(a, p);
   detail::require_result(result, r.row_layout(), p, {&r, &a, &p});
-  detail::run_product<Scalar, Device>(a.context(), policy, path, [&](auto& products) {
+  detail::rerun_product(result, policy, path, [&](auto& products) {
     return products.triple_product(r.split(), a.split(), p.split(), nullptr, &result.split());
   });
 }

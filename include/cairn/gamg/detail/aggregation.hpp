@@ -2,6 +2,7 @@
 
 #include <cairn/gamg/detail/independent_set.hpp>
 #include <cairn/linalg/detail/distinct.hpp>
+#include <cairn/linalg/detail/local_numbering.hpp>
 
 namespace cairn::detail {
 
@@ -13,7 +14,55 @@ struct Aggregates {
   /// The aggregate of each owned and ghost node, with the halo's numbered after the owned ones.
   /// Negative for a node that the smoother alone deals with.
   Array<LocalIndex> labels;
+  /// The halo whose ghost nodes those are.
+  std::shared_ptr<const HaloPlan> node_halo;
 };
+
+/// Collective. Turns global numbers of aggregates, or -1, into labels, and returns their halo.
+template <class Device>
+std::shared_ptr<const HaloPlan> label_aggregates(const Layout& aggregates,
+                                                 const Array<GlobalIndex>& numbers,
+                                                 Ptr<LocalIndex> label) {
+  const auto& executor = aggregates.context().executor<Device>();
+  const LocalNumbering owned{aggregates.begin(), aggregates.local_size()};
+  Ptr<const GlobalIndex> number = numbers.ptr();
+  auto foreign = distinct_where<GlobalIndex>(
+      executor, numbers.size(),
+      CAIRN_LAMBDA(Offset i) { return number[i] >= 0 && !owned.owns(number[i]); },
+      CAIRN_LAMBDA(Offset i) { return number[i]; });
+  const auto foreign_list = executor.upload("cairn::gamg::foreign_labels", foreign);
+  const LocalNumbering local = owned.with_ghosts(foreign_list);
+  executor.for_each(
+      "cairn::gamg::label_aggregates", numbers.size(),
+      CAIRN_LAMBDA(LocalIndex i) { label[i] = number[i] < 0 ? -1 : local(number[i]); });
+  return std::make_shared<HaloPlan>(aggregates, std::move(foreign));
+}
+
+/// Collective. The same aggregates for a graph of the same nodes, whose ghosts may be others.
+template <class Device>
+Aggregates relabelled(const Aggregates& old, const StrongGraph& graph) {
+  if (!graph.nodes.comm().any(old.node_halo->ghosts != graph.halo->ghosts)) return old;
+  const auto& executor = graph.nodes.context().executor<Device>();
+  const char* name = "cairn::gamg::labels";
+  const auto old_foreign = executor.upload(name, old.halo->ghosts);
+  const auto numbers = executor.template allocate<GlobalIndex>(name, graph.size_with_ghosts());
+  const GlobalIndex first = old.layout.begin();
+  const LocalIndex owned = old.layout.local_size();
+  Ptr<const GlobalIndex> foreign = old_foreign.ptr();
+  Ptr<const LocalIndex> label = old.labels.ptr();
+  Ptr<GlobalIndex> number = numbers.ptr();
+  executor.for_each(
+      "cairn::gamg::number_aggregates", graph.size(), CAIRN_LAMBDA(LocalIndex i) {
+        number[i] = label[i] < 0       ? -1
+                    : label[i] < owned ? first + label[i]
+                                       : foreign[label[i] - owned];
+      });
+  HaloExchange<GlobalIndex, Device>(graph.nodes.context(), *graph.halo)
+      .update_ghosts(number, graph.size());
+  const auto labels = executor.template allocate<LocalIndex>(name, numbers.size());
+  return {old.layout, label_aggregates<Device>(old.layout, numbers, labels.ptr()), labels,
+          graph.halo};
+}
 
 /// Groups nodes along strong edges.
 ///
@@ -33,11 +82,12 @@ class Aggregation {
                                                          graph.size_with_ghosts())),
         halo_(graph.nodes.context(), *graph.halo) {}
 
-  /// Collective.
-  Aggregates run();
+  /// Collective. With a `share_of_roots` below one, the aggregates are fewer and larger.
+  Aggregates run(double share_of_roots = 1);
 
   // These hold kernels, which CUDA allows only in public members.
 
+  void keep_some_roots(double share);
   void join_neighbours(bool is_last_chance);
   /// Their global numbers, or -1.
   Array<GlobalIndex> aggregates_of_ghosts(GlobalIndex first_aggregate, int longest_chain);
@@ -54,12 +104,27 @@ class Aggregation {
 };
 
 template <class Device>
-Aggregates Aggregation<Device>::run() {
-  constexpr int joins = 3;
+Aggregates Aggregation<Device>::run(double share_of_roots) {
+  // Enough for the nodes of a line to reach a root, where the roots lie furthest apart.
+  constexpr int most_joins = 40;
+  const int joins = share_of_roots < 1
+                        ? static_cast<int>(smaller<double>(most_joins, 2 + 5 / share_of_roots))
+                        : 3;
   RootChoice<Device>(graph_, distance_).run(parents_.ptr());
+  if (share_of_roots < 1) keep_some_roots(share_of_roots);
   halo_.update_ghosts(parents_.ptr(), graph_.size());
   for (int join = 1; join <= joins; ++join) join_neighbours(join == joins);
   return number(joins + 1);
+}
+
+template <class Device>
+void Aggregation<Device>::keep_some_roots(double share) {
+  const GlobalIndex first = graph_.nodes.begin();
+  Ptr<LocalIndex> parent = parents_.ptr();
+  executor_.for_each(
+      "cairn::gamg::keep_some_roots", graph_.size(), CAIRN_LAMBDA(LocalIndex i) {
+        if (parent[i] != i || noise(first + i, 9) + 1 > 2 * share) parent[i] = -1;
+      });
 }
 
 /// The neighbour with the heaviest edge among those that `accepts`, or -1. Ties fall at random.
@@ -150,34 +215,18 @@ Aggregates Aggregation<Device>::number(int longest_chain) {
       CAIRN_LAMBDA(LocalIndex i) { label[i] = parent[i] == i ? 1 : 0; });
   const Layout layout(graph_.nodes.context(), executor_.counts_to_offsets(label, size));
 
-  const GlobalIndex first = layout.begin();
-  const LocalIndex owned = layout.local_size();
-  const auto of_ghosts = aggregates_of_ghosts(first, longest_chain);
-  Ptr<const GlobalIndex> heard = of_ghosts.ptr();
-  const auto is_foreign = CAIRN_LAMBDA(Offset g) {
-    return heard[g] >= 0 && (heard[g] < first || heard[g] >= first + owned);
-  };
-  auto foreign = distinct_where<GlobalIndex>(
-      executor_, of_ghosts.size(), is_foreign, CAIRN_LAMBDA(Offset g) { return heard[g]; });
-  const auto foreign_list = executor_.upload("cairn::gamg::foreign_labels", foreign);
-  Ptr<const GlobalIndex> list = foreign_list.ptr();
-  const auto list_size = static_cast<int>(foreign.size());
-  executor_.for_each(
-      "cairn::gamg::label_ghosts", of_ghosts.size(), CAIRN_LAMBDA(LocalIndex g) {
-        label[size + g] = heard[g] < 0 ? -1
-                          : call(is_foreign, Offset{g})
-                              ? owned + position_of(list, list_size, heard[g])
-                              : static_cast<LocalIndex>(heard[g] - first);
-      });
+  const auto halo = label_aggregates<Device>(
+      layout, aggregates_of_ghosts(layout.begin(), longest_chain), label + size);
 
   // Only the labels of roots and ghosts are read, and only the others written.
   executor_.for_each(
       "cairn::gamg::label_nodes", size, CAIRN_LAMBDA(LocalIndex i) {
         if (parent[i] != i) label[i] = parent[i] < 0 ? -1 : label[end_of_chain(parent, size, i)];
       });
-  return {layout, std::make_shared<HaloPlan>(layout, std::move(foreign)), labels_};
+  return {layout, halo, labels_, graph_.halo};
 }
 
 extern template class Aggregation<DefaultDevice>;
+extern template Aggregates relabelled<DefaultDevice>(const Aggregates&, const StrongGraph&);
 
 }  // namespace cairn::detail

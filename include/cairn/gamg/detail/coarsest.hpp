@@ -38,7 +38,6 @@ DenseInverse<Scalar> invert_level(const SplitMatrix<Scalar>& matrix,
       own_rows[i * size + j] = left[layout.begin() + i] * sparse.values[e] * magnitude(left[j]);
     }
   }
-  // By rows this is the transpose to LAPACK, and so is the inverse that comes back.
   auto dense = comm.all_gather(own_rows);
 
   // A singular value that rounding in the products could have made counts as zero.
@@ -49,7 +48,18 @@ DenseInverse<Scalar> invert_level(const SplitMatrix<Scalar>& matrix,
     dense[i * size + i] = 1;  // nothing reads this unknown; it need not make the matrix singular
   }
   const double tolerance = smaller(1e-3, 32 * epsilon<Scalar> * cancellation);
-  const int rank = invert(dense, static_cast<int>(size), tolerance);
+  const auto eliminate = [&](std::vector<Number>& square, double least_pivot) {
+    if constexpr (is_gpu<Device>) {
+      try {
+        return invert_by_elimination(executor, square, static_cast<int>(size), least_pivot);
+      } catch (const OutOfMemory&) {
+        // The host's memory lies outside the budget.
+      }
+    }
+    invert_by_elimination(matrix.context().host_executor(), square, static_cast<int>(size),
+                          least_pivot);
+  };
+  const int rank = pseudo_invert<Number>(dense, static_cast<int>(size), tolerance, eliminate);
 
   HostRows<Scalar> rows;
   for (GlobalIndex i = layout.begin(); i < layout.end(); ++i) {

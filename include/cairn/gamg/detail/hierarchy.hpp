@@ -89,7 +89,12 @@ void Hierarchy<T, Scalar, Device>::add_levels(Level level) {
     transfer.is_bound_tight = top == 1;
     if (is_small || level.depth + 1 == options_.max_levels) break;
     auto coarse = coarsen(level, top, transfer);
-    if (!coarse) break;
+    if (!coarse) {
+      // Other values may coarsen.
+      setup_.transfers.resize(level.depth);
+      break;
+    }
+    if (transfer.has_lost_entries) setup_.options.gamg.keeps_patterns = false;
     add_transfer(level, *coarse, transfer);
     level = std::move(*coarse);
     add_report(level, transfer.path);

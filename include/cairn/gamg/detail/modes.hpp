@@ -16,10 +16,12 @@ struct Modes {
   Array<Scalar> values;
 };
 
-/// Collective. Translations, and rotations about the centre of the mesh: about a distant origin
-/// they would look like translations.
+/// Collective. The constant of each of a node's `block` unknowns, and rotations of the first
+/// `dimensions`. A shell's rigid motions are sums of these, whatever its angles' signs. Rotations
+/// are about the centre of the mesh: about a distant origin they would look like translations.
 template <class Scalar, class Device>
-Modes<Scalar> rigid_body_modes(const DistVector<double, Device>& coordinates, int dimensions) {
+Modes<Scalar> rigid_body_modes(const DistVector<double, Device>& coordinates, int dimensions,
+                               int block) {
   const auto& executor = coordinates.executor();
   const LocalIndex nodes = coordinates.local_size() / dimensions;
   Ptr<const double> position = coordinates.ptr();
@@ -31,17 +33,20 @@ Modes<Scalar> rigid_body_modes(const DistVector<double, Device>& coordinates, in
   coordinates.layout().comm().sum_each(centre.value, 3);
   for (double& x : centre.value) x *= dimensions / static_cast<double>(coordinates.global_size());
 
-  const int count = dimensions == 3 ? 6 : 3;
-  const auto values = executor.template allocate<Scalar>("cairn::gamg::modes",
-                                                         Offset{coordinates.local_size()} * count);
+  if (!std::isfinite(centre[0] + centre[1] + centre[2]))
+    throw Error("the coordinates hold NaN or Inf");
+
+  const int count = block + (dimensions == 3 ? 3 : 1);
+  const auto values =
+      executor.template allocate<Scalar>("cairn::gamg::modes", Offset{nodes} * block * count);
   Ptr<Scalar> mode = values.ptr();
   executor.for_each(
       "cairn::gamg::rigid_body_modes", values.size(), CAIRN_LAMBDA(Offset e) {
         const auto m = static_cast<int>(e % count);
-        const auto component = static_cast<int>(e / count % dimensions);
-        Ptr<const double> point = position + e / count - component;
+        const auto component = static_cast<int>(e / count % block);
+        Ptr<const double> point = position + e / count / block * dimensions;
         // Rotation p turns axis p toward the next.
-        const int p = m - dimensions;
+        const int p = m - block;
         const int q = (p + 1) % dimensions;
         double value = m == component ? 1 : 0;
         if (p >= 0 && component == p) value = centre[q] - point[q];
@@ -58,7 +63,10 @@ Modes<Scalar> interleave_modes(const std::vector<DistVector<Scalar, Device>>& ve
   const auto values = executor.template allocate<Scalar>(
       "cairn::gamg::modes", Offset{vectors.front().local_size()} * count);
   for (int m = 0; m < count; ++m) {
-    Ptr<const Scalar> from = vectors[static_cast<std::size_t>(m)].ptr();
+    const auto& vector = vectors[static_cast<std::size_t>(m)];
+    if (!std::isfinite(vector.norm()))
+      throw Error(text("near-null vector ", m, " holds NaN or Inf"));
+    Ptr<const Scalar> from = vector.ptr();
     Ptr<Scalar> to = values.ptr();
     executor.for_each(
         "cairn::gamg::interleave_modes", values.size() / count,
@@ -84,8 +92,8 @@ template <class Scalar, class Device>
 Modes<Scalar> finest_modes(const DistCsrMatrix<Scalar, Device>& matrix) {
   const int block = matrix.block_size();
   if (!matrix.near_null_space().empty()) return interleave_modes(matrix.near_null_space());
-  if (block > 1 && matrix.dimensions() == block) {
-    return rigid_body_modes<Scalar>(*matrix.coordinates(), block);
+  if (matrix.dimensions() > 1 && matrix.dimensions() <= block) {
+    return rigid_body_modes<Scalar>(*matrix.coordinates(), matrix.dimensions(), block);
   }
   if (block > 1 && static_cast<int>(matrix.null_space().size()) > block) {
     return interleave_modes(matrix.null_space());

@@ -20,6 +20,8 @@ struct StrengthTest {
   double share;
   /// If set, PETSc's test is used instead: |a_ij| / sqrt|a_ii a_jj| must exceed this.
   std::optional<double> threshold;
+  /// Whether scalar entries count by their scaled magnitude, as blocks always do.
+  bool uses_norms;
 };
 
 /// How strongly the entries of a row couple its node to others. For scalars that is -a_ij, since
@@ -194,14 +196,14 @@ Array<std::uint8_t> edge_strengths(const SplitMatrix<Scalar>& matrix,
         matrix.ref(),
         scaling.left.ptr(),
         scaling.inverse_root.ptr(),
-        test.threshold.has_value(),
+        test.uses_norms,
         adjoint.has_value(),
         adjoint ? adjoint->owned.values.ptr() : nullptr,
         adjoint ? adjoint->ghost.values.ptr() : nullptr,
         mode};
     strengths = classify_edges<Device>(matrix, weights, test);
   };
-  if (matrix.shape().rows == 1 && !test.threshold && !adjoint && mode == nullptr) {
+  if (matrix.shape().rows == 1 && !test.uses_norms && !adjoint && mode == nullptr) {
     classify(std::integral_constant<int, 1>{}, std::true_type{});
   } else {
     with_block_size(matrix.shape().rows, [&](auto known) { classify(known, std::false_type{}); });

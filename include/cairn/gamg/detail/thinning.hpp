@@ -9,10 +9,22 @@
 
 namespace cairn::detail {
 
+/// A copy that drops less than this of the entries does not pay.
+inline constexpr double least_dropped_share = 0.25;
+
+/// What the diagonal gains for the entries that a row loses.
+enum class Lumping {
+  /// Their sum, so that the matrix does the same to a constant.
+  sum,
+  /// Their magnitudes, so that no vector loses energy.
+  magnitudes
+};
+
 /// Tells the entries that stay from those that are small at both of their ends.
 template <class Scalar>
 struct EntrySieve {
   Ptr<const Real<Scalar>> bar;
+  Lumping lumping;
 
   /// `j` numbers ghost columns after the owned ones.
   KOKKOS_FORCEINLINE_FUNCTION bool keeps(LocalIndex i, LocalIndex j, Scalar value) const {
@@ -38,7 +50,9 @@ CountedGraph count_kept(const Executor<Device>& executor, const Csr<Scalar>& blo
         const auto sums = lanes.template sum<Parts>(row.length, [&](int k) {
           const auto goes = static_cast<Real<Scalar>>(
               static_cast<int>(!sieve.keeps(i, first_column + row.columns[k], row.values[k])));
-          return Parts{{goes, goes * row.values[k]}};
+          const Scalar value = row.values[k];
+          return Parts{
+              {goes, goes * (sieve.lumping == Lumping::sum ? value : Scalar(magnitude(value)))}};
         });
         lanes.once([&] {
           length[i] = row.length - static_cast<Offset>(real_part(sums[0]));
@@ -81,47 +95,61 @@ Csr<Scalar> copy_kept(const Executor<Device>& executor, const Csr<Scalar>& block
               if (size == out.length) return;
               columns[out.begin + size] = entry.column;
               out.values[size] =
-                  entry.value + (first_column + entry.column == i ? lumped : Scalar{});
+                  entry.value + (first_column + entry.column != i ? Scalar{}
+                                 : sieve.lumping == Lumping::sum  ? lumped
+                                                                  : phase(entry.value) * lumped);
               size += entry.stays ? 1 : 0;
             });
       });
   return result;
 }
 
-/// Collective. A scalar level with its small entries moved to the diagonal, so that it does the
-/// same to a constant. Nothing if too few are small to pay for the copy.
+/// Collective. A scalar matrix without the entries that `sieve` drops. Nothing if they are too few
+/// to pay for the copy.
+template <class Device, class Scalar>
+std::optional<SplitMatrix<Scalar>> sieved(const SplitMatrix<Scalar>& matrix,
+                                          EntrySieve<Scalar> sieve) {
+  const auto& executor = matrix.context().template executor<Device>();
+  const auto sums = executor.filled("cairn::gamg::thin::sums", matrix.row_count(), Scalar{});
+  Ptr<Scalar> dropped = sums.ptr();
+  const LocalIndex first_ghost = matrix.row_count();
+  const CountedGraph owned = count_kept(executor, matrix.owned, 0, sieve, dropped);
+  const CountedGraph ghost = count_kept(executor, matrix.ghost, first_ghost, sieve, dropped);
+  const auto kept = static_cast<double>(owned.entries + ghost.entries);
+  if (matrix.comm().sum(kept - (1 - least_dropped_share) * static_cast<double>(matrix.entries())) >=
+      0)
+    return std::nullopt;
+  return {{matrix.rows, matrix.columns, copy_kept(executor, matrix.owned, owned, 0, sieve, dropped),
+           copy_kept(executor, matrix.ghost, ghost, first_ghost, sieve, dropped), matrix.halo}};
+}
+
+/// Collective. sieved() for stored zeros.
+template <class Device, class Scalar>
+std::optional<SplitMatrix<Scalar>> without_zeros(const SplitMatrix<Scalar>& matrix) {
+  const auto bars = matrix.context().template executor<Device>().filled(
+      "cairn::gamg::thin::bars", matrix.column_count(), std::numeric_limits<Real<Scalar>>::min());
+  return sieved<Device>(matrix, EntrySieve<Scalar>{bars.ptr(), Lumping::sum});
+}
+
+/// Collective. sieved() for the small entries of a level.
 template <class Device, class Scalar>
 std::optional<SplitMatrix<Scalar>> thinned(const SplitMatrix<Scalar>& matrix,
-                                           const Scaling<Scalar>& scaling) {
-  constexpr double largest_useful_share = 0.75;
+                                           const Scaling<Scalar>& scaling,
+                                           Lumping lumping = Lumping::sum) {
   using R = Real<Scalar>;
-  const auto& executor = matrix.context().template executor<Device>();
   const auto bars = allocate_ghosted<R, Device>("cairn::gamg::thin::bars", matrix);
-  const auto sums =
-      executor.template allocate<Scalar>("cairn::gamg::thin::sums", matrix.row_count());
   const SplitRef<Scalar> a = matrix.ref();
   Ptr<const R> inverse_root = scaling.inverse_root.ptr();
   Ptr<R> bar = bars.ptr();
-  Ptr<Scalar> dropped = sums.ptr();
-  executor.for_each(
+  matrix.context().template executor<Device>().for_each(
       "cairn::gamg::thin::bars", matrix.row_count(), CAIRN_LAMBDA(LocalIndex i) {
         // No row loses more than this share of its diagonal. Twice as much costs iterations.
         constexpr R share = 0.15;
         const R root = inverse_root[i];
         bar[i] = root > 0 ? share / (root * root * a.row(i, {}).length()) : 0;
-        dropped[i] = Scalar{};
       });
   update_ghosts<Device>(matrix, bars);
-
-  const EntrySieve<Scalar> sieve{bar};
-  const LocalIndex first_ghost = matrix.row_count();
-  const CountedGraph owned = count_kept(executor, matrix.owned, 0, sieve, dropped);
-  const CountedGraph ghost = count_kept(executor, matrix.ghost, first_ghost, sieve, dropped);
-  const auto kept = static_cast<double>(owned.entries + ghost.entries);
-  if (matrix.comm().sum(kept - largest_useful_share * static_cast<double>(matrix.entries())) >= 0)
-    return std::nullopt;
-  return {{matrix.rows, matrix.columns, copy_kept(executor, matrix.owned, owned, 0, sieve, dropped),
-           copy_kept(executor, matrix.ghost, ghost, first_ghost, sieve, dropped), matrix.halo}};
+  return sieved<Device>(matrix, EntrySieve<Scalar>{bar, lumping});
 }
 
 }  // namespace cairn::detail

@@ -3,6 +3,7 @@
 // The part of reading and writing that depends on no scalar type or device. All of it is
 // collective, and must run inside Communicator::collectively().
 
+#include <array>
 #include <cairn/core/array.hpp>
 #include <cairn/io/read_options.hpp>
 #include <cairn/parallel/layout.hpp>
@@ -51,6 +52,8 @@ FileMatrix read_matrix(const Context& context, const Request& request);
 Values read_vector(const Layout& layout, const Request& request);
 std::optional<Values> read_following_vector(const Layout& layout, const Request& request);
 std::vector<Values> read_vectors(const Layout& layout, const Request& request);
+/// The rows and columns of the first object, with a single row as a column.
+std::array<GlobalIndex, 2> read_shape(const Context& context, const Request& request);
 Coordinates read_coordinates(const Layout& nodes, const Request& request);
 
 /// This rank's values, by position.

@@ -4,10 +4,13 @@
 #include <string>
 #include <string_view>
 
+struct gzFile_s;
+
 namespace cairn::detail::io {
 
 /// A file that appears whole or not at all: it is written beside its target, which commit() then
-/// replaces. Symbolic links are followed. A device, a pipe or /dev/stdout is written directly.
+/// replaces. Symbolic links are followed. A device, a pipe or /dev/stdout is written directly. A
+/// name that ends in .gz is gzipped.
 class OutputFile {
  public:
   explicit OutputFile(std::string path);
@@ -28,6 +31,7 @@ class OutputFile {
   std::filesystem::path target_;
   std::filesystem::path temporary_;
   int descriptor_ = -1;
+  gzFile_s* gzip_ = nullptr;
 };
 
 }  // namespace cairn::detail::io

@@ -2,7 +2,7 @@
 
 #include <cairn/linalg/detail/distinct.hpp>
 #include <cairn/linalg/detail/given_array.hpp>
-#include <cairn/linalg/detail/group_by_key.hpp>
+#include <cairn/linalg/detail/local_numbering.hpp>
 #include <cairn/parallel/halo_plan.hpp>
 
 namespace cairn::detail {
@@ -23,25 +23,6 @@ CooPlan plan_from_targets(const Executor<Device>& executor, const Array<LocalInd
   return {targets.size(), owned_targets,
           group_by_key(executor, targets, owned_targets + halo.ghost_count()), std::move(halo)};
 }
-
-/// Numbers global indices as a rank does: those that it owns, and then its ascending ghosts.
-struct LocalNumbering {
-  GlobalIndex first;
-  LocalIndex owned;
-  Ptr<const GlobalIndex> ghosts = nullptr;
-  LocalIndex ghost_count = 0;
-
-  KOKKOS_INLINE_FUNCTION bool owns(GlobalIndex i) const { return first <= i && i < first + owned; }
-  KOKKOS_INLINE_FUNCTION LocalIndex operator()(GlobalIndex i) const {
-    return owns(i) ? static_cast<LocalIndex>(i - first)
-                   : owned + position_of(ghosts, ghost_count, i);
-  }
-
-  LocalNumbering with_ghosts(const Array<GlobalIndex>& list) const {
-    require_local_count(owned + list.size(), "owned and ghost indices");
-    return {first, owned, list.ptr(), static_cast<LocalIndex>(list.size())};
-  }
-};
 
 /// Collective. The plan for a vector.
 template <class Device>

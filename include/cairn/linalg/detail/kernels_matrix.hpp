@@ -3,7 +3,6 @@
 // Between Cairn's local matrices and those of Kokkos Kernels, with no copy either way.
 
 #include <KokkosSparse_CrsMatrix.hpp>
-#include <cairn/linalg/detail/merge_entries.hpp>
 #include <cairn/linalg/detail/split_rows.hpp>
 
 namespace cairn::detail {
@@ -39,7 +38,7 @@ auto adopt_view(MemoryAccount& account, const View& view) {
                   std::make_shared<std::pair<View, std::shared_ptr<void>>>(view, charge));
 }
 
-/// Shares the block's memory, unless its rows need sorting.
+/// Shares the block's memory. Its rows may be unsorted.
 template <class Scalar, class Device>
 Csr<Scalar> adopt_block(const Layout& rows, LocalIndex columns,
                         const KernelsMatrix<Scalar, Device>& block) {
@@ -57,7 +56,7 @@ Csr<Scalar> adopt_block(const Layout& rows, LocalIndex columns,
   matrix.offsets = adopt_view(account, block.graph.row_map);
   matrix.columns = adopt_view(account, block.graph.entries);
   matrix.values = adopt_view(account, block.values);
-  return sorted(executor, matrix);
+  return matrix;
 }
 
 }  // namespace cairn::detail

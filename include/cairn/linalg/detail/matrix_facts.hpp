@@ -15,6 +15,11 @@ struct MatrixFacts {
   GlobalIndex decoupled_rows = 0;
   /// The mean of |row sum| / |diagonal|, each at most one. Small if constants are nearly null.
   double row_sum_share = 0;
+  /// The share of the entries that are stored zeros.
+  double zero_share = 0;
+  /// The norm of the rows' sums of magnitudes, as they are and divided by the diagonal.
+  double row_size = 0;
+  double scaled_row_size = 0;
   /// Differs between patterns, all but certainly.
   double pattern = 0;
 };
@@ -76,17 +81,23 @@ Examination<Scalar> examine(const SplitMatrix<Scalar>& matrix) {
     decoupled,
     row_sum_share,
     pattern,
+    not_finite,
+    zeros,
+    row_size,
+    scaled_row_size,
+    // These two are not summed over the rows.
     zero_diagonal,
+    entries,
     total_count
   };
-  using Totals = Sums<Number, total_count>;
-  auto totals = sum_over_rows<Totals>(
+  using Totals = Sums<Number, zero_diagonal>;
+  const auto of_rows = sum_over_rows<Totals>(
       executor, "cairn::examine::rows", rows, matrix.row_shape(),
       CAIRN_LAMBDA(const Lanes<Device>& lanes, LocalIndex i) {
         const auto row = a.row(i, {});
         const Probe own = probe[i];
         const std::uint32_t salt = hash(first_row + i, 3);
-        using Parts = Sums<Number, 5>;
+        using Parts = Sums<Number, 6>;
         const auto term = [&](int k) {
           const LocalIndex j = row.column(k);
           const std::uint32_t stirred = (j ^ salt) * 0x9e3779b1U;
@@ -94,7 +105,8 @@ Examination<Scalar> examine(const SplitMatrix<Scalar>& matrix) {
           const Number value(row.value(k));
           const Number forward = value * (own.x * probe[j].y);
           return Parts{{forward - conjugate(value) * (own.y * probe[j].x), squared(forward),
-                        magnitude(value), value, static_cast<double>(mark)}};
+                        magnitude(value), value, static_cast<double>(mark),
+                        value == Number{} ? 1.0 : 0.0}};
         };
         const auto sums =
             on_row(row, [&] { return lanes.template sum<Parts, 4>(row.length(), term); });
@@ -105,9 +117,14 @@ Examination<Scalar> examine(const SplitMatrix<Scalar>& matrix) {
           is_alone = is_decoupled[i];
         });
         return Totals{{sums[0], sums[1], is_alone,
-                       is_alone > 0 ? 0 : smaller(1.0, magnitude(sums[3]) * weight), sums[4], 0}};
+                       is_alone > 0 ? 0 : smaller(1.0, magnitude(sums[3]) * weight), sums[4],
+                       is_finite(sums[2]) ? 0.0 : 1.0, sums[5], squared(sums[2]),
+                       squared(sums[2] * weight)}};
       });
+  Sums<Number, total_count> totals;
+  std::copy_n(of_rows.value, zero_diagonal, totals.value);
   totals[zero_diagonal] = zero_diagonals;
+  totals[entries] = static_cast<double>(matrix.entries());
   for (const GlobalIndex ghost : matrix.halo->ghosts)
     totals[pattern] += hash(ghost, static_cast<std::uint32_t>(first_row));
   sum_over_ranks(matrix.comm(), totals.value, total_count);
@@ -116,11 +133,14 @@ Examination<Scalar> examine(const SplitMatrix<Scalar>& matrix) {
   const double rounding = larger(1e-11, 30 * epsilon<Scalar>);
   const auto total = [&](Total which) { return magnitude(totals[which]); };
   result.facts = {
-      total(asymmetry) <= rounding * std::sqrt(total(terms_squared)),
-      !std::isnan(total(asymmetry)),
+      total(asymmetry) <= rounding * std::sqrt(total(terms_squared)) && total(not_finite) == 0,
+      total(not_finite) == 0,
       static_cast<GlobalIndex>(total(zero_diagonal)),
       static_cast<GlobalIndex>(total(decoupled)),
       total(row_sum_share) / static_cast<double>(larger<GlobalIndex>(matrix.rows.global_size(), 1)),
+      total(zeros) / larger(total(entries), 1.0),
+      std::sqrt(total(row_size)),
+      std::sqrt(total(scaled_row_size)),
       real_part(totals[pattern])};
   if (result.facts.decoupled_rows == 0) result.is_decoupled = {};
   return result;

@@ -165,6 +165,12 @@ class MatrixVector {
                      {matrix_.ghost.ref(), boundary_rows_.ptr(), sign, ghosts, y, y}, left);
   }
 
+  /// Collective.
+  Ptr<const Scalar> ghosts_of(Ptr<const Scalar> x) {
+    halo_.start(x);
+    return halo_.finish();
+  }
+
   /// Collective. y = A^T x. The first call indexes the transpose.
   void transposed(Ptr<const Scalar> x, Ptr<Scalar> y) {
     if (!transposed_) {

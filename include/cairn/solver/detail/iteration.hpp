@@ -5,12 +5,14 @@
 #include <cairn/krylov/factory.hpp>
 #include <cairn/linalg/function_operator.hpp>
 #include <cairn/precond/identity.hpp>
+#include <cairn/solver/detail/diagnosis.hpp>
+#include <cairn/solver/detail/rounding.hpp>
 #include <cairn/solver/detail/system.hpp>
 #include <cairn/solver/report.hpp>
 
 namespace cairn {
 
-/// Called on every rank with the iteration, from 0, and the norm of the method's residual.
+/// Called with the iteration, from 0, and the norm of the method's residual.
 using Monitor = std::function<void(int iteration, double residual_norm)>;
 
 namespace detail {
@@ -34,7 +36,7 @@ class Iteration {
     if (options.norm_type == NormType::natural && !method_->offers_other_norms()) {
       throw Error("-ksp_norm_type natural needs a method of the CG family");
     }
-    if (tests_preconditioned() || options.monitor_true_residual) {
+    if (tests_preconditioned() || options.monitor_true_residual || system.matrix == nullptr) {
       spare_ = Vector::workspace(layout(), "cairn::residual");
     }
   }
@@ -55,22 +57,35 @@ class Iteration {
     return {scale * norm, 0};
   }
 
-  /// Collective. Improves x. `b_sizes` are System::norms(b). With `is_direct` the method's halos
-  /// are not staged; those of the true residual always are.
-  SolveResult run(const Vector& b, Norms b_sizes, Vector& x, bool is_x_zero, bool is_direct,
-                  Progress& progress, const std::vector<Monitor>& monitors);
+  /// The vectors of one solve, and who watches it.
+  struct Problem {
+    const Vector& b;
+    /// System::norms(b).
+    Norms b_sizes;
+    Vector& x;
+    /// Collective, and set on all ranks or on none.
+    Monitor monitor;
+  };
 
-  /// Collective. The 2-norm of b - A x, with halos that are not staged.
-  double direct_residual_norm(const Vector& b, const Vector& x) {
+  /// Collective. Improves x. With `is_direct` the method's halos are not staged; those of the true
+  /// residual always are.
+  Reason run(const Problem& problem, bool is_x_zero, bool is_direct, Progress& progress);
+
+  /// Collective. Looks into the x that a run has ended with.
+  Diagnosis diagnose(const Problem& problem, const Progress& progress);
+
+  /// Collective. Whether b - A x has the same norm with halos that are not staged.
+  bool has_same_direct_residual(const Vector& b, const Vector& x) {
     const ScopedValue direct(layout().context().transport().is_direct, true);
-    return true_residual(b, x).plain;
+    return true_residual(b, x).plain == staged_norm_;
   }
 
-  /// Whether the method multiplies by the preconditioner's copy of A.
-  bool uses_copy() const { return method_ && method_->own_matrix_bytes(); }
+  /// Whether single precision has failed the method that it was made with.
+  bool has_changed_precision() const { return has_changed_precision_; }
 
-  /// The norms of the last true residual.
-  Norms norms() const { return norms_; }
+  /// System::norms() of the true residual, where the last run began and where it ended.
+  Norms first_sizes() const { return first_sizes_; }
+  Norms last_sizes() const { return last_sizes_; }
 
   /// Empty unless the last run ended for want of room to go on in full precision.
   const std::string& shortage() const { return shortage_; }
@@ -106,10 +121,24 @@ class Iteration {
     return system_.norms(r_);
   }
 
+  /// Leaves in r_ the size of the residual that rounding x alone can cause, and returns its norms.
+  Norms floor_of(const Vector& x) {
+    if (system_.matrix != nullptr) {
+      rounding_floor(*system_.matrix, x, r_);
+    } else {
+      probe_rounding_floor(*system_.a, x, *spare_, r_);
+    }
+    return system_.norms(r_);
+  }
+
+  Norms allow_for_rounding(const Problem& problem, Norms tested, const Progress& progress);
+
   /// Collective. Replaces a method that single precision has failed, if there is room.
   bool has_fit_method() {
     if (method_ && !method_->needs_more_precision()) return true;
     method_.reset();
+    has_changed_precision_ = true;
+    layout().comm().vote();
     try {
       method_ = layout().comm().collectively(
           [&] { return make_krylov_method<Scalar, Device>(layout(), options_); });
@@ -129,47 +158,106 @@ class Iteration {
   std::unique_ptr<KrylovMethod<Scalar, Device>> method_;
   Vector r_;
   std::optional<Vector> spare_;
-  Norms norms_;
+  Norms first_sizes_;
+  Norms last_sizes_;
+  /// The norm of the last true residual as a plain product gave it.
+  double staged_norm_ = 0;
+  bool has_changed_precision_ = false;
   std::string shortage_;
 };
 
+// For a residual in r_ that passes the test: it must also pass without the rounding of its own
+// sums. Raises last_sizes_ and returns the tested norms.
 template <class Scalar, class Device>
-SolveResult Iteration<Scalar, Device>::run(const Vector& b, Norms b_sizes, Vector& x,
-                                           bool is_x_zero, bool is_direct, Progress& progress,
-                                           const std::vector<Monitor>& monitors) {
+Norms Iteration<Scalar, Device>::allow_for_rounding(const Problem& problem, Norms tested,
+                                                    const Progress& progress) {
+  const auto as_tested = [&](Norms sizes) { return tested.at_least(measure(r_, sizes)); };
+  if (system_.matrix == nullptr) {
+    // With no entries to sum exactly, no residual counts as less than its usual rounding error.
+    constexpr double usual_share = 0.125;
+    const Norms error = floor_of(problem.x) * usual_share;
+    r_.scale(usual_share);
+    tested = as_tested(error);
+    if (progress.meets_tolerance(tested)) return tested;
+    last_sizes_ = true_residual(problem.b, problem.x).at_least(error);
+    return tested;
+  }
+  if (!tests_preconditioned() &&
+      progress.meets_tolerance(as_tested(last_sizes_ + system_.rounding_bound(problem.x))))
+    return tested;
+  exact_residual(*system_.matrix, problem.b, problem.x, r_);
+  const Norms exact = system_.norms(r_);
+  last_sizes_ = last_sizes_.at_least(exact);
+  return as_tested(exact);
+}
+
+template <class Scalar, class Device>
+Diagnosis Iteration<Scalar, Device>::diagnose(const Problem& problem, const Progress& progress) {
+  const auto& [b, b_sizes, x, monitor] = problem;
+  const double length = x.norm();
+  if (!(length > 0 && std::isfinite(length + last_sizes_.plain))) return Diagnosis::unknown;
+  Evidence seen{b_sizes, first_sizes_, last_sizes_, floor_of(x)};
+  if (options_.norm_type != NormType::both) seen.b.scaled = 0;
+  // Along a unit vector, so that no product overflows.
+  r_.axpby(static_cast<R>(1 / length), x, 0);
+  const Scalar b_along_x = r_.dot(b);
+  if (system_.matrix != nullptr) {
+    exact_residual(*system_.matrix, b, x, r_);
+  } else {
+    system_.a->residual(b, x, r_);
+  }
+  seen.residual = seen.residual.at_least(system_.norms(r_));
+  last_sizes_ = seen.residual;
+  r_.scale(static_cast<R>(1 / length));
+  const Scalar r_along_x = x.dot(r_);
+  seen.residual_along_x = magnitude(r_along_x);
+  seen.product_along_x = magnitude(b_along_x - r_along_x);
+  if (system_.facts().is_hermitian) seen.b_in_null_space = system_.null_space.share_of(b);
+  return detail::diagnose(seen, progress);
+}
+
+template <class Scalar, class Device>
+Reason Iteration<Scalar, Device>::run(const Problem& problem, bool is_x_zero, bool is_direct,
+                                      Progress& progress) {
   const Map& a = *system_.a;
-  const double b_length = b_sizes.plain;
+  const Vector& b = problem.b;
+  Vector& x = problem.x;
   const auto show = [&](double norm) {
-    for (const auto& monitor : monitors) monitor(progress.iterations(), norm);
-    if (options_.monitor) print_residual(a.context().output(), progress.iterations(), norm);
+    if (problem.monitor) problem.monitor(progress.iterations(), norm);
     if (!options_.monitor_true_residual) return;
     a.residual(b, x, *spare_);
     print_true_residual(a.context().output(), progress.iterations(), norm, spare_->norm(),
-                        b_length);
+                        problem.b_sizes.plain);
   };
 
-  // Only the default test may begin from a better guess: the others give PETSc's history.
-  const bool solves_decoupled =
-      system_.has_decoupled_rows() && options_.norm_type == NormType::both;
+  // Only the default test may leave out parts of the residual: the others give PETSc's history.
+  const bool is_default_test = options_.norm_type == NormType::both;
+  const bool solves_decoupled = is_default_test && system_.has_decoupled_rows();
+  const bool drops_null_part = is_default_test && system_.matrix != nullptr &&
+                               system_.facts().is_hermitian && system_.null_space.size() > 0;
   for (bool is_first = true;; is_first = false, is_x_zero = false) {
     if (!is_x_zero) system_.null_space.remove_from(x);
-    Norms sizes = is_x_zero ? b_sizes : true_residual(b, x);
-    const Vector& r = is_x_zero ? b : r_;
-    const double length = sizes.plain;
-    norms_ = measure(r, sizes);
-    if (is_first && progress.iterations() == 0) show(norms_.plain);
-    auto verdict = progress.judge(norms_);
-    if (!verdict && is_first && solves_decoupled) {
-      system_.solve_decoupled_rows(r, x);
+    last_sizes_ = is_x_zero ? problem.b_sizes : true_residual(b, x);
+    staged_norm_ = last_sizes_.plain;
+    const Vector* r = is_x_zero ? &b : &r_;
+    Norms tested = measure(*r, last_sizes_);
+    if (is_first && progress.iterations() == 0) show(tested.plain);
+    if (!is_x_zero && progress.meets_tolerance(tested))
+      tested = allow_for_rounding(problem, tested, progress);
+    if (is_first) first_sizes_ = last_sizes_;
+    if (const auto verdict = progress.judge(tested)) return *verdict;
+    if (is_first && solves_decoupled) {
+      system_.solve_decoupled_rows(*r, x);
       continue;
     }
-    if (verdict) return {*verdict, progress.iterations(), length, length / b_length, {}};
 
-    if (solves_decoupled) {
-      system_.drop_rounding(b, r_);
+    Norms sizes = last_sizes_;
+    if (solves_decoupled || drops_null_part) {
+      r_.copy_from(*std::exchange(r, &r_));
+      if (solves_decoupled) system_.drop_rounding(b, r_);
+      if (drops_null_part) system_.null_space.remove_from(r_);
       sizes = system_.norms(r_);
-      if (sizes.plain == 0)
-        return {Reason::diverged_stagnation, progress.iterations(), length, length / b_length, {}};
+      if (sizes.plain == 0) return Reason::diverged_stagnation;
       progress.restart_from(sizes);
     }
     if (!has_fit_method()) {
@@ -177,7 +265,7 @@ SolveResult Iteration<Scalar, Device>::run(const Vector& b, Norms b_sizes, Vecto
       continue;
     }
     const R scale = scale_for(sizes);
-    r_.axpby(1 / scale, r, 0);
+    r_.axpby(1 / scale, *r, 0);
     const auto should_stop = [&](double norm, bool is_r_current) {
       std::function<double()> scaled_norm;
       if (is_r_current && options_.norm_type == NormType::both) {
@@ -192,7 +280,7 @@ SolveResult Iteration<Scalar, Device>::run(const Vector& b, Norms b_sizes, Vecto
       a.residual(b, x, r_);
       if (solves_decoupled) system_.drop_rounding(b, r_);
     };
-    const bool shows_norm = options_.monitor || options_.monitor_true_residual || !monitors.empty();
+    const bool shows_norm = options_.monitor_true_residual || problem.monitor;
     run_method({&a, preconditioner_.get(), r_, x, scale, options_.norm_type,
                 options_.monitor_true_residual, should_stop, nullptr, progress.run_target() / scale,
                 shows_norm, write_true_residual},

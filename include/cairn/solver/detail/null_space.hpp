@@ -22,6 +22,7 @@ class NullSpace {
       else
         v.fill(1);
       const double before = v.norm();
+      if (!std::isfinite(before)) throw Error(text("null vector ", j, " holds NaN or Inf"));
       remove_from(v);
       remove_from(v);
       const double after = v.norm();
@@ -33,6 +34,15 @@ class NullSpace {
   }
 
   int size() const { return static_cast<int>(components_.size()); }
+
+  /// Collective. The norm of v's part in the null space, over that of v.
+  double share_of(const Vector& v) const {
+    if (size() == 0) return 0;
+    basis_.dots(size(), v, components_.data());
+    double part = 0;
+    for (const auto& component : components_) part = std::hypot(part, magnitude(component));
+    return part / v.norm();
+  }
 
   /// Collective.
   void remove_from(Vector& x) const {

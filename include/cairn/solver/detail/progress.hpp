@@ -12,6 +12,15 @@ struct Norms {
   double plain = 0;
   /// After division by A's diagonal. Zero if only one norm is tested.
   double scaled = 0;
+
+  Norms operator+(Norms other) const { return {plain + other.plain, scaled + other.scaled}; }
+  Norms operator*(double factor) const { return {factor * plain, factor * scaled}; }
+
+  /// The larger of each.
+  Norms at_least(Norms other) const {
+    return {plain > other.plain ? plain : other.plain,
+            scaled > other.scaled ? scaled : other.scaled};
+  }
 };
 
 /// Notices when a run of `length` iterations has not lowered the best residual by `factor`.
@@ -45,6 +54,13 @@ class Progress {
   /// zero it never does. If it is merely slow, `has_better` is asked once whether to give up now.
   void begin_method(int patience, std::function<bool()> has_better);
 
+  bool meets_tolerance(Norms residual) const;
+
+  /// The relative residual that may be called converged where rounding bars the way: the tolerance
+  /// if the caller named one, and otherwise more.
+  double loosest_tolerance() const;
+  double tolerance() const { return rtol_; }
+
   /// Judges the true residual. If there is no verdict, a run starts from it.
   std::optional<Reason> judge(Norms residual);
 
@@ -67,10 +83,9 @@ class Progress {
   /// Whether another method could do better than the one that ended for this reason.
   bool is_method_at_fault(Reason reason) const;
 
-  /// Whether a residual is smaller than the one that the method began with.
-  bool has_gained(Norms residual) const {
-    return method_start_ && level(residual) < level(*method_start_);
-  }
+  /// For the same method from the same start: ends it about where it came closest, as converged or
+  /// at the limit on iterations. Returns false if that was no gain.
+  bool aim_at_closest_approach();
 
  private:
   /// The larger of the two norms, each relative to b's.
@@ -86,6 +101,10 @@ class Progress {
   int iterations_ = 0;
 
   std::optional<Norms> method_start_;
+  /// The method's smallest residual, and the iterations that it took to get there.
+  double closest_ = 0;
+  int closest_after_ = 0;
+  int method_began_at_ = 0;
   Norms run_start_;
   double margin_ = 1;
   bool run_met_target_ = false;

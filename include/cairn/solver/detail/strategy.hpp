@@ -2,6 +2,7 @@
 
 #include <cairn/core/options.hpp>
 #include <cairn/linalg/detail/matrix_facts.hpp>
+#include <cairn/solver/detail/diagnosis.hpp>
 #include <cairn/solver/solve_result.hpp>
 #include <vector>
 
@@ -21,6 +22,11 @@ struct Strategy {
   /// It has stalled if this many iterations gain less than a digit. With zero it never does.
   int patience = 0;
   When when = When::always;
+
+  bool is_cg() const {
+    const KrylovType type = options.ksp.type;
+    return type == KrylovType::cg || type == KrylovType::pipecg || type == KrylovType::fcg;
+  }
 };
 
 /// What to try, in order. A method that the user has named is never replaced. `is_hermitian` covers
@@ -30,6 +36,6 @@ std::vector<Strategy> plan_strategies(const Options& options, bool is_hermitian,
 
 /// What was seen in a solve that did not converge, and what to try.
 std::string advise(const SolveResult& result, const Strategy& strategy, const MatrixFacts& facts,
-                   bool has_stalled);
+                   Diagnosis diagnosis, bool has_stalled);
 
 }  // namespace cairn::detail

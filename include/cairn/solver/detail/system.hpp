@@ -12,10 +12,10 @@ struct System {
   using Vector = DistVector<Scalar, Device>;
 
   std::shared_ptr<const Operator<Scalar, Device>> a;
-  /// Of the preconditioner's matrix, if there is one.
+  /// `a` itself, if it is a matrix.
+  const DistCsrMatrix<Scalar, Device>* matrix = nullptr;
+  /// Of that matrix, or else of the preconditioner's if there is one.
   std::optional<Examination<Scalar>> rows;
-  /// Whether that matrix is `a` itself.
-  bool is_own_matrix = false;
   NullSpace<Scalar, Device> null_space;
 
   MatrixFacts facts() const { return rows ? rows->facts : MatrixFacts{}; }
@@ -48,14 +48,31 @@ struct System {
             is_safe(squares[1]) ? std::sqrt(squares[1]) : scaled_norm(v)};
   }
 
+  /// Collective. The largest magnitude in v. NaN counts as infinite.
+  static double largest_entry(const Vector& v) {
+    constexpr double infinite = std::numeric_limits<double>::infinity();
+    Ptr<const Scalar> entries = v.ptr();
+    return v.layout().comm().max(v.executor().template max<double>(
+        "cairn::largest_entry", v.local_size(), CAIRN_LAMBDA(LocalIndex i, double& top) {
+          top = larger<double>(top, is_finite(entries[i]) ? magnitude(entries[i]) : +infinite);
+        }));
+  }
+
+  /// Collective. A bound on the rounding error of b - A x that takes no product. For matrices only.
+  Norms rounding_bound(const Vector& x) const {
+    // The errors of a row's terms have random signs, so its length hardly counts.
+    constexpr double roundings = 4;
+    const double error = roundings * epsilon<Scalar> * largest_entry(x);
+    return {error * rows->facts.row_size, error * rows->facts.scaled_row_size};
+  }
+
   /// About the bytes that a product with `a` reads and writes on this rank.
   std::int64_t product_traffic() const {
-    const auto* matrix = dynamic_cast<const DistCsrMatrix<Scalar, Device>*>(a.get());
     const Offset vectors = 2 * Offset{sizeof(Scalar)} * a->row_layout().local_size();
     return vectors + (matrix ? matrix->split().bytes() : 0);
   }
 
-  bool has_decoupled_rows() const { return is_own_matrix && rows->facts.decoupled_rows > 0; }
+  bool has_decoupled_rows() const { return matrix != nullptr && rows->facts.decoupled_rows > 0; }
 
   /// Solves each decoupled row for its own unknown. A Krylov method would otherwise spend a digit's
   /// worth of iterations on each digit of a penalty.

@@ -45,6 +45,7 @@ class Cairn(CMakePackage, CudaPackage, ROCmPackage):
     depends_on("mpi")
     depends_on("lapack")
     depends_on("zlib-api")
+    depends_on("nlohmann-json@3.9:", type=("build", "test"))
     depends_on("hypre@2.29: +mpi", when="+hypre")
     depends_on("petsc@3.19: +double ~complex +shared", when="+petsc")
     depends_on("kokkos@4.7 +pic +serial")

@@ -1,0 +1,163 @@
+#pragma once
+
+// The part of SolverState that sets up, and keeps up with the matrices.
+
+#include <cairn/solver/detail/solver_state.hpp>
+
+namespace cairn::detail {
+
+template <class Scalar, class Device>
+SolverState<Scalar, Device>::SolverState(const Given& operators, Options options)
+    : options_(std::move(options)), log_(options_.log_view) {
+  report_.backend = Device::execution_space::name();
+  validate_on_all_ranks(operators.layout().comm(), options_);
+  update(operators, Reuse::rebuild);
+}
+
+template <class Scalar, class Device>
+void SolverState<Scalar, Device>::update(const Given& operators, Reuse reuse) {
+  MemoryAccount& memory = operators.layout().context().memory();
+  const std::int64_t old_budget = memory.budget();
+  if (options_.memory_budget) memory.set_budget(options_.memory_budget->count);
+  try {
+    set_operators(operators, reuse);
+  } catch (...) {
+    memory.set_budget(old_budget);
+    throw;
+  }
+}
+
+template <class Scalar, class Device>
+void SolverState<Scalar, Device>::set_operators(const Given& operators, Reuse reuse) {
+  const Layout layout = operators.layout();
+  operators.validate(reuse);
+  if (reuse != Reuse::rebuild) layout.require_same(operators_.layout(), "the new A", "the old");
+  const auto scope = log_.open<Device>(layout.context(), Phase::setup);
+  const auto take = [&](Reuse how) {
+    try {
+      layout.comm().collectively([&] { take_operators(operators, how); });
+    } catch (...) {
+      // The ranks may have come to different points.
+      iteration_.reset();
+      preconditioner_.reset();
+      throw;
+    }
+  };
+  // After a failure the old preconditioner is gone, which may leave room for a new one.
+  if (reuse == Reuse::rebuild || layout.comm().shortage_in([&] { take(reuse); }))
+    take(Reuse::rebuild);
+}
+
+template <class Scalar, class Device>
+void SolverState<Scalar, Device>::take_operators(const Given& operators, Reuse reuse) {
+  // The old work vectors outlast a refresh, so that what it keeps cannot take their room.
+  if (reuse != Reuse::refresh) iteration_.reset();
+  if (reuse == Reuse::rebuild) preconditioner_.reset();
+  if (reuse == Reuse::rebuild) checkpoint_.release();
+  operators_ = operators;
+  route_.choose<Device>(context(), options_.use_gpu_aware_mpi);
+  examine_system();
+
+  const bool is_new_pattern = source_facts_.pattern != built_facts_.pattern;
+  if (!preconditioner_ || matrix() == nullptr || current_ >= strategies_.size() ||
+      source_facts_.is_hermitian != built_facts_.is_hermitian ||
+      (reuse == Reuse::refresh && is_new_pattern)) {
+    iteration_.reset();
+    preconditioner_.reset();
+    current_ = 0;
+    report_.notes = options_.notes;
+  }
+  if (preconditioner_ && is_finite() && reuse == Reuse::refresh) {
+    if (!preconditioner_->refresh(*matrix())) preconditioner_.reset();
+    built_facts_ = source_facts_;
+    built_checksum_ = checksums_[1];
+  }
+  iteration_.reset();
+  is_stale_ = preconditioner_ && comm().any(is_new_pattern || checksums_[1] != built_checksum_);
+  if (is_finite()) set_up();
+}
+
+template <class Scalar, class Device>
+void SolverState<Scalar, Device>::examine_system() {
+  const Region region(context(), Phase::examine);
+  system_ = {};
+  system_ = operators_.examine_system(options_.ksp.constant_null_space);
+  checksums_ = operators_.checksums();
+  const bool is_second = system_.matrix && matrix() && !operators_.are_one_matrix();
+  source_facts_ = is_second ? examine<Device>(matrix()->split()).facts : system_.facts();
+  // Nothing is known of the symmetry of a function.
+  const bool is_hermitian =
+      system_.matrix && system_.facts().is_hermitian && source_facts_.is_hermitian;
+  strategies_ = plan_strategies(options_, is_hermitian, matrix() != nullptr);
+}
+
+template <class Scalar, class Device>
+void SolverState<Scalar, Device>::set_up() {
+  if (!preconditioner_ && matrix() != nullptr) {
+    preconditioner_ = make_preconditioner(*matrix(), strategies_[current_].options, source_facts_);
+    built_facts_ = source_facts_;
+    built_checksum_ = checksums_[1];
+    is_stale_ = false;
+  }
+  // What a preconditioner holds for the sake of speed must not keep the solver from fitting.
+  if (const auto shortage = comm().shortage_in([&] { set_up_iteration(); })) {
+    iteration_.reset();
+    if (!preconditioner_ || is_stale_ || !preconditioner_->rebuild_in_less_memory(*matrix()))
+      std::rethrow_exception(shortage);
+    set_up_iteration();
+  }
+  write_report();
+}
+
+template <class Scalar, class Device>
+void SolverState<Scalar, Device>::set_up_iteration() {
+  if (options_.ksp.initial_guess_nonzero) checkpoint_.reserve(operators_.layout());
+  // A null space is projected out in the matrix's precision only.
+  const bool has_copy_of_a = preconditioner_ && !is_stale_ && operators_.are_one_matrix() &&
+                             system_.null_space.size() == 0;
+  iteration_.emplace(system_,
+                     preconditioner_ ? preconditioner_ : Given::for_iterating(operators_.source),
+                     strategies_[current_].options.ksp,
+                     has_copy_of_a ? preconditioner_->narrow_system() : std::nullopt);
+}
+
+template <class Scalar, class Device>
+void SolverState<Scalar, Device>::write_report() {
+  report_.method = krylov_names[static_cast<std::size_t>(strategies_[current_].options.ksp.type)];
+  report_.preconditioner = preconditioner_ ? preconditioner_->description() : "given by the user";
+  report_.levels = preconditioner_ ? preconditioner_->levels() : std::vector<LevelReport>{};
+  report_.ranks = comm().size();
+  report_.halos = route_.description(context());
+  std::array bytes{static_cast<double>(context().memory().held_bytes()),
+                   static_cast<double>(context().memory().peak_bytes())};
+  comm().max_each(bytes.data(), 2);
+  report_.held_bytes = static_cast<std::int64_t>(bytes[0]);
+  report_.peak_bytes = static_cast<std::int64_t>(bytes[1]);
+
+  const char* unused_coordinates =
+      "the coordinates are not needed, as a node has too few unknowns to be displaced; for "
+      "elasticity, give the block size or the near-null space";
+  if (matrix() && matrix()->near_null_space().empty() &&
+      matrix()->dimensions() > matrix()->block_size() &&
+      std::count(report_.notes.begin(), report_.notes.end(), unused_coordinates) == 0)
+    report_.notes.emplace_back(unused_coordinates);
+}
+
+// Values may change with no call of update(). Returns whether any rank watches the solve.
+template <class Scalar, class Device>
+bool SolverState<Scalar, Device>::catch_up() {
+  std::array seen{operators_.checksums() != checksums_ ? 1.0 : 0.0,
+                  options_.ksp.monitor || !monitors_.empty() ? 1.0 : 0.0};
+  comm().max_each(seen.data(), 2);
+  const auto [has_changed, is_watched] = seen;
+  if (has_changed > 0 || !iteration_) {
+    const GlobalIndex decoupled_rows = source_facts_.decoupled_rows;
+    set_operators(operators_, Reuse::keep);
+    // A penalty that has come or gone is more than any method can iterate away.
+    if (is_stale_ && source_facts_.decoupled_rows != decoupled_rows)
+      set_operators(operators_, Reuse::rebuild);
+  }
+  return is_watched > 0;
+}
+
+}  // namespace cairn::detail

@@ -1,0 +1,201 @@
+#pragma once
+
+// The part of SolverState that solves: it tries the strategies in turn, and keeps the best x.
+
+#include <cairn/solver/detail/solver_state.hpp>
+
+namespace cairn::detail {
+
+template <class Scalar, class Device>
+SolveResult SolverState<Scalar, Device>::solve(const Vector& b, Vector& x, bool is_inner) {
+  operators_.layout().require_same(b.layout(), "the matrix", "b");
+  operators_.layout().require_same(x.layout(), "the matrix", "x");
+  if (b.overlaps(x)) throw Error("b and x must be different vectors, which share no memory");
+
+  SolveResult result = [&] {
+    const auto scope = log_.open<Device>(context(), Phase::solve);
+    const bool is_watched = catch_up();
+    SolveResult reached =
+        iterate({b, system_.norms(b), x, is_watched ? joined_monitors() : nullptr}, is_inner);
+    x.executor().fence();
+    return reached;
+  }();
+  report_.halos = route_.description(context());
+  print(result);
+  if (options_.ksp.error_if_not_converged && !result.converged()) {
+    throw Error(reason_line(result) + ": " + result.advice);
+  }
+  return result;
+}
+
+template <class Scalar, class Device>
+Monitor SolverState<Scalar, Device>::joined_monitors() const {
+  return [this](int iteration, double norm) {
+    comm().call_application([&] {
+      for (const auto& monitor : monitors_) monitor(iteration, norm);
+      if (options_.ksp.monitor) print_residual(context().output(), iteration, norm);
+    });
+  };
+}
+
+template <class Scalar, class Device>
+void SolverState<Scalar, Device>::print(const SolveResult& result) {
+  if (options_.log_view) report_.log = log_.report();
+  if (options_.ksp.converged_reason) {
+    context().output() << reason_line(result) << '\n'
+                       << (result.converged() ? "" : "  " + result.advice + '\n') << std::flush;
+  }
+  if (options_.ksp.view) context().output() << report_ << std::flush;
+  if (options_.log_view) context().output() << report_.log << std::flush;
+}
+
+template <class Scalar, class Device>
+SolveResult SolverState<Scalar, Device>::iterate(const Problem& problem, bool is_inner) {
+  const double b_length = problem.b_sizes.plain;
+  const bool has_guess = options_.ksp.initial_guess_nonzero && !is_inner && b_length != 0 &&
+                         system_.largest_entry(problem.x) > 0;
+  if (!has_guess) problem.x.fill(0);
+  if (!is_finite() || !std::isfinite(b_length)) {
+    constexpr double nan = std::numeric_limits<double>::quiet_NaN();
+    SolveResult result{Reason::diverged_nanorinf, 0, nan, nan, {}};
+    result.advice = advise(result, strategies_[current_],
+                           source_facts_.is_finite ? system_.facts() : source_facts_, {}, false);
+    return result;
+  }
+  if (b_length == 0) return {Reason::converged_atol, 0, 0, 0, {}};
+
+  has_guess ? checkpoint_.save(problem.x) : checkpoint_.save_zero();
+  Progress progress(options_.ksp, epsilon<Scalar>, iteration_->measure(problem.b, problem.b_sizes));
+  for (const std::size_t first = current_;;) {
+    const auto [reason, diagnosis, sizes] = try_strategy(problem, progress, is_inner);
+    SolveResult result{reason, progress.iterations(), sizes.plain, sizes.plain / b_length, {}};
+    if (result.converged()) return result;
+    result.advice = iteration_->shortage().empty()
+                        ? advise(result, strategies_[current_], system_.facts(), diagnosis,
+                                 progress.has_stalled())
+                        : "this system needs CG in double precision: " + iteration_->shortage();
+    const bool is_at_fault = diagnosis == Diagnosis::unknown && progress.is_method_at_fault(reason);
+    if (is_at_fault && move_to_next_strategy(reason, progress)) {
+      checkpoint_.save(problem.x);
+      if (checkpoint_.is_zero()) problem.x.fill(0);
+      continue;
+    }
+    // What has failed is not kept: the next solve starts with the usual method again.
+    if (current_ != first || (current_ > 0 && is_at_fault)) preconditioner_.reset();
+    if (iteration_ && (iteration_->has_changed_precision() || (matrix() && !preconditioner_)))
+      iteration_.reset();
+    return result;
+  }
+}
+
+// Leaves x no worse than the checkpoint.
+template <class Scalar, class Device>
+auto SolverState<Scalar, Device>::try_strategy(const Problem& problem, Progress& progress,
+                                               bool is_inner) -> Attempt {
+  std::function<bool()> has_better;
+  if (current_ + 1 < strategies_.size() &&
+      strategies_[current_ + 1].when == Strategy::When::if_cheap) {
+    has_better = [&] {
+      // It is asked in the midst of a run, but its messages are setup's.
+      const ScopedValue staged(context().transport().is_direct, false);
+      return Lu<Scalar, Device>::is_cheap(*matrix());
+    };
+  }
+  progress.begin_method(strategies_[current_].patience, has_better);
+  Reason reason = run_on_trusted_route(problem, progress);
+  if (is_converged(reason) || !std::isfinite(iteration_->first_sizes().plain))
+    return {reason, Diagnosis::unknown, iteration_->last_sizes()};
+
+  const Diagnosis diagnosis = iteration_->diagnose(problem, progress);
+  if (diagnosis == Diagnosis::acceptable_rounding)
+    return {Reason::converged_rounding, diagnosis, iteration_->last_sizes()};
+  const bool is_cut_short = reason == Reason::diverged_its;
+  if (diagnosis != Diagnosis::unknown && !is_cut_short) reason = Reason::diverged_stagnation;
+
+  const Norms start = iteration_->first_sizes();
+  if (diagnosis == Diagnosis::runaway) {
+    // Before x ran off, the method may have solved for the part of b that has a solution.
+    checkpoint_.restore(problem.x);
+    if (!progress.aim_at_closest_approach()) return {reason, diagnosis, start};
+    iteration_->run(problem, checkpoint_.is_zero(), false, progress);
+  }
+  const Norms end = iteration_->last_sizes();
+  // Rounding in rows of large entries can keep the plain norm up though x is right.
+  const bool has_gained =
+      end.scaled <= start.scaled && (end.plain <= start.plain || diagnosis == Diagnosis::rounding);
+  // CG lowers the error's energy at each step, whatever the residual does.
+  const bool is_sound_anyway =
+      is_cut_short && diagnosis == Diagnosis::unknown &&
+      (is_inner || (strategies_[current_].is_cg() && system_.facts().is_hermitian));
+  if (has_gained || is_sound_anyway) return {reason, diagnosis, end};
+  checkpoint_.restore(problem.x);
+  return {reason, diagnosis, start};
+}
+
+// Some MPIs pass small exchanges of device memory and corrupt large ones, or those of the
+// preconditioner alone. Their use ends once staged messages are seen to give another outcome.
+template <class Scalar, class Device>
+Reason SolverState<Scalar, Device>::run_on_trusted_route(const Problem& problem,
+                                                         Progress& progress) {
+  const bool is_direct = route_.is_direct(context());
+  const Progress at_start = progress;
+  const Reason reason = iteration_->run(problem, checkpoint_.is_zero(), is_direct, progress);
+  if (!is_direct) return reason;
+
+  // A matrix gives the same bits each time, which an operator that sums with atomics need not.
+  const double norm = iteration_->last_sizes().plain;
+  const bool is_corrupt = system_.matrix && std::isfinite(norm) &&
+                          !iteration_->has_same_direct_residual(problem.b, problem.x);
+  const auto has_failed = [&](Reason ending) {
+    return progress.is_method_at_fault(ending) ||
+           (!is_converged(ending) && progress.iterations() > at_start.iterations() &&
+            !(iteration_->last_sizes().plain < iteration_->first_sizes().plain));
+  };
+  if (!is_corrupt && !has_failed(reason)) return reason;
+
+  progress = at_start;
+  checkpoint_.restore(problem.x);
+  const Reason staged = iteration_->run(problem, checkpoint_.is_zero(), false, progress);
+  if (!is_corrupt && has_failed(staged)) return staged;
+  std::string& doubt = context().transport().doubt;
+  doubt = is_corrupt ? "GPU-aware MPI gave another residual than staged messages did"
+                     : text("a solve with GPU-aware MPI ended in ", to_string(reason),
+                            ", and with staged messages in ", to_string(staged));
+  report_.notes.push_back(doubt + "; solved again with all messages staged");
+  return staged;
+}
+
+template <class Scalar, class Device>
+bool SolverState<Scalar, Device>::move_to_next_strategy(Reason reason, const Progress& progress) {
+  const std::string failed =
+      text(report_.method, " with ", report_.preconditioner, is_stale_ ? " from older values" : "",
+           " ended in ", to_string(reason), " at iteration ", progress.iterations());
+  // A preconditioner for other values says nothing against its method.
+  for (std::size_t next = is_stale_ ? 0 : current_ + 1; next < strategies_.size(); ++next) {
+    const Strategy& strategy = strategies_[next];
+    const bool is_fallback_lu = next > 0 && strategy.options.pc.type == PreconditionerType::lu;
+    if ((strategy.when == Strategy::When::after_breakdown && progress.has_stalled()) ||
+        (is_fallback_lu &&
+         Lu<Scalar, Device>::is_cheap(*matrix()) != (strategy.when == Strategy::When::if_cheap))) {
+      continue;
+    }
+    comm().vote();
+    iteration_.reset();
+    preconditioner_.reset();
+    current_ = next;
+    try {
+      const Region region(context(), Phase::setup);
+      comm().collectively([&] { set_up(); });
+      report_.notes.push_back(
+          text(failed, "; moved on to ", report_.method, " with ", report_.preconditioner));
+      return true;
+    } catch (const Error& error) {
+      iteration_.reset();
+      preconditioner_.reset();
+      report_.notes.push_back(text("a stronger method could not be set up: ", error.what()));
+    }
+  }
+  return false;
+}
+
+}  // namespace cairn::detail
