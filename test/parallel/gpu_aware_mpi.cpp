@@ -1,3 +1,4 @@
+#include <cairn/linalg/function_operator.hpp>
 #include <support/solve.hpp>
 
 #include "mock_mpi.hpp"
@@ -94,6 +95,31 @@ TEST_CASE("an MPI that passes the check and then corrupts is found out", "[paral
       CHECK(mpi.direct_messages == 0);
     }
   }
+}
+
+TEST_CASE("a sound MPI is not blamed for a breakdown or for uneven rounding", "[parallel]") {
+  const auto a = slab_problem();
+  const auto b = some_vector(a.size());
+  const auto context = world();
+  MockMpi mpi(context, true);
+  const auto indefinite = scaled(a, [](auto i, auto j) { return i == j ? 0.5 : 1; });
+  CHECK_FALSE(
+      solve(Solver(indefinite.distribute(context), Options::parse("-ksp_type cg -pc_type jacobi")),
+            indefinite, b)
+          .converged());
+
+  // As with atomics, no two products have the same last bits.
+  const auto matrix = a.distribute(context);
+  int calls = 0;
+  const FunctionOperator<double> uneven(matrix.row_layout(), [&](const auto& x, auto& y) {
+    matrix.apply(x, y);
+    y.scale(1 + 4e-16 * (++calls % 5));
+  });
+  CHECK(solve(Solver(uneven, matrix), a, b).is_solved());
+
+  mpi.direct_messages = 0;
+  CHECK(solve(Solver(matrix), a, b).is_solved());
+  CHECK((mpi.direct_messages > 0) == (context.comm().size() > 1));
 }
 
 TEST_CASE("this MPI library gives the answer of staging", "[parallel][P4]") {

@@ -24,6 +24,7 @@ printf '%s coordinate real general\n2 3 1\n1 1 2\n' "$banner" >"$work/oblong.mtx
 printf '%s coordinate real general\n2 2 2\n1 1 2\n3 1 2\n' "$banner" >"$work/bad.mtx"
 printf '%s array real general\n2 1\n1\n4\n' "$banner" >"$work/b.mtx"
 printf '%s array real general\n3 1\n1\n4\n5\n' "$banner" >"$work/long.mtx"
+ln -s a.mtx "$work/link"
 printf '# a comment\n-ksp_type gmres\n' >"$work/options"
 
 for ranks in 1 3; do
@@ -47,7 +48,26 @@ for ranks in 1 3; do
   expect 2 'unknown option -ksp_rtoll' -f "$work/a.mtx" -ksp_rtoll 1e-3
   expect 2 'nowhere' -f "$work/a.mtx" -o "$work/nowhere/x.mtx"
   expect 3 'bytes are needed' -problem poisson27 -n 16 -memory_budget 500K
+
+  # Outputs are checked before the solve, which here would run out of memory.
+  for output in -o -json; do
+    expect 2 'nowhere' -problem poisson27 -n 16 -memory_budget 500K $output "$work/nowhere/x"
+    for input in a.mtx ./b.mtx link options; do
+      expect 2 'would replace the input' -f "$work/a.mtx" -rhs "$work/b.mtx" \
+        -options_file "$work/options" $output "$work/$input"
+    done
+  done
+  expect 2 'the same file' -f "$work/a.mtx" -o "$work/both" -json "$work/both"
+  expect 0 CONVERGED -f "$work/a.mtx" -rhs "$work/b.mtx" -o "$work/x.bin"
+  cat "$work/x.bin" "$work/x.bin" >"$work/two.bin"
+  expect 2 'holds 2 vectors' -f "$work/a.mtx" -rhs "$work/two.bin"
 done
+
+if "$CAIRN_BUILD/bin/cairn-solve" -f "$work/a.mtx" >/dev/full 2>"$work/out" ||
+  ! grep -q 'cannot write to standard output' "$work/out"; then
+  echo "a run that cannot print its result should fail, and say why"
+  exit 1
+fi
 
 # The reference page is the program's own table.
 "$MPIEXEC" -n 1 "$CAIRN_BUILD/bin/cairn-solve" -help_markdown >"$work/table"

@@ -20,13 +20,6 @@ Reference<double> with_stripe(double centre, double wind = 0) {
   return a;
 }
 
-// Changes a matrix in place, as an application's assembly would.
-void overwrite(const DistCsrMatrix<double>& matrix, const Reference<double>& values) {
-  const auto source = values.distribute(matrix.context(), matrix.block_size());
-  Kokkos::deep_copy(matrix.owned_block().values, source.owned_block().values);
-  Kokkos::deep_copy(matrix.ghost_block().values, source.ghost_block().values);
-}
-
 }  // namespace
 
 TEST_CASE("200 time steps keep, refresh or rebuild in flat memory", "[solver][R1]") {

@@ -158,16 +158,41 @@ std::vector<GlobalIndex> Model::unknowns_where(
   return unknowns;
 }
 
-DistCsrMatrix<double> Model::distribute(const Context& context) const {
-  auto result = matrix.distribute(context, block_size);
-  const Layout nodes = result.row_layout().in_blocks(block_size);
+std::vector<double> Model::local_coordinates(const Layout& rows) const {
   std::vector<double> coordinates;
-  for (GlobalIndex node = nodes.begin(); node < nodes.end(); ++node) {
+  for (GlobalIndex node = rows.begin() / block_size; node < rows.end() / block_size; ++node) {
     coordinates.insert(coordinates.end(), positions[node].begin(),
                        positions[node].begin() + dimensions);
   }
-  result.set_coordinates(dimensions, coordinates);
+  return coordinates;
+}
+
+DistCsrMatrix<double> Model::distribute(const Context& context) const {
+  auto result = matrix.distribute(context, block_size);
+  if (block_size > 1) result.set_coordinates(dimensions, local_coordinates(result.row_layout()));
   return result;
+}
+
+Reference<double> permuted(const Reference<double>& matrix, const std::vector<GlobalIndex>& place) {
+  const GlobalIndex size = *std::max_element(place.begin(), place.end()) + 1;
+  Reference<double> result(size, size);
+  matrix.for_each([&](GlobalIndex i, GlobalIndex j, double value) {
+    if (place[i] >= 0 && place[j] >= 0) result(place[i], place[j]) = value;
+  });
+  return result;
+}
+
+void tie(Reference<double>& matrix, GlobalIndex i, GlobalIndex j, double weight) {
+  matrix(i, i) += weight;
+  matrix(j, j) += weight;
+  matrix(i, j) -= weight;
+  matrix(j, i) -= weight;
+}
+
+void overwrite(const DistCsrMatrix<double>& matrix, const Reference<double>& values) {
+  const auto source = values.distribute(matrix.row_layout(), matrix.column_layout());
+  Kokkos::deep_copy(matrix.owned_block().values, source.owned_block().values);
+  Kokkos::deep_copy(matrix.ghost_block().values, source.ghost_block().values);
 }
 
 void clamp(Reference<double>& matrix, const std::vector<GlobalIndex>& unknowns) {

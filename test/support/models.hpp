@@ -26,7 +26,8 @@ struct Model {
 
   /// The unknowns for which is_fixed(position, component) holds.
   std::vector<GlobalIndex> unknowns_where(const std::function<bool(Point, int)>& is_fixed) const;
-  /// With its block size and coordinates.
+  std::vector<double> local_coordinates(const Layout& rows) const;
+  /// With its block size and, if that is above one, its coordinates.
   DistCsrMatrix<double> distribute(const Context& context) const;
 };
 
@@ -48,5 +49,14 @@ void clamp(Reference<double>& matrix, const std::vector<GlobalIndex>& unknowns);
 /// The matrix with entry (i, j) multiplied by factor(i, j).
 Reference<double> scaled(Reference<double> matrix,
                          const std::function<double(GlobalIndex, GlobalIndex)>& factor);
+
+/// The matrix with unknown i moved to place[i], or removed if that is negative.
+Reference<double> permuted(const Reference<double>& matrix, const std::vector<GlobalIndex>& place);
+
+/// Adds a conductance between two unknowns.
+void tie(Reference<double>& matrix, GlobalIndex i, GlobalIndex j, double weight);
+
+/// Changes a matrix in place, as an application's assembly would.
+void overwrite(const DistCsrMatrix<double>& matrix, const Reference<double>& values);
 
 }  // namespace cairn::test

@@ -5,6 +5,27 @@
 
 namespace cairn::detail {
 
+/// The most unknowns at a node of any level. The work for each entry grows with their number.
+inline constexpr int largest_block_size = 64;
+
+/// Collective. Whether size x size blocks would be nearly all padding, as where each of many
+/// species is tied to itself and to few others.
+template <class Device, class Scalar>
+bool are_blocks_mostly_empty(const SplitMatrix<Scalar>& matrix, int size) {
+  constexpr int most_padding = 8;
+  if (size <= most_padding) return false;
+  const GraphRef rows = matrix.owned.graph_ref();
+  const auto touched = sum_over_rows<Offset>(
+      matrix.context().template executor<Device>(), "cairn::count_blocks", matrix.row_count(),
+      matrix.row_shape(), CAIRN_LAMBDA(const Lanes<Device>& lanes, LocalIndex i)->Offset {
+        const GraphRow row = rows.row(i);
+        return lanes.template sum<int>(row.length, [&](int k) {
+          return k == 0 || row.columns[k] / size != row.columns[k - 1] / size ? 1 : 0;
+        });
+      });
+  return matrix.comm().sum(touched * size - most_padding * matrix.owned.entries()) > 0;
+}
+
 /// A scalar matrix as one of size x size blocks. If all its blocks are full, as in most finite
 /// element codes, the two share their values.
 template <class Scalar, class Device>

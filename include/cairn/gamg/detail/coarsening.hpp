@@ -83,7 +83,7 @@ class Coarsening {
 
   /// The matrix as it is.
   SetupLevel<Scalar> finest(const DistCsrMatrix<Scalar, Device>& matrix) const {
-    return level_of(matrix.split(), matrix.block_size(), finest_modes(matrix));
+    return level_of(matrix.split(), matrix.block_size(), finest_modes(matrix, matrix.block_size()));
   }
 
   /// The matrix with its rows in like units and without its stored zeros, if it has many. With
@@ -131,9 +131,19 @@ template <class Scalar, class Device>
 FinestLevel<Scalar> Coarsening<Scalar, Device>::prepared_finest(
     const DistCsrMatrix<Scalar, Device>& matrix, Array<LocalIndex>* order) const {
   const auto& executor = matrix.context().template executor<Device>();
-  const bool is_scalar = matrix.block_size() == 1;
   Matrix a = matrix.split();
-  auto modes = finest_modes(matrix);
+  // Rotations need the nodes.
+  const bool has_rotations = matrix.near_null_space().empty() && matrix.dimensions() > 1;
+  const bool is_scalar =
+      matrix.block_size() == 1 ||
+      (!has_rotations && are_blocks_mostly_empty<Device>(a, matrix.block_size()));
+  const int block_size = is_scalar ? 1 : matrix.block_size();
+  auto modes = finest_modes(matrix, block_size);
+  if (larger(block_size, modes.count) > largest_block_size) {
+    throw Error(text("GAMG takes a block size and a number of modes of at most ",
+                     largest_block_size, ", not ", larger(block_size, modes.count),
+                     "; give fewer, or try -pc_type ilu"));
+  }
   // A zero may be what makes the pattern of a nonsymmetric matrix symmetric, or a block full.
   const bool drops_zeros =
       is_scalar && facts_.is_hermitian && facts_.zero_share > least_dropped_share;
@@ -148,7 +158,7 @@ FinestLevel<Scalar> Coarsening<Scalar, Device>::prepared_finest(
                       : RowBalance<Scalar, Device>(a).run();
   a = balanced.matrix;
   if (!is_scalar) balanced.adjoint.reset();
-  FinestLevel<Scalar> finest{level_of(a, matrix.block_size(), std::move(modes)), balanced.weights,
+  FinestLevel<Scalar> finest{level_of(a, block_size, std::move(modes)), balanced.weights,
                              balanced.is_hermitian, drops_zeros};
   finest.level.adjoint = balanced.adjoint;
   return finest;

@@ -51,8 +51,6 @@ bool would_fill_in(const StrongGraph& graph, const Aggregates& aggregates) {
         return static_cast<double>(edges.count()) / larger(alike, 1);
       });
   const double pairs = comm.sum(in_sample * graph.size() / larger(sampled, 1));
-  if (getenv("DBG") && comm.rank() == 0)
-    printf("fill: per agg %.1f share %.2f\n", pairs / coarse_nodes, pairs / entries);
   return pairs > most_neighbours * coarse_nodes && spread * pairs > entries;
 }
 

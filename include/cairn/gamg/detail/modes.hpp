@@ -87,10 +87,10 @@ Modes<Scalar> with_ghosts(const SplitMatrix<Scalar>& matrix, const Modes<Scalar>
   return {modes.count, false, values};
 }
 
-/// Collective. The best modes that the caller has told the matrix of.
+/// Collective. The best modes that the caller has told the matrix of, for nodes of `block`
+/// unknowns.
 template <class Scalar, class Device>
-Modes<Scalar> finest_modes(const DistCsrMatrix<Scalar, Device>& matrix) {
-  const int block = matrix.block_size();
+Modes<Scalar> finest_modes(const DistCsrMatrix<Scalar, Device>& matrix, int block) {
   if (!matrix.near_null_space().empty()) return interleave_modes(matrix.near_null_space());
   if (matrix.dimensions() > 1 && matrix.dimensions() <= block) {
     return rigid_body_modes<Scalar>(*matrix.coordinates(), matrix.dimensions(), block);

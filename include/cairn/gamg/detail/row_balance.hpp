@@ -154,8 +154,6 @@ bool RowBalance<Scalar, Device>::is_plain_convection() const {
                      is_odd ? 1.0 : 0.0}};
       });
   const auto [skew, sourceless, odd] = rows.value;
-  if (getenv("DBG") && matrix_.comm().rank() == 0)
-    printf("balance: skew %g sourceless %g odd %g\n", skew, sourceless, odd);
   return odd == 0 && 2 * sourceless > skew;
 }
 
@@ -201,19 +199,16 @@ bool RowBalance<Scalar, Device>::gains_by_phases() const {
 // This is the least-squares slope of the one against the other.
 template <class Scalar, class Device>
 double RowBalance<Scalar, Device>::share_of_diagonal_in_units() const {
-  using Moments = Sums<double, 3>;
+  using Moments = Sums<double, 2>;
   const EdgePairs<Scalar> edges = pairs();
-  const Moments moments = sum_over_edges<3, 3>(
+  const Moments moments = sum_over_edges<2, 2>(
       CAIRN_LAMBDA(const Edge& e) {
         if (!edges.has_ratio(e)) return Moments{};
         const double step = math::log(
             static_cast<double>(magnitude(edges.diagonal[e.to] / edges.diagonal[e.from])));
-        return Moments{
-            {step * edges.log_ratio(e), step * step, squared(step * edges.log_ratio(e))}};
+        return Moments{{step * edges.log_ratio(e), step * step}};
       },
       AsItIs{});
-  if (getenv("DBG") && matrix_.comm().rank() == 0)
-    printf("slope %g +- %g\n", moments[0] / moments[1], std::sqrt(moments[2]) / moments[1]);
   return moments[1] > 0 ? moments[0] / moments[1] : 0;
 }
 

@@ -1,0 +1,11 @@
+#!/bin/bash
+# Multigrid's setup calls nothing that a BLAS would spread over threads of its own. Only the banded
+# LU and a tridiagonal eigenvalue routine come from LAPACK.
+set -euo pipefail
+
+needed=$(find "$CAIRN_BUILD/lib" -maxdepth 1 -name 'libcairn.*' -exec nm --undefined-only {} +)
+grep -q ' dgbtrf_' <<<"$needed"
+if grep -E ' [sdcz](ge|po|sy|he|tr)[a-z0-9]+_$' <<<"$needed"; then
+  echo "the library calls these dense routines"
+  exit 1
+fi
