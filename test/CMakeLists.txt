@@ -61,6 +61,8 @@ foreach(script IN LISTS scripts)
     ENVIRONMENT "${script_environment}" LABELS script SKIP_RETURN_CODE 77 TIMEOUT 900)
 endforeach()
 
+set_property(TEST reproducible APPEND PROPERTY LABELS threads)
+
 # A test that passes if `target` builds.
 function(add_build_test target)
   target_link_libraries(${target} PRIVATE cairn::cairn)
