@@ -65,8 +65,10 @@ TEST_CASE("if a budget works, so does every larger one", "[gamg][large]") {
   for (int percent = 90; percent <= 190; percent += 2) {
     CAPTURE(options, percent);
     context.memory().set_budget(held * percent / 100);
-    const auto error =
-        error_of([&] { CHECK(Solver(matrix, Options::parse(options)).solve(b, x).converged()); });
+    const auto error = error_of([&] {
+      const auto result = Solver(matrix, Options::parse(options)).solve(b, x);
+      CHECK(result.converged());
+    });
     if (has_worked || percent >= 110) CHECK(error == "no error");
     has_worked = error == "no error";
   }

@@ -43,7 +43,9 @@ Model random_model(Dice& dice) {
 
 }  // namespace
 
-RandomSystem::RandomSystem(Dice& dice) : model_(random_model(dice)) {}
+RandomSystem::RandomSystem(Dice& dice) : model_(random_model(dice)) {
+  for (GlobalIndex i = 0; i < size(); ++i) model_.matrix(i, i) += 0;
+}
 
 void RandomSystem::change_pattern(Dice& dice) {
   for (GlobalIndex k = dice.one_of<GlobalIndex>({1, size() / 20, size()}); k > 0; --k) {

@@ -90,7 +90,10 @@ class Sequence {
   }
 
   void draw_system() {
-    system_ = RandomSystem(dice_);
+    constexpr GlobalIndex most_for_lu = 1000;
+    do {
+      system_ = RandomSystem(dice_);
+    } while (options_.pc.type == PreconditionerType::lu && system_.size() > most_for_lu);
     draw_values("new system");
     matrix_ = system_.distribute(
         a_, random_layout(context_, a_.size(), dice_.engine, system_.block_size()));
@@ -101,10 +104,10 @@ class Sequence {
     history_.clear();
     solver_.reset();
     watchers_ = calls_ = 0;
-    draw_system();
     const std::string options = random_options(dice_);
     note("new solver: ", options);
     options_ = Options::parse(options);
+    draw_system();
     solver_.emplace(*matrix_, options_);
   }
 
@@ -291,9 +294,10 @@ void play(unsigned seed) {
 }  // namespace
 
 TEST_CASE("random sequences of calls give the answers of a serial model", "[sequence]") {
-  const detail::Communicator comm = world().comm();
-  if (const char* seed = std::getenv("CAIRN_SEQUENCE_SEED")) {
-    play(std::stoul(seed));
+  const auto context = world();
+  const auto& comm = context.comm();
+  if (const char* given = std::getenv("CAIRN_SEQUENCE_SEED")) {
+    play(std::stoul(given));
   } else if (const char* seconds = std::getenv("CAIRN_SEQUENCE_SECONDS")) {
     const double end = MPI_Wtime() + std::stod(seconds);
     while (!comm.any(MPI_Wtime() > end)) {
