@@ -79,15 +79,13 @@ std::optional<NullPair<T>> find_null_pair(const std::vector<T>& inverse, int siz
 // Elimination leaves the inverse of a matrix within rounding of the given one, and that shows the
 // null vectors. With each pair's singular value raised to one, the matrix can be inverted well.
 template <class T>
-int pseudo_invert(std::vector<T>& matrix, int size, double tolerance,
-                  const std::function<void(std::vector<T>&, double)>& eliminate) {
-  constexpr double least_pivot_share = 1e-4;
-  if (size == 0 || !std::isfinite(norm(matrix))) return size;  // the solve will report the NaN
+int pseudo_invert_on_host(std::vector<T>& matrix, int size, double tolerance,
+                          const std::function<void(std::vector<T>&)>& invert) {
   std::vector<NullPair<T>> pairs;
   const auto rank = [&] { return size - static_cast<int>(pairs.size()); };
   for (;;) {
     std::vector<T> inverse = matrix;
-    eliminate(inverse, least_pivot_share * tolerance);
+    invert(inverse);
     for (const auto& pair : pairs) pair.remove_from(inverse);
     const int rank_before = rank();
     while (rank() > 0 && norm(inverse) * tolerance >= 1) {
@@ -104,10 +102,10 @@ int pseudo_invert(std::vector<T>& matrix, int size, double tolerance,
 }
 
 using Complex = Kokkos::complex<double>;
-template int pseudo_invert(std::vector<double>&, int, double,
-                           const std::function<void(std::vector<double>&, double)>&);
-template int pseudo_invert(std::vector<Complex>&, int, double,
-                           const std::function<void(std::vector<Complex>&, double)>&);
+template int pseudo_invert_on_host(std::vector<double>&, int, double,
+                                   const std::function<void(std::vector<double>&)>&);
+template int pseudo_invert_on_host(std::vector<Complex>&, int, double,
+                                   const std::function<void(std::vector<Complex>&)>&);
 
 double top_eigenvalue(std::vector<double> diagonal, std::vector<double> off_diagonal) {
   const auto size = static_cast<int>(diagonal.size());

@@ -9,11 +9,11 @@ Reference<double> pseudo_inverse(const Reference<double>& a, int expected_rank) 
   std::vector<double> entries(a.size() * a.size());
   a.for_each([&](GlobalIndex i, GlobalIndex j, double value) { entries[i * size + j] = value; });
   const auto context = world();
-  const int rank = detail::pseudo_invert<double>(
-      entries, size, 1e-10, [&](std::vector<double>& matrix, double least_pivot) {
-        detail::invert_by_elimination(context.executor(), matrix, size, least_pivot);
-      });
-  CHECK(rank == expected_rank);
+  const auto& executor = context.executor();
+  const auto matrix = executor.upload("test::dense", entries);
+  const auto result = executor.allocate<double>("test::dense", matrix.size());
+  CHECK(detail::pseudo_invert(executor, matrix, size, 1e-10, result) == expected_rank);
+  entries = executor.download(result);
   Reference<double> inverse(size, size);
   for (GlobalIndex e = 0; e < a.size() * size; ++e) inverse(e / size, e % size) = entries[e];
   return inverse;

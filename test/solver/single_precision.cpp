@@ -96,7 +96,7 @@ TEST_CASE("a monitor sees the plain norm, and changes nothing", "[solver]") {
   solver.add_monitor([&](int /*iteration*/, double norm) { norms.push_back(norm); });
   CHECK(solve(solver, a, b).x == unwatched.x);
   const auto third = solve(a, b, "-ksp_max_it 3");
-  CHECK(norms.at(3) / norms.at(0) == Approx(third.checked_residual).epsilon(0.01));
+  CHECK(std::abs(norms.at(3) / norms.at(0) / third.checked_residual - 1) < 0.01);
 }
 
 TEST_CASE("values that changed behind the solver's back are still solved for", "[solver]") {

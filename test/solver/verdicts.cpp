@@ -56,6 +56,7 @@ TEST_CASE("sources that nearly balance end soon, with a tame x", "[solver]") {
   CHECK(good.is_solved());
   for (double& value : b) value += 1e-5;
   const auto solved = solve(a, b);
+  CAPTURE(solved.report);
   CHECK_FALSE(solved.converged());
   CHECK_THAT(solved.advice, contains("no solution exists"));
   CHECK(solved.iterations <= 8 * good.iterations);

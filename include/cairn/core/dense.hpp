@@ -3,6 +3,7 @@
 // Small dense problems. Matrices are square and stored by rows. The inverse makes no call to BLAS,
 // whose threads can make it take thirty times as long beside those of Kokkos.
 
+#include <cairn/core/error.hpp>
 #include <cairn/core/row_kernels.hpp>
 #include <cairn/core/scalar.hpp>
 #include <functional>
@@ -10,76 +11,176 @@
 
 namespace cairn::detail {
 
-/// One exchange step of Gauss-Jordan elimination, on row `step` and its largest entry in a column
-/// that has not been used. The next row also finds its own pivot, so that a step is one launch.
+/// Room that a kernel can use and that never makes a setup fail to fit.
 template <class T, class Device>
-struct ExchangeStep {
+Array<T> allocate_dense(const Executor<Device>& executor, Offset entries) {
+  const char* label = "cairn::dense";
+  try {
+    if (is_gpu<Device>) return executor.template allocate<T>(label, entries);
+  } catch (const OutOfMemory&) {
+    // The host's memory lies outside the budget.
+  }
+  return executor.template allocate_pinned<T>(label, entries);
+}
+
+/// Gauss-Jordan elimination in place, as exchange steps. Step s pivots on row s and its largest
+/// entry in a column that has not been used. A panel of rows takes its steps alone, and then all
+/// other rows take them at once, so that a GPU needs few launches.
+template <class T, class Device>
+struct ExchangeSteps {
+  static constexpr int panel_rows = 16;
+
   Ptr<T> matrix;
-  /// Copies of this step's row and of the next's.
-  Ptr<const T> pivot_row;
-  Ptr<T> next_pivot_row;
-  /// Each step's column, and each column's step.
+  /// Each of the panel's rows as its own step left it. The finished panel would serve too, but with
+  /// errors that hide the null vectors.
+  Ptr<T> pivot_rows;
+  /// Each step's column, and each column's step or else -1.
   Ptr<int> column_of;
   Ptr<int> step_of;
   int size;
-  int step;
   double least_pivot;
+  /// The panel's rows.
+  int begin = 0;
+  int end = 0;
 
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(const Lanes<Device>& lanes, LocalIndex i) const {
-    const Ptr<T> row = matrix + Offset{i} * size;
-    if (step >= 0) {
-      const int p = column_of[step];
-      const T factor = (i == step ? T(1) : row[p]) / pivot_row[p];
-      const double kept = i == step ? 0 : 1;
-      const Ptr<const T> other = pivot_row;
-      lanes.meet();
-      lanes.for_each(size, [&](int j) { row[j] = kept * row[j] - factor * other[j]; });
-      lanes.once([&] { row[p] = factor; });
-    }
-    if (i != step + 1) return;
-    const auto weight = [&](int j) { return step_of[j] < 0 ? 1e-300 + magnitude(row[j]) : 0; };
+  KOKKOS_FORCEINLINE_FUNCTION Ptr<T> row_of(int i) const { return matrix + Offset{i} * size; }
+
+  KOKKOS_FORCEINLINE_FUNCTION Ptr<T> pivot_row(int step) const {
+    return pivot_rows + Offset{step - begin} * size;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void pivot(const Lanes<Device>& lanes, int step) const {
+    const Ptr<T> row = row_of(step);
+    // Even a row of NaN gets a column of its own.
+    const auto weight = [&](int j) -> double {
+      return step_of[j] >= 0 ? 0 : magnitude(row[j]) > 1e-300 ? magnitude(row[j]) : 1e-300;
+    };
     const double largest = lanes.template max<double>(size, weight);
     const int p =
         lanes.template max<int>(size, [&](int j) { return weight(j) == largest ? j : 0; });
-    lanes.for_each(size, [&](int j) {
-      next_pivot_row[j] = j == p && largest < least_pivot ? T(least_pivot) : row[j];
-    });
+    const T inverse = T(1) / (largest < least_pivot ? T(least_pivot) : row[p]);
+    lanes.meet();
+    lanes.for_each(
+        size, [&](int j) { pivot_row(step)[j] = row[j] = j == p ? inverse : -inverse * row[j]; });
     lanes.once([&] {
-      column_of[i] = p;
-      step_of[p] = i;
+      column_of[step] = p;
+      step_of[p] = step;
     });
+  }
+
+  /// Row i takes the steps from `first` to `last`, which are at most `Most`.
+  template <int Most>
+  KOKKOS_FORCEINLINE_FUNCTION void take_steps(const Lanes<Device>& lanes, int i, int first,
+                                              int last) const {
+    const Ptr<T> row = row_of(i);
+    const auto step = [&](int k) { return smaller(first + k, last - 1); };
+    T factors[Most];
+    CAIRN_UNROLL
+    for (int k = 0; k < Most; ++k) {
+      const int p = column_of[step(k)];
+      T entry = row[p];
+      CAIRN_UNROLL
+      for (int m = 0; m < k; ++m) entry += factors[m] * pivot_row(step(m))[p];
+      factors[k] = first + k < last ? entry : T{};
+    }
+    lanes.meet();
+    lanes.for_each(size, [&](int j) {
+      const int own_step = step_of[j] - first;
+      T sum = row[j];
+      CAIRN_UNROLL
+      for (int k = 0; k < Most; ++k)
+        sum = (k == own_step ? T{} : sum) + factors[k] * pivot_row(step(k))[j];
+      row[j] = sum;
+    });
+  }
+
+  /// For one of `sharers` threads, which `meet` each other.
+  template <class Meet>
+  KOKKOS_FORCEINLINE_FUNCTION void eliminate_panel(const Lanes<Device>& lanes, int own, int sharers,
+                                                   const Meet& meet) const {
+    for (int step = begin; step < end; ++step) {
+      if ((step - begin) % sharers == own) pivot(lanes, step);
+      meet();
+      for (int i = begin + own; i < end; i += sharers) {
+        if (i != step) take_steps<1>(lanes, i, step, step + 1);
+      }
+      meet();
+    }
+  }
+
+  /// The panel, on one team of a GPU.
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(const typename Lanes<Device>::Member& member) const {
+    eliminate_panel(Lanes<Device>(member, max_lanes, nullptr), member.team_rank(),
+                    member.team_size(), [&] { member.team_barrier(); });
+  }
+
+  /// The other rows.
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(const Lanes<Device>& lanes, LocalIndex i) const {
+    if (i < begin || i >= end) take_steps<panel_rows>(lanes, i, begin, end);
   }
 };
 
-/// Replaces a matrix by its inverse, with `least_pivot` in place of any smaller pivot.
+/// Writes the inverse of a matrix, with `least_pivot` in place of any smaller pivot, and returns
+/// its Frobenius norm.
 template <class T, class Device>
-void invert_by_elimination(const Executor<Device>& executor, std::vector<T>& matrix, int size,
-                           double least_pivot) {
+double invert_by_elimination(const Executor<Device>& executor, const Array<T>& matrix, int size,
+                             double least_pivot, const Array<T>& inverse) {
   const char* label = "cairn::dense_inverse";
-  const auto entries = executor.upload(label, matrix);
-  const auto pivot_rows = executor.template allocate<T>(label, Offset{2} * size);
+  constexpr int panel_rows = ExchangeSteps<T, Device>::panel_rows;
+  const auto exchanged = allocate_dense<T>(executor, matrix.size());
+  const auto pivot_rows = allocate_dense<T>(executor, Offset{panel_rows} * size);
   const auto places = executor.filled(label, Offset{2} * size, -1);
-  for (int step = -1; step < size; ++step) {
-    const Offset next = step % 2 == 0 ? size : 0;
-    for_each_row_on_lanes(executor, label, size, RowShape{max_lanes},
-                          ExchangeStep<T, Device>{entries.ptr(), pivot_rows.ptr() + (size - next),
-                                                  pivot_rows.ptr() + next, places.ptr(),
-                                                  places.ptr() + size, size, step, least_pivot});
+  executor.copy(exchanged.ptr(), matrix.ptr(), matrix.size());
+  ExchangeSteps<T, Device> steps{
+      exchanged.ptr(), pivot_rows.ptr(), places.ptr(), places.ptr() + size, size, least_pivot};
+  for (; steps.begin < size; steps.begin = steps.end) {
+    steps.end = smaller(size, steps.begin + panel_rows);
+    if constexpr (is_gpu<Device>) {
+      Kokkos::parallel_for(label, team_policy(executor, 1, panel_rows, {max_lanes}), steps);
+    } else {
+      executor.fence();
+      steps.eliminate_panel({}, 0, 1, [] {});
+    }
+    for_each_row_on_lanes(executor, label, size, RowShape{max_lanes}, steps);
   }
-  const auto exchanged = executor.download(entries);
-  const auto column_of = executor.download(places.ptr(), size);
-  for (Offset i = 0; i < size; ++i) {
-    for (Offset j = 0; j < size; ++j)
-      matrix[column_of[i] * Offset{size} + j] = exchanged[i * size + column_of[j]];
-  }
+  Ptr<T> result = inverse.ptr();
+  return std::sqrt(executor.template sum<double>(
+      label, matrix.size(), CAIRN_LAMBDA(Offset e, double& sum) {
+        result[e] = steps.row_of(steps.step_of[e / size])[steps.column_of[e % size]];
+        sum += squared(result[e]);
+      }));
 }
 
-/// Replaces a matrix with a norm near one by its inverse or, if it has singular values below
-/// `tolerance`, by the pseudo-inverse without them. Returns the rank. T is double or
-/// Kokkos::complex<double>, and `eliminate` is invert_by_elimination() on some executor.
+/// pseudo_invert() for a matrix that may be singular, in place and on the host. `invert` is
+/// invert_by_elimination().
 template <class T>
-int pseudo_invert(std::vector<T>& matrix, int size, double tolerance,
-                  const std::function<void(std::vector<T>&, double least_pivot)>& eliminate);
+int pseudo_invert_on_host(std::vector<T>& matrix, int size, double tolerance,
+                          const std::function<void(std::vector<T>&)>& invert);
+
+/// Writes the inverse of a matrix with a norm near one or, if it has singular values below
+/// `tolerance`, the pseudo-inverse without them. Returns the rank, and may overwrite the matrix.
+/// T is double or Kokkos::complex<double>.
+template <class T, class Device>
+int pseudo_invert(const Executor<Device>& executor, const Array<T>& matrix, int size,
+                  double tolerance, const Array<T>& inverse) {
+  const double least_pivot = 1e-4 * tolerance;
+  // A NaN stays, for the solve to report.
+  if (!(invert_by_elimination(executor, matrix, size, least_pivot, inverse) * tolerance >= 1))
+    return size;
+  const auto write = [&](const Array<T>& array, const std::vector<T>& entries) {
+    executor.template copy<typename Device::memory_space, Kokkos::HostSpace>(
+        array.data(), entries.data(), array.size());
+    executor.fence();
+  };
+  auto on_host = executor.download(matrix);
+  const int rank = pseudo_invert_on_host<T>(on_host, size, tolerance, [&](std::vector<T>& entries) {
+    write(matrix, entries);
+    invert_by_elimination(executor, matrix, size, least_pivot, inverse);
+    entries = executor.download(inverse);
+  });
+  write(inverse, on_host);
+  return rank;
+}
 
 /// The largest eigenvalue of a symmetric tridiagonal matrix.
 double top_eigenvalue(std::vector<double> diagonal, std::vector<double> off_diagonal);

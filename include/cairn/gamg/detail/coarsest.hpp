@@ -2,8 +2,7 @@
 
 #include <cairn/core/dense.hpp>
 #include <cairn/gamg/detail/scaling.hpp>
-#include <cairn/linalg/detail/global_rows.hpp>
-#include <cairn/product/detail/placement.hpp>
+#include <numeric>
 
 namespace cairn::detail {
 
@@ -14,64 +13,111 @@ struct DenseInverse {
   int nullity;
 };
 
+/// Collective. The whole of a small level on every rank, scaled by `left`, which is whole too.
+template <class Device, class Scalar>
+Array<Wide<Scalar>> gather_dense(const SplitMatrix<Scalar>& matrix,
+                                 const std::vector<Scalar>& left) {
+  using Number = Wide<Scalar>;
+  const char* label = "cairn::gamg::gather_dense";
+  const auto& executor = matrix.context().template executor<Device>();
+  const int block = matrix.shape().rows;
+  const auto size = static_cast<int>(left.size());
+  const Offset first = matrix.rows.begin() * block;
+  const LocalIndex rows = matrix.row_count() * block;
+  std::vector<GlobalIndex> nodes(matrix.row_count());
+  std::iota(nodes.begin(), nodes.end(), matrix.rows.begin());
+  nodes.insert(nodes.end(), matrix.halo->ghosts.begin(), matrix.halo->ghosts.end());
+  const auto node_of_column = executor.upload(label, nodes);
+  const auto factors = executor.upload(label, left);
+  const auto dense = allocate_dense<Number>(executor, Offset{size} * size);
+
+  const SplitRef<Scalar> a = matrix.ref();
+  Ptr<const GlobalIndex> node = node_of_column.ptr();
+  Ptr<const Scalar> factor = factors.ptr();
+  Ptr<Number> own_rows = dense.ptr() + first * size;
+  for_each_row_on_lanes(
+      executor, label, rows, RowShape{max_lanes},
+      CAIRN_LAMBDA(const Lanes<Device>& lanes, LocalIndex i) {
+        const auto row = a.row(i / block);
+        const Scalar own = factor[first + i];
+        const Ptr<Number> entries = own_rows + Offset{i} * size;
+        lanes.for_each(size, [&](int j) { entries[j] = Number{}; });
+        lanes.for_each(row.length() * block, [&](int e) {
+          const Offset j = node[row.column(e / block)] * block + e % block;
+          entries[j] = own * row.value(e / block, i % block, e % block) * magnitude(factor[j]);
+        });
+        // Nothing reads such an unknown; it need not make the matrix singular.
+        if (own == Scalar{}) lanes.once([&] { entries[first + i] = 1; });
+      });
+  if (matrix.comm().size() == 1) return dense;
+  const auto whole = matrix.comm().all_gather(executor.download(own_rows, Offset{rows} * size));
+  executor.template copy<typename Device::memory_space, Kokkos::HostSpace>(
+      dense.data(), whole.data(), dense.size());
+  executor.fence();
+  return dense;
+}
+
+/// This rank's rows of a whole dense matrix, in the columns that it owns or else in the others.
+template <class Scalar, class Device>
+Csr<Scalar> block_of_dense(const Layout& layout, const Array<Wide<Scalar>>& dense, bool is_owned) {
+  const auto& executor = layout.context().executor<Device>();
+  const LocalIndex rows = layout.local_size();
+  const Offset size = layout.global_size();
+  const Offset first = layout.begin();
+  const auto width = static_cast<LocalIndex>(is_owned || rows == 0 ? rows : size - rows);
+  const Offset entries = Offset{rows} * width;
+  const auto block =
+      with_values<Scalar>(executor,
+                          {rows, width, allocate_offsets(executor, rows),
+                           executor.template allocate<LocalIndex>("cairn::columns", entries)},
+                          BlockShape{});
+  Ptr<const Wide<Scalar>> own_rows = dense.ptr() + first * size;
+  Ptr<Offset> offsets = block.offsets.ptr();
+  Ptr<LocalIndex> columns = block.columns.ptr();
+  Ptr<Scalar> values = block.values.ptr();
+  executor.for_each(
+      "cairn::gamg::block_of_dense", larger<Offset>(entries, rows + 1), CAIRN_LAMBDA(Offset e) {
+        if (e <= rows) offsets[e] = e * width;
+        if (e >= entries) return;
+        const auto k = static_cast<LocalIndex>(e % width);
+        const Offset j = is_owned ? first + k : k < first ? k : k + rows;
+        columns[e] = k;
+        values[e] = static_cast<Scalar>(own_rows[e / width * size + j]);
+      });
+  return block;
+}
+
 /// Collective. The inverse or pseudo-inverse of a small scaled level, as a distributed matrix.
 /// Every rank inverts the whole and keeps its own rows.
 template <class Device, class Scalar>
 DenseInverse<Scalar> invert_level(const SplitMatrix<Scalar>& matrix,
                                   const Scaling<Scalar>& scaling) {
-  using Number = Wide<Scalar>;
   const auto& executor = matrix.context().template executor<Device>();
-  const auto& comm = matrix.comm();
-  const int block = matrix.shape().rows;
-  const Layout layout = matrix.rows.times(block);
-  const GlobalIndex size = layout.global_size();
-  const auto left = comm.all_gather(executor.download(scaling.left));
-  const auto mass = comm.all_gather(executor.download(scaling.mass));
-
-  const auto sparse = rows_on_host<Device>(matrix);
-  std::vector<Number> own_rows(static_cast<std::size_t>(layout.local_size() * size));
-  for (LocalIndex node = 0; node < matrix.row_count(); ++node) {
-    for (Offset e = sparse.offsets[node] * block * block;
-         e < sparse.offsets[node + 1] * block * block; ++e) {
-      const Offset i = Offset{node} * block + e / block % block;
-      const Offset j = sparse.columns[e / block / block] * block + e % block;
-      own_rows[i * size + j] = left[layout.begin() + i] * sparse.values[e] * magnitude(left[j]);
-    }
-  }
-  auto dense = comm.all_gather(own_rows);
+  const Layout layout = matrix.rows.times(matrix.shape().rows);
+  const auto size = static_cast<int>(layout.global_size());
+  const auto left = matrix.comm().all_gather(executor.download(scaling.left));
+  const auto mass = matrix.comm().all_gather(executor.download(scaling.mass));
 
   // A singular value that rounding in the products could have made counts as zero.
   double cancellation = 1;
-  for (GlobalIndex i = 0; i < size; ++i) {
-    if (!mass.empty()) cancellation = larger(cancellation, mass[i] * squared(left[i]));
-    if (left[i] != Scalar{}) continue;
-    dense[i * size + i] = 1;  // nothing reads this unknown; it need not make the matrix singular
-  }
+  for (std::size_t i = 0; i < mass.size(); ++i)
+    cancellation = larger(cancellation, mass[i] * squared(left[i]));
   const double tolerance = smaller(1e-3, 32 * epsilon<Scalar> * cancellation);
-  const auto eliminate = [&](std::vector<Number>& square, double least_pivot) {
-    if constexpr (is_gpu<Device>) {
-      try {
-        return invert_by_elimination(executor, square, static_cast<int>(size), least_pivot);
-      } catch (const OutOfMemory&) {
-        // The host's memory lies outside the budget.
-      }
-    }
-    invert_by_elimination(matrix.context().host_executor(), square, static_cast<int>(size),
-                          least_pivot);
-  };
-  const int rank = pseudo_invert<Number>(dense, static_cast<int>(size), tolerance, eliminate);
+  const auto inverse = allocate_dense<Wide<Scalar>>(executor, Offset{size} * size);
+  const int rank =
+      pseudo_invert(executor, gather_dense<Device>(matrix, left), size, tolerance, inverse);
 
-  HostRows<Scalar> rows;
-  for (GlobalIndex i = layout.begin(); i < layout.end(); ++i) {
-    for (GlobalIndex j = 0; j < size; ++j) {
-      rows.columns.push_back(j);
-      rows.values.push_back(static_cast<Scalar>(dense[i * size + j]));
-    }
-    rows.offsets.push_back(rows.offsets.back() + size);
+  std::vector<GlobalIndex> ghosts;
+  for (GlobalIndex j = 0; j < size && layout.local_size() > 0; ++j) {
+    if (!layout.owns(j)) ghosts.push_back(j);
   }
-  auto inverse = split_host_rows(layout, layout, std::move(rows), BlockShape{});
-  unpark<Device>(inverse);
-  return {inverse, static_cast<int>(size) - rank};
+  DenseInverse<Scalar> result{
+      {layout, layout, block_of_dense<Scalar, Device>(layout, inverse, true),
+       block_of_dense<Scalar, Device>(layout, inverse, false),
+       std::make_shared<HaloPlan>(layout, std::move(ghosts))},
+      size - rank};
+  executor.fence();  // the inverse may lie in pinned memory, which the host will use again
+  return result;
 }
 
 }  // namespace cairn::detail

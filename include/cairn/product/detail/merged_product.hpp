@@ -60,7 +60,6 @@ class MergedProduct {
 
     std::vector<double> lengths;
     for (const RowSpan& span : executor_.download(spans)) lengths.push_back(span.length());
-    std::sort(lengths.begin(), lengths.end());
     const double mean = std::accumulate(lengths.begin(), lengths.end(), 0.0) / size;
     constexpr double longest_to_sort = 512;
     if (mean > longest_to_sort) return std::nullopt;
@@ -69,7 +68,9 @@ class MergedProduct {
     const double error = std::sqrt(larger(squares / size - mean * mean, 0.0) * unseen / size);
     // Few rows can all have large tables, which spares a second round.
     const bool is_few = rows.count < threads_to_fill_a_gpu / 4;
-    const double longest = is_few ? 2 * lengths.back() : lengths[size - 1 - size / 200];
+    const auto long_row = lengths.end() - 1 - (is_few ? 0 : size / 200);
+    std::nth_element(lengths.begin(), long_row, lengths.end());
+    const double longest = is_few ? 2 * *long_row : *long_row;
     return {{mean + 4 * error, static_cast<int>(longest) + 1}};
   }
 

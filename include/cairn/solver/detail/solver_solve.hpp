@@ -101,7 +101,10 @@ auto SolverState<Scalar, Device>::try_strategy(const Problem& problem, Progress&
       return Lu<Scalar, Device>::is_cheap(*matrix());
     };
   }
-  progress.begin_method(strategies_[current_].patience, has_better);
+  // Even a method that the user named has a better one behind it, if the values have changed.
+  constexpr int patience_when_stale = 120;
+  const int patience = strategies_[current_].patience;
+  progress.begin_method(patience == 0 && is_stale_ ? patience_when_stale : patience, has_better);
   Reason reason = run_on_trusted_route(problem, progress);
   if (is_converged(reason) || !std::isfinite(iteration_->first_sizes().plain))
     return {reason, Diagnosis::unknown, iteration_->last_sizes()};
