@@ -15,6 +15,11 @@ constexpr double roundings_per_run = 16;
 // With no tolerance named, a residual at its rounding floor is accepted up to here.
 constexpr double loosest_default = 1e-6;
 
+// Residuals over the least so far. The second needs a condition number of 1e13 after
+// preconditioning; a method that can be replaced is then looked into.
+constexpr double great_rebound = 1e4;
+constexpr double runaway_rebound = 3e6;
+
 // At this rate, eight digits take more than 45 iterations.
 constexpr int slow_iterations = 12;
 constexpr double slow_reduction = 0.0075;
@@ -45,7 +50,8 @@ void Progress::begin_method(int patience, std::function<bool()> has_better) {
   method_began_at_ = iterations_;
   failure_.reset();
   margin_ = 1;
-  run_met_target_ = has_stalled_ = false;
+  run_met_target_ = has_stalled_ = has_rebounded_ = false;
+  is_impatient_ = patience > 0;
   stall_ = {patience, 0.1};
   slowness_ = {slow_iterations, slow_reduction};
   has_better_ = std::move(has_better);
@@ -102,11 +108,15 @@ std::optional<Reason> Progress::judge(Norms residual) {
 
 bool Progress::ends_run(double norm, const std::function<double()>& scaled_norm) {
   ++iterations_;
-  if (norm < closest_) {
+  // After a great rebound x is so large that the method's residual says little of the true one.
+  has_rebounded_ = has_rebounded_ || norm > great_rebound * closest_;
+  if (norm < closest_ && !has_rebounded_) {
     closest_ = norm;
     closest_after_ = iterations_ - method_began_at_;
   }
   const auto has_grown = [&] {
+    if (is_impatient_ && norm > runaway_rebound * closest_ && norm > method_start_->plain)
+      return true;
     return norm > options_.divtol * method_start_->plain &&
            (!scaled_norm || scaled_norm() >= options_.divtol * method_start_->scaled);
   };

@@ -54,9 +54,10 @@ TEST_CASE("sources that nearly balance end soon, with a tame x", "[solver]") {
   auto b = a * some_vector(a.size());
   const auto good = solve(a, b);
   CHECK(good.is_solved());
-  for (double& value : b) value += 1e-5;
+  const double excess = GENERATE(1e-4, 3e-5, 1e-5, 3e-6, 1e-6);
+  for (double& value : b) value += excess;
   const auto solved = solve(a, b);
-  CAPTURE(solved.report);
+  CAPTURE(excess, solved.report);
   CHECK_FALSE(solved.converged());
   CHECK_THAT(solved.advice, contains("no solution exists"));
   CHECK(solved.iterations <= 8 * good.iterations);

@@ -104,6 +104,8 @@ class Progress {
   /// The method's smallest residual, and the iterations that it took to get there.
   double closest_ = 0;
   int closest_after_ = 0;
+  bool has_rebounded_ = false;
+  bool is_impatient_ = false;
   int method_began_at_ = 0;
   Norms run_start_;
   double margin_ = 1;
