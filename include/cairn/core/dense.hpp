@@ -28,6 +28,7 @@ Array<T> allocate_dense(const Executor<Device>& executor, Offset entries) {
 /// other rows take them at once, so that a GPU needs few launches.
 template <class T, class Device>
 struct ExchangeSteps {
+  using Member = typename Lanes<Device>::Member;
   static constexpr int panel_rows = 16;
 
   Ptr<T> matrix;
@@ -94,24 +95,24 @@ struct ExchangeSteps {
     });
   }
 
-  /// For one of `sharers` threads, which `meet` each other.
-  template <class Meet>
-  KOKKOS_FORCEINLINE_FUNCTION void eliminate_panel(const Lanes<Device>& lanes, int own, int sharers,
-                                                   const Meet& meet) const {
+  /// With a team, each of its threads takes some of the rows.
+  KOKKOS_FORCEINLINE_FUNCTION void eliminate_panel(const Lanes<Device>& lanes,
+                                                   const Member* team) const {
+    const int own = team ? team->team_rank() : 0;
+    const int sharers = team ? team->team_size() : 1;
     for (int step = begin; step < end; ++step) {
       if ((step - begin) % sharers == own) pivot(lanes, step);
-      meet();
+      if (team) team->team_barrier();
       for (int i = begin + own; i < end; i += sharers) {
         if (i != step) take_steps<1>(lanes, i, step, step + 1);
       }
-      meet();
+      if (team) team->team_barrier();
     }
   }
 
   /// The panel, on one team of a GPU.
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(const typename Lanes<Device>::Member& member) const {
-    eliminate_panel(Lanes<Device>(member, max_lanes, nullptr), member.team_rank(),
-                    member.team_size(), [&] { member.team_barrier(); });
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(const Member& team) const {
+    eliminate_panel(Lanes<Device>(team, max_lanes, nullptr), &team);
   }
 
   /// The other rows.
@@ -139,7 +140,7 @@ double invert_by_elimination(const Executor<Device>& executor, const Array<T>& m
       Kokkos::parallel_for(label, team_policy(executor, 1, panel_rows, {max_lanes}), steps);
     } else {
       executor.fence();
-      steps.eliminate_panel({}, 0, 1, [] {});
+      steps.eliminate_panel({}, nullptr);
     }
     for_each_row_on_lanes(executor, label, size, RowShape{max_lanes}, steps);
   }
