@@ -48,7 +48,7 @@ foreach(ranks 1 2 3 4)
   test_on_ranks(${ranks} ${filter})
 endforeach()
 test_on_ranks(5 "[sequence]")
-test_on_ranks(8 "[M4],[P1]")  # more ranks than rows, and 2^33 columns
+test_on_ranks(8 "[many-ranks]")  # more ranks than rows, and 2^33 columns
 
 # Each scripts/NAME.sh is the test NAME. It starts in the checkout, and exits with 77 to be skipped.
 set(script_environment ${CAIRN_TEST_ENVIRONMENT}

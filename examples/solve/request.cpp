@@ -66,7 +66,8 @@ void protect_inputs(const Request& request, std::vector<std::string> inputs) {
   for (const auto& output : {request.solution_file, request.json_file}) {
     for (const auto& input : inputs) {
       if (are_one_file(output, input))
-        throw cairn::Error("the output " + output + " would replace the input " + input);
+        throw cairn::Error(
+            cairn::detail::text("the output ", output, " would replace the input ", input));
     }
   }
   if (request.json_file.rfind("/dev/", 0) != 0 &&

@@ -24,7 +24,7 @@ int iterations_for(const Problem& problem) {
 
 }  // namespace
 
-TEST_CASE("iterations on elasticity grow little with the mesh", "[gamg][S6][large]") {
+TEST_CASE("iterations on elasticity grow little with the mesh", "[gamg][large]") {
   for (const double poisson_ratio : {0.3, 0.49}) {
     CAPTURE(poisson_ratio);
     const auto square = [&](int n) {
@@ -38,7 +38,7 @@ TEST_CASE("iterations on elasticity grow little with the mesh", "[gamg][S6][larg
   }
 }
 
-TEST_CASE("thin, distant and partly fixed bodies solve", "[gamg][S6]") {
+TEST_CASE("thin, distant and partly fixed bodies solve", "[gamg]") {
   CHECK(iterations_for(clamped(elasticity({{120, 1, 1}, 3}), at_left)) < 75);
   CHECK(iterations_for(clamped(elasticity({{200, 1, 1}, 2}), at_left)) < 50);
   CHECK(iterations_for(clamped(elasticity({{20, 20, 1}, 3}), at_left)) < 50);
@@ -52,7 +52,7 @@ TEST_CASE("thin, distant and partly fixed bodies solve", "[gamg][S6]") {
   CHECK(iterations_for(clamped(elasticity({{7, 7, 7}, 3}), on_rollers)) < 35);
 }
 
-TEST_CASE("repeated and zero modes do no harm", "[gamg][S6]") {
+TEST_CASE("repeated and zero modes do no harm", "[gamg]") {
   const auto a = laplacian({14, 14, 14});
   auto matrix = a.distribute(world());
   DistVector<double> ones(matrix.row_layout());
@@ -63,8 +63,7 @@ TEST_CASE("repeated and zero modes do no harm", "[gamg][S6]") {
   CHECK(solved.iterations <= iterations_for(a) + 3);
 }
 
-TEST_CASE("stretched, high-order and skewed elements take bounded iterations",
-          "[gamg][S7][large]") {
+TEST_CASE("stretched, high-order and skewed elements take bounded iterations", "[gamg][large]") {
   for (const int order : {1, 2}) {
     for (const double aspect : {1.0, 3.0, 10.0, 1000.0}) {
       CAPTURE(order, aspect);
@@ -90,7 +89,7 @@ TEST_CASE("stretched, high-order and skewed elements take bounded iterations",
   }
 }
 
-TEST_CASE("one sliver element leaves the preconditioner definite", "[gamg][S7]") {
+TEST_CASE("one sliver element leaves the preconditioner definite", "[gamg]") {
   const auto squash = [](Point p) {
     const bool is_moved = p[1] == 31 && (p[0] == 30 || p[0] == 31);
     return Point{p[0], is_moved ? 30 + 1e-5 : p[1], 0};
@@ -103,7 +102,7 @@ TEST_CASE("one sliver element leaves the preconditioner definite", "[gamg][S7]")
         iterations_for(clamped(elasticity(regular), at_left)) * 3);
 }
 
-TEST_CASE("hubs, a dense row and stalled coarsening stay cheap", "[gamg][M5]") {
+TEST_CASE("hubs, a dense row and stalled coarsening stay cheap", "[gamg]") {
   constexpr GlobalIndex size = 6000;
   const auto link = [](Reference<double>& a, GlobalIndex i, GlobalIndex j, double weight) {
     if (i == j) return;

@@ -40,8 +40,7 @@ std::vector<double> gather_mode(const detail::SetupLevel<double>& level, int m) 
 
 }  // namespace
 
-TEST_CASE("the prolongator reproduces the modes, and the coarse matrix is Galerkin's",
-          "[gamg][S6]") {
+TEST_CASE("the prolongator reproduces the modes, and the coarse matrix is Galerkin's", "[gamg]") {
   const int smoothing = GENERATE(0, 1);
   // These options leave aggregates of one or two nodes, which cannot hold every rotation.
   const std::string more =
@@ -70,7 +69,8 @@ TEST_CASE("the prolongator reproduces the modes, and the coarse matrix is Galerk
   }
 }
 
-TEST_CASE("a scalar coarse matrix is R A P, also with a kept P and an R of its own", "[gamg][P1]") {
+TEST_CASE("a scalar coarse matrix is R A P, also with a kept P and an R of its own",
+          "[gamg][many-ranks]") {
   const auto context = world();
   const double wind = GENERATE(0.0, 0.7);
   const auto with_diagonal = [&](double factor) {
@@ -123,7 +123,7 @@ TEST_CASE("thinning moves exactly the entries that are small at both ends", "[ga
   CHECK(difference(DistCsrMatrix<double>(*thin), expected) < 1e-14);
 }
 
-TEST_CASE("the smoother's bound is not under the top eigenvalue", "[gamg][S7][large]") {
+TEST_CASE("the smoother's bound is not under the top eigenvalue", "[gamg][large]") {
   const auto sliver = [](Point p) {
     return Point{p[0], p[1] == 21 && p[0] == 20 ? 20.0001 : p[1], 0};
   };
@@ -196,7 +196,7 @@ TEST_CASE("each option of the cycle has its effect", "[gamg]") {
   CHECK(with("-pc_gamg_threshold 0.25").report.levels.size() == 1);
 }
 
-TEST_CASE("a run repeats bit for bit, and the partition hardly changes it", "[gamg][P5]") {
+TEST_CASE("a run repeats bit for bit, and the partition hardly changes it", "[gamg]") {
   const auto run = [](const Context& context, const std::string& name) {
     const auto system = gallery::make(context, name, name == "elasticity" ? 9 : 24);
     DistVector<double> x(system.rhs.layout());

@@ -40,7 +40,7 @@ LinearSystem<> with_ragged_blocks(const Context& context) {
 
 }  // namespace
 
-TEST_CASE("setup fits in 1.1 times what the solver holds", "[gamg][M1]") {
+TEST_CASE("setup fits in 1.1 times what the solver holds", "[gamg]") {
   const std::string name =
       GENERATE("poisson27", "elasticity", "poisson7", "stretched", "convection", "ragged");
   const auto context = world();
@@ -66,7 +66,7 @@ TEST_CASE("setup fits in 1.1 times what the solver holds", "[gamg][M1]") {
   }
 }
 
-TEST_CASE("the host policy gives the same hierarchy", "[gamg][M1]") {
+TEST_CASE("the host policy gives the same hierarchy", "[gamg]") {
   const std::string name = GENERATE("tets", "elasticity", "convection");
   const auto system = gallery::make(world(), name, name == "elasticity" ? 9 : 16);
   const Run on_device = run(system, "-product_policy device");
@@ -80,7 +80,7 @@ TEST_CASE("the host policy gives the same hierarchy", "[gamg][M1]") {
   CHECK_FALSE(on_device.report.levels.front().product.has_value());
 }
 
-TEST_CASE("setup survives or reports the failure of any allocation", "[gamg][M2]") {
+TEST_CASE("setup survives or reports the failure of any allocation", "[gamg]") {
   const std::string name = GENERATE("elasticity", "convection");
   const bool keeps_failing = GENERATE(false, true);
   const auto context = world();
@@ -127,7 +127,7 @@ TEST_CASE("setup survives or reports the failure of any allocation", "[gamg][M2]
   CHECK(run(system).x == expected.x);
 }
 
-TEST_CASE("setup fits beside an application that holds the device", "[gamg][M3]") {
+TEST_CASE("setup fits beside an application that holds the device", "[gamg]") {
   const auto context = world();
   const auto& comm = context.comm();
   const auto system = gallery::make(context, "poisson27", detail::is_gpu<DefaultDevice> ? 72 : 16);

@@ -7,7 +7,7 @@
 
 namespace cairn::test {
 
-TEST_CASE("the roots are those that a serial loop takes in order of rank", "[gamg][P5]") {
+TEST_CASE("the roots are those that a serial loop takes in order of rank", "[gamg]") {
   using Choice = detail::RootChoice<DefaultDevice>;
   const auto context = world();
   const auto& executor = context.executor();
@@ -39,7 +39,7 @@ TEST_CASE("the roots are those that a serial loop takes in order of rank", "[gam
   }
 }
 
-TEST_CASE("aggregates that span ranks have one number on all of them", "[gamg][P1]") {
+TEST_CASE("aggregates that span ranks have one number on all of them", "[gamg][many-ranks]") {
   const auto context = world();
   const auto& executor = context.executor();
   const auto graph = laplacian({7, 3, 2});

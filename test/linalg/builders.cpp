@@ -27,7 +27,7 @@ void give(MatrixBuilder<Scalar>& builder, const Entries<Scalar>& own, InsertMode
 
 }  // namespace
 
-TEMPLATE_TEST_CASE("matrix entries set on any rank give the serial result", "[linalg][P2]", double,
+TEMPLATE_TEST_CASE("matrix entries set on any rank give the serial result", "[linalg]", double,
                    Kokkos::complex<double>) {
   const auto context = world();
   const auto rank = static_cast<std::size_t>(context.comm().rank());
@@ -64,7 +64,7 @@ TEMPLATE_TEST_CASE("matrix entries set on any rank give the serial result", "[li
   }
 }
 
-TEST_CASE("dense blocks give the serial result, between single entries too", "[linalg][P2]") {
+TEST_CASE("dense blocks give the serial result, between single entries too", "[linalg]") {
   const auto context = world();
   std::mt19937 random(5);
   const auto layout = random_layout(context, 30, random);
@@ -100,7 +100,7 @@ TEST_CASE("dense blocks give the serial result, between single entries too", "[l
   CHECK(difference(matrix, expected) == 0);
 }
 
-TEST_CASE("rows that share their blocks are each assembled and checked", "[linalg][P2]") {
+TEST_CASE("rows that share their blocks are each assembled and checked", "[linalg]") {
   const auto context = world();
   constexpr GlobalIndex size = 3000;
   const auto layout = Layout::even(context, size, 2);
@@ -120,7 +120,7 @@ TEST_CASE("rows that share their blocks are each assembled and checked", "[linal
   CHECK_THAT(error_of([&] { builder.assemble_into(matrix); }), contains("row 1 was given"));
 }
 
-TEMPLATE_TEST_CASE("vector entries set on any rank give the serial result", "[linalg][P2]", double,
+TEMPLATE_TEST_CASE("vector entries set on any rank give the serial result", "[linalg]", double,
                    Kokkos::complex<double>) {
   const auto context = world();
   for (unsigned seed = 0; seed < 12; ++seed) {
@@ -149,7 +149,7 @@ TEMPLATE_TEST_CASE("vector entries set on any rank give the serial result", "[li
   }
 }
 
-TEST_CASE("one rank's bad entry is an error on all, and changes nothing", "[linalg][P2]") {
+TEST_CASE("one rank's bad entry is an error on all, and changes nothing", "[linalg]") {
   const auto context = world();
   const auto layout = Layout::even(context, 8);
   MatrixBuilder<double> entries(layout);
@@ -197,7 +197,7 @@ TEST_CASE("one rank's bad entry is an error on all, and changes nothing", "[lina
   CHECK(vector.norm() == 0);
 }
 
-TEST_CASE("an entry outside the pattern changes nothing and is not lost", "[linalg][P2]") {
+TEST_CASE("an entry outside the pattern changes nothing and is not lost", "[linalg]") {
   const auto context = world();
   Reference<> reference(8, 8);
   for (GlobalIndex i = 0; i < 8; ++i) reference(i, i) = 1;
@@ -219,7 +219,7 @@ TEST_CASE("an entry outside the pattern changes nothing and is not lost", "[lina
   }
 }
 
-TEST_CASE("a builder refuses a matrix or vector of another layout", "[linalg][P6]") {
+TEST_CASE("a builder refuses a matrix or vector of another layout", "[linalg]") {
   const auto context = world();
   const auto layout = Layout::even(context, 8);
   auto matrix = MatrixBuilder<double>(layout, Layout::even(context, 9)).assemble();

@@ -7,7 +7,7 @@
 
 namespace cairn::test {
 
-TEMPLATE_TEST_CASE("COO assembly gives the serial sums, step after step", "[linalg][P2]", double,
+TEMPLATE_TEST_CASE("COO assembly gives the serial sums, step after step", "[linalg]", double,
                    Kokkos::complex<double>) {
   const auto context = world();
   const auto rank = static_cast<std::size_t>(context.comm().rank());
@@ -49,7 +49,7 @@ TEMPLATE_TEST_CASE("COO assembly gives the serial sums, step after step", "[lina
   }
 }
 
-TEST_CASE("COO reassembly allocates nothing and repeats its bits", "[linalg][P5]") {
+TEST_CASE("COO reassembly allocates nothing and repeats its bits", "[linalg]") {
   const auto context = world();
   std::mt19937 random(8);
   const auto layout = random_layout(context, 25, random);
@@ -111,7 +111,7 @@ TEST_CASE("keys are grouped alike on one thread and on many", "[linalg]") {
   }
 }
 
-TEST_CASE("one rank's bad COO arrays are an error on all", "[linalg][P2][P6]") {
+TEST_CASE("one rank's bad COO arrays are an error on all", "[linalg]") {
   const auto context = world();
   const auto layout = Layout::even(context, 6);
   const std::vector<int> good{0, 5, -1};
@@ -144,7 +144,7 @@ TEST_CASE("one rank's bad COO arrays are an error on all", "[linalg][P2][P6]") {
              contains("sizes 6 and 7"));
 }
 
-TEST_CASE("any allocation of the COO pattern may fail on one rank", "[linalg][M2]") {
+TEST_CASE("any allocation of the COO pattern may fail on one rank", "[linalg]") {
   const auto context = world();
   std::mt19937 random(10);
   const auto layout = Layout::even(context, 12);

@@ -52,7 +52,7 @@ TEMPLATE_TEST_CASE("Dirichlet rows named by any rank are imposed as by a serial 
   }
 }
 
-TEST_CASE("Dirichlet rows that cannot be imposed change nothing", "[linalg][P6]") {
+TEST_CASE("Dirichlet rows that cannot be imposed change nothing", "[linalg]") {
   const auto context = world();
   Reference<> a(4, 4);
   a(0, 0) = a(0, 3) = a(3, 0) = 2;

@@ -25,8 +25,8 @@ HostRows<Scalar> scrambled(const HostRows<Scalar>& rows) {
 
 }  // namespace
 
-TEMPLATE_TEST_CASE("A x and A^T x equal a serial loop, whatever y held", "[linalg][P1][P3]", double,
-                   float, Kokkos::complex<double>) {
+TEMPLATE_TEST_CASE("A x and A^T x equal a serial loop, whatever y held", "[linalg][many-ranks]",
+                   double, float, Kokkos::complex<double>) {
   const auto context = world();
   const double tolerance = 100 * detail::epsilon<TestType>;
   for (unsigned seed = 0; seed < 20; ++seed) {
@@ -148,7 +148,7 @@ TEST_CASE("bad rows on one rank are an error on all", "[linalg]") {
   CHECK(context.memory().held_bytes() == 0);
 }
 
-TEST_CASE("layouts that do not match are an error that says so", "[linalg][P6]") {
+TEST_CASE("layouts that do not match are an error that says so", "[linalg]") {
   const auto context = world();
   std::mt19937 random(3);
   auto matrix = random_matrix(24, 24, 4, random).distribute(context);

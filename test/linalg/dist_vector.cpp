@@ -7,7 +7,7 @@
 
 namespace cairn::test {
 
-TEMPLATE_TEST_CASE("vector operations equal serial loops", "[linalg][P1]", double, float,
+TEMPLATE_TEST_CASE("vector operations equal serial loops", "[linalg][many-ranks]", double, float,
                    Kokkos::complex<double>) {
   const auto context = world();
   const double tolerance = 100 * detail::epsilon<TestType>;
@@ -46,7 +46,7 @@ TEMPLATE_TEST_CASE("vector operations equal serial loops", "[linalg][P1]", doubl
   }
 }
 
-TEST_CASE("the norm neither overflows nor underflows", "[linalg][S3]") {
+TEST_CASE("the norm neither overflows nor underflows", "[linalg]") {
   DistVector<double> x(Layout::even(world(), 16));
   for (const double value : {1e-300, 1e-150, 1e150, 1e300}) {
     x.fill(value);
@@ -76,7 +76,7 @@ TEST_CASE("a vector shares a wrapped View, and a clone shares nothing", "[linalg
   CHECK(context.memory().held_bytes() == 0);
 }
 
-TEST_CASE("vectors of the wrong size are an error on all ranks", "[linalg][P6]") {
+TEST_CASE("vectors of the wrong size are an error on all ranks", "[linalg]") {
   const auto context = world();
   const Layout layout(context, 2);
   const std::vector<double> values(context.comm().rank() == 0 ? 3 : 2);

@@ -24,7 +24,7 @@ void spoil(std::vector<unsigned char>& message) { std::fill(message.begin(), mes
 
 }  // namespace
 
-TEST_CASE("device memory goes to MPI only if all ranks find it safe", "[parallel][P4]") {
+TEST_CASE("device memory goes to MPI only if all ranks find it safe", "[parallel]") {
   const auto a = slab_problem();
   const auto b = some_vector(a.size());
   const auto staged = solve(a, b, "-use_gpu_aware_mpi 0");
@@ -62,7 +62,7 @@ TEST_CASE("device memory goes to MPI only if all ranks find it safe", "[parallel
   }
 }
 
-TEST_CASE("an MPI that passes the check and then corrupts is found out", "[parallel][P4]") {
+TEST_CASE("an MPI that passes the check and then corrupts is found out", "[parallel]") {
   using Message = std::vector<unsigned char>;
   const auto a = slab_problem();
   const auto b = some_vector(a.size());
@@ -122,7 +122,7 @@ TEST_CASE("a sound MPI is not blamed for a breakdown or for uneven rounding", "[
   CHECK((mpi.direct_messages > 0) == (context.comm().size() > 1));
 }
 
-TEST_CASE("this MPI library gives the answer of staging", "[parallel][P4]") {
+TEST_CASE("this MPI library gives the answer of staging", "[parallel]") {
   const auto a = slab_problem();
   for (const std::string options :
        {"", "-pc_gamg_process_eq_limit 0", "-pc_gamg_cpu_pin_coarse_grids"}) {
@@ -134,7 +134,7 @@ TEST_CASE("this MPI library gives the answer of staging", "[parallel][P4]") {
   }
 }
 
-TEST_CASE("a halo waits for a slow kernel that was queued before it", "[parallel][P4]") {
+TEST_CASE("a halo waits for a slow kernel that was queued before it", "[parallel]") {
   const auto context = world();
   const auto& executor = context.executor();
   const Layout layout(context, 2);

@@ -4,7 +4,7 @@
 
 namespace cairn::test {
 
-TEST_CASE("a layout's ranges follow one another and name their owner", "[parallel][P1]") {
+TEST_CASE("a layout's ranges follow one another and name their owner", "[parallel][many-ranks]") {
   const auto context = world();
   std::mt19937 random(1);
   for (const GlobalIndex size : {0, 1, 3, 20, 21, 22}) {
@@ -29,7 +29,7 @@ TEST_CASE("a layout's ranges follow one another and name their owner", "[paralle
   }
 }
 
-TEST_CASE("impossible layouts are an error on all ranks", "[parallel][P6]") {
+TEST_CASE("impossible layouts are an error on all ranks", "[parallel]") {
   const auto context = world();
   const bool is_first = context.comm().rank() == 0;
   CHECK_THAT(error_of([&] { Layout(context, is_first ? -1 : 1); }), contains("would own -1"));
@@ -44,7 +44,8 @@ TEST_CASE("impossible layouts are an error on all ranks", "[parallel][P6]") {
              contains("rank 1 begin at row 3, inside a block"));
 }
 
-TEST_CASE("a halo exchange brings the owners' values, and adds ghosts back", "[parallel][P1]") {
+TEST_CASE("a halo exchange brings the owners' values, and adds ghosts back",
+          "[parallel][many-ranks]") {
   const auto context = world();
   const auto& executor = context.executor();
   constexpr GlobalIndex size = 25;

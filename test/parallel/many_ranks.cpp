@@ -42,7 +42,7 @@ DistCsrMatrix<double> cubes(const Context& context, int side, int edge) {
 
 }  // namespace
 
-TEST_CASE("coarse levels move onto fewer ranks, and solve as before", "[parallel][P1]") {
+TEST_CASE("coarse levels move onto fewer ranks, and solve as before", "[parallel][many-ranks]") {
   const std::string options =
       GENERATE("", "-pc_mg_cycle_type w -pc_mg_precision full", "-pc_mg_levels 2");
   const int ranks = world().comm().size();
@@ -79,7 +79,7 @@ TEST_CASE("coarse levels move onto fewer ranks, and solve as before", "[parallel
   }
 }
 
-TEST_CASE("levels move from any split of the rows, and refresh there", "[parallel][P1][R1]") {
+TEST_CASE("levels move from any split of the rows, and refresh there", "[parallel][many-ranks]") {
   const std::string options =
       GENERATE("-pc_gamg_process_eq_limit 100",
                "-pc_gamg_process_eq_limit 5000 -pc_gamg_cpu_pin_coarse_grids");
@@ -111,7 +111,7 @@ TEST_CASE("levels move from any split of the rows, and refresh there", "[paralle
   CHECK(context.on_host().memory().held_bytes() == 0);
 }
 
-TEST_CASE("a failure among the few ranks of a coarse level reaches all", "[parallel][M2]") {
+TEST_CASE("a failure among the few ranks of a coarse level reaches all", "[parallel]") {
   const auto context = world();
   const auto& comm = context.comm();
   const auto matrix = laplacian({10, 10, 10}).distribute(context);
@@ -162,7 +162,7 @@ TEST_CASE("iterations hardly rise with the ranks, however they cut", "[parallel]
   }
 }
 
-TEST_CASE("twenty runs give the same bits, on either product path", "[parallel][P5]") {
+TEST_CASE("twenty runs give the same bits, on either product path", "[parallel]") {
   const bool is_on_one_gpu = detail::is_gpu<DefaultDevice> && world().comm().size() == 1;
   const auto system = gallery::make(world(), "jumps", is_on_one_gpu ? 100 : 16);
   for (const auto& [options, runs] : {std::pair{"", 20}, std::pair{"-product_policy host", 2}}) {

@@ -4,7 +4,7 @@
 
 namespace cairn::test {
 
-TEST_CASE("rows arrive whole, and a corrupt one is an error on all ranks", "[parallel][P4]") {
+TEST_CASE("rows arrive whole, and a corrupt one is an error on all ranks", "[parallel]") {
   const auto context = world();
   const auto& comm = context.comm();
   const int previous = (comm.rank() + comm.size() - 1) % comm.size();

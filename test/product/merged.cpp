@@ -8,7 +8,7 @@
 
 namespace cairn::test {
 
-TEST_CASE("a few rows far longer than the rest do not upset a triple product", "[product][M6]") {
+TEST_CASE("a few rows far longer than the rest do not upset a triple product", "[product]") {
   const auto context = world();
   const GlobalIndex size = detail::is_gpu<DefaultDevice> ? 40'000 * context.comm().size() : 6000;
   // Past a GPU's first tables, past the room that the sample suggests, and past any loose row.

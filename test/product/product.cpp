@@ -54,8 +54,8 @@ struct BlockMatrix {
 
 }  // namespace
 
-TEMPLATE_TEST_CASE("products of any shape equal a serial reference", "[product][M6][P1]", double,
-                   Kokkos::complex<double>) {
+TEMPLATE_TEST_CASE("products of any shape equal a serial reference", "[product][many-ranks]",
+                   double, Kokkos::complex<double>) {
   const auto context = world();
   for (unsigned seed = 0; seed < 24; ++seed) {
     CAPTURE(seed);
@@ -101,7 +101,7 @@ TEMPLATE_TEST_CASE("products of any shape equal a serial reference", "[product][
   }
 }
 
-TEST_CASE("block products equal the scalar ones", "[product][M6]") {
+TEST_CASE("block products equal the scalar ones", "[product]") {
   const auto context = world();
   std::mt19937 random(5);
   for (const auto [top, middle, last] :
@@ -133,7 +133,7 @@ TEST_CASE("block products equal the scalar ones", "[product][M6]") {
   }
 }
 
-TEST_CASE("rows that repeat a pattern, or nearly do, give the whole product", "[product][M6]") {
+TEST_CASE("rows that repeat a pattern, or nearly do, give the whole product", "[product]") {
   const auto context = world();
   for (unsigned seed = 0; seed < 8; ++seed) {
     CAPTURE(seed);
@@ -162,7 +162,7 @@ TEST_CASE("rows that repeat a pattern, or nearly do, give the whole product", "[
   }
 }
 
-TEST_CASE("a shrinking budget leads through batches to the host", "[product][M1][M6]") {
+TEST_CASE("a shrinking budget leads through batches to the host", "[product]") {
   const auto context = world();
   const unsigned seed = GENERATE(0, 1, 2);
   std::mt19937 random(seed);
@@ -212,7 +212,7 @@ TEST_CASE("a shrinking budget leads through batches to the host", "[product][M1]
              contains("bytes are needed"));
 }
 
-TEST_CASE("dense rows and columns go through the products", "[product][M5]") {
+TEST_CASE("dense rows and columns go through the products", "[product]") {
   const auto context = world();
   constexpr GlobalIndex n = 9000;
   std::mt19937 random(7);
@@ -225,7 +225,7 @@ TEST_CASE("dense rows and columns go through the products", "[product][M5]") {
   CHECK(difference(transpose(dist_b), b.transposed()) == 0);
 }
 
-TEST_CASE("a product too large to hold is counted and refused", "[product][M4]") {
+TEST_CASE("a product too large to hold is counted and refused", "[product][many-ranks]") {
   const auto context = world();
   constexpr GlobalIndex n = 50000;
   const bool is_root = context.comm().rank() == 0;
@@ -243,7 +243,7 @@ TEST_CASE("a product too large to hold is counted and refused", "[product][M4]")
   CHECK(context.host_executor().pool().account().peak_bytes() < 1 << 24);
 }
 
-TEST_CASE("global columns go past 32 bits", "[product][M4]") {
+TEST_CASE("global columns go past 32 bits", "[product][many-ranks]") {
   const auto context = world();
   const int ranks = context.comm().size();
   const GlobalIndex width = ranks >= 8 ? GlobalIndex{1} << 33 : (GlobalIndex{1} << 30) * ranks;
@@ -258,7 +258,7 @@ TEST_CASE("global columns go past 32 bits", "[product][M4]") {
   CHECK(context.memory().peak_bytes() < 1 << 20);
 }
 
-TEST_CASE("an update notices a changed pattern", "[product][R2]") {
+TEST_CASE("an update notices a changed pattern", "[product]") {
   const auto context = world();
   Reference<double> identity(12, 12);
   Reference<double> shift(12, 12);

@@ -70,7 +70,7 @@ TEST_CASE("a solver that was set up on a NaN works once that has gone", "[solver
 TEST_CASE("changes to an adopted block with unsorted rows are seen", "[solver]") {
   using Block = DistCsrMatrix<double>::LocalMatrix;
   constexpr int pairs = 100;
-  const Layout layout(world(), 2 * pairs);
+  const Layout layout(world(), GlobalIndex{2} * pairs);
   std::vector<Block::non_const_size_type> offsets{0};
   std::vector<LocalIndex> columns;
   std::vector<double> values;

@@ -36,7 +36,7 @@ struct BoundaryProblem {
 
 }  // namespace
 
-TEST_CASE("singular Laplacians converge like those with walls", "[solver][S1]") {
+TEST_CASE("singular Laplacians converge like those with walls", "[solver]") {
   const int with_walls = solve(laplacian(cube)).iterations;
   const auto neumann = laplacian(cube, Walls::neumann);
   for (const auto& a :
@@ -54,7 +54,7 @@ TEST_CASE("singular Laplacians converge like those with walls", "[solver][S1]") 
   }
 }
 
-TEST_CASE("an incompatible singular system is never called converged", "[solver][S1]") {
+TEST_CASE("an incompatible singular system is never called converged", "[solver]") {
   const auto a = laplacian(cube, Walls::neumann);
   auto b = a * some_vector(a.size());
   for (double& value : b) value += 1e-3;
@@ -65,7 +65,7 @@ TEST_CASE("an incompatible singular system is never called converged", "[solver]
   CHECK_THAT(solved.advice, contains("singular"));
 }
 
-TEST_CASE("a floating elastic body solves, its null space declared or not", "[solver][S1]") {
+TEST_CASE("a floating elastic body solves, its null space declared or not", "[solver]") {
   auto model = elasticity({{7, 7, 7}, 3});
   const auto floating = solve(model);
   CHECK(floating.is_solved());
@@ -95,7 +95,7 @@ TEST_CASE("a floating elastic body solves, its null space declared or not", "[so
   CHECK(std::max(floating.iterations, solved.iterations) <= solve(model).iterations * 3 / 2);
 }
 
-TEST_CASE("every way to impose boundary values gives the same x", "[solver][S2]") {
+TEST_CASE("every way to impose boundary values gives the same x", "[solver]") {
   const BoundaryProblem problem;
   const auto& stiffness = problem.model.matrix;
   std::map<std::string, Reference<double>> forms;
@@ -120,7 +120,7 @@ TEST_CASE("every way to impose boundary values gives the same x", "[solver][S2]"
   }
 }
 
-TEST_CASE("the scale of A and of b changes nothing", "[solver][S3]") {
+TEST_CASE("the scale of A and of b changes nothing", "[solver]") {
   const auto wind = GENERATE(0.0, 3.0);
   const auto a = laplacian(cube, Walls::dirichlet, {wind, 0, 0});
   const auto b = some_vector(a.size());
@@ -138,7 +138,7 @@ TEST_CASE("the scale of A and of b changes nothing", "[solver][S3]") {
   }
 }
 
-TEST_CASE("badly scaled rows and unknowns give the right x", "[solver][S3]") {
+TEST_CASE("badly scaled rows and unknowns give the right x", "[solver]") {
   const BoundaryProblem problem;
   auto a = scaled(problem.model.matrix, [](auto, auto) { return 1e12; });
   for (const auto i : problem.boundary) a.rows[i] = {{i, 1.0}};
@@ -158,7 +158,7 @@ TEST_CASE("badly scaled rows and unknowns give the right x", "[solver][S3]") {
   CHECK(rescaled.iterations <= 2 * solve(plain).iterations);
 }
 
-TEST_CASE("a negative definite system has the history of its negative", "[solver][S4]") {
+TEST_CASE("a negative definite system has the history of its negative", "[solver]") {
   const auto a = laplacian(cube);
   const auto b = some_vector(a.size());
   const auto history = [&](double sign) {
@@ -178,7 +178,7 @@ TEST_CASE("a negative definite system has the history of its negative", "[solver
   CHECK(solved.iterations <= static_cast<int>(history(1).size()) + 1);
 }
 
-TEST_CASE("trivial systems get no hierarchy", "[solver][S5]") {
+TEST_CASE("trivial systems get no hierarchy", "[solver]") {
   const auto diagonal = [](GlobalIndex size, double slope) {
     Reference<double> a(size, size);
     for (GlobalIndex i = 0; i < size; ++i) a(i, i) = 1 + slope * static_cast<double>(i);
@@ -195,7 +195,7 @@ TEST_CASE("trivial systems get no hierarchy", "[solver][S5]") {
   }
 }
 
-TEST_CASE("a zero diagonal or an indefinite matrix is solved or explained", "[solver][S8]") {
+TEST_CASE("a zero diagonal or an indefinite matrix is solved or explained", "[solver]") {
   auto missing = laplacian(cube);
   missing.rows[100].erase(100);
   missing(900, 900) = 0;
@@ -221,7 +221,7 @@ TEST_CASE("a zero diagonal or an indefinite matrix is solved or explained", "[so
   CHECK_THAT(windy.advice, contains("CG needs a Hermitian matrix"));
 }
 
-TEST_CASE("a solve ends promptly with the right reason", "[solver][S9]") {
+TEST_CASE("a solve ends promptly with the right reason", "[solver]") {
   const auto a = laplacian(cube);
   const auto b = some_vector(a.size());
   const auto context = world();

@@ -11,7 +11,7 @@ TEST_CASE("vectors that share memory are refused as input and output", "[solver]
   const Layout& layout = matrix.row_layout();
   const Solver solver(matrix);
   const int size = layout.local_size();
-  const auto values = some_vector(2 * size);
+  const auto values = some_vector(GlobalIndex{2} * size);
   const auto memory = on_device(values);
   const auto part = [&](int first) {
     return DistVector<double>(layout, Kokkos::subview(memory, std::pair(first, first + size)));

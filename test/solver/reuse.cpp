@@ -22,7 +22,7 @@ Reference<double> with_stripe(double centre, double wind = 0) {
 
 }  // namespace
 
-TEST_CASE("200 time steps keep, refresh or rebuild in flat memory", "[solver][R1]") {
+TEST_CASE("200 time steps keep, refresh or rebuild in flat memory", "[solver]") {
   const auto context = world();
   const auto matrix = with_stripe(4).distribute(context);
   const auto b = some_vector(matrix.row_layout().global_size());
@@ -44,7 +44,7 @@ TEST_CASE("200 time steps keep, refresh or rebuild in flat memory", "[solver][R1
   CHECK(context.memory().peak_bytes() <= early_peak * 11 / 10);
 }
 
-TEST_CASE("a refresh takes up new numbers on every level", "[solver][R1][R2]") {
+TEST_CASE("a refresh takes up new numbers on every level", "[solver]") {
   const std::string options = GENERATE("", "-pc_gamg_keep_patterns", "-pc_gamg_reuse_interpolation",
                                        "-product_policy host");
   auto solid = elasticity({{6, 6, 6}, 3});
@@ -79,7 +79,7 @@ TEST_CASE("a refresh takes up new numbers on every level", "[solver][R1][R2]") {
   }
 }
 
-TEST_CASE("a stored zero may become nonzero", "[solver][R1]") {
+TEST_CASE("a stored zero may become nonzero", "[solver]") {
   const auto full = laplacian({30, 30, 1});
   const auto cut = scaled(full, [](auto i, auto j) { return (i < 450) == (j < 450) ? 1 : 0; });
   const auto b = some_vector(full.size());
@@ -92,7 +92,7 @@ TEST_CASE("a stored zero may become nonzero", "[solver][R1]") {
   }
 }
 
-TEST_CASE("a new pattern, a tight budget and a vanished matrix are noticed", "[solver][R2]") {
+TEST_CASE("a new pattern, a tight budget and a vanished matrix are noticed", "[solver]") {
   const auto context = world();
   const auto wide = laplacian({40, 20, 1});
   const auto tall = laplacian({20, 40, 1});

@@ -54,7 +54,7 @@ TEST_CASE("a matrix too ill-conditioned for single precision solves all the same
   CHECK(again.iterations <= expected.iterations + 1);
 }
 
-TEST_CASE("with no room for double precision, the advice says so", "[solver][M1]") {
+TEST_CASE("with no room for double precision, the advice says so", "[solver]") {
   const auto context = world();
   const auto matrix = islands().distribute(context);
   const auto b = distribute(matrix.row_layout(), some_vector(matrix.row_layout().global_size()));
@@ -69,7 +69,7 @@ TEST_CASE("with no room for double precision, the advice says so", "[solver][M1]
   CHECK(solver.solve(b, x).converged());
 }
 
-TEST_CASE("an outlying eigenvalue costs one restart, in the first solve only", "[solver][S7]") {
+TEST_CASE("an outlying eigenvalue costs one restart, in the first solve only", "[solver]") {
   const auto squash = [](Point p) {
     return Point{p[0], p[1] == 31 && (p[0] == 30 || p[0] == 31) ? 30 + 1e-5 : p[1], 0};
   };

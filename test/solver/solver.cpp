@@ -2,7 +2,7 @@
 
 namespace cairn::test {
 
-TEST_CASE("any split of the rows gives the one-rank answer", "[solver][P1]") {
+TEST_CASE("any split of the rows gives the one-rank answer", "[solver][many-ranks]") {
   const auto context = world();
   const int rank = context.comm().rank();
   const int last = context.comm().size() - 1;
@@ -27,7 +27,7 @@ TEST_CASE("any split of the rows gives the one-rank answer", "[solver][P1]") {
   }
 }
 
-TEST_CASE("solvers on sub-communicators and side by side do not meet", "[solver][P1]") {
+TEST_CASE("solvers on sub-communicators and side by side do not meet", "[solver][many-ranks]") {
   const auto context = world();
   const int parity = context.comm().rank() % 2;
   MPI_Comm half = MPI_COMM_NULL;
@@ -109,7 +109,7 @@ TEST_CASE("a stall is told from slow progress and from rounding", "[solver]") {
   CHECK(run(0.97, 0) == std::tuple(Reason::converged_rtol, 605, false));
 }
 
-TEST_CASE("misuse of a solver is an error on all ranks", "[solver][P6]") {
+TEST_CASE("misuse of a solver is an error on all ranks", "[solver]") {
   const auto context = world();
   const Solver solver(laplacian({6, 4, 1}).distribute(context));
   DistVector<double> fits(solver.row_layout());
