@@ -14,7 +14,7 @@ mapfile -t packages < <(
 ((${#packages[@]} > 0))
 for package in "${packages[@]}"; do
   case $package in
-    cairn) ;;
+    cairn | Threads) ;;  # the second is part of the C library
     CUDAToolkit) grep -E '^class .*CudaPackage' $recipe ;;  # that base class depends on CUDA
     *) grep -E "depends_on\(\"${in_spack[$package]:-$package}[\"@ ]" $recipe ;;
   esac || { echo "the build looks for $package, which the recipe lacks" && exit 1; }
