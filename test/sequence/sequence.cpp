@@ -308,6 +308,7 @@ TEST_CASE("random sequences of calls give the answers of a serial model", "[sequ
     }
   } else {
     for (int seed = 0; seed < 6; ++seed) play(100 * comm.size() + seed);
+    play(2601895818);  // on four ranks, an ILU of older values stalls and must be rebuilt
   }
 }
 
