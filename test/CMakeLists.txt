@@ -44,11 +44,20 @@ function(test_on_ranks ranks)
     ENVIRONMENT "${CAIRN_TEST_ENVIRONMENT}" LABELS unit PROCESSORS ${ranks} TIMEOUT 900)
 endfunction()
 
-foreach(ranks 1 2 3 4)
-  test_on_ranks(${ranks} ${filter})
-endforeach()
-test_on_ranks(5 "[sequence]")
-test_on_ranks(8 "[many-ranks]")  # more ranks than rows, and 2^33 columns
+if(CMAKE_CXX_FLAGS MATCHES -fsanitize)
+  # Sanitizers are too slow for more ranks and threads than there are cores.
+  test_on_ranks(1 ${filter})
+  test_on_ranks(3 "[many-ranks]${filter},[parallel]${filter},[sequence]")
+  set_property(TEST ranks_3 APPEND PROPERTY ENVIRONMENT OMP_NUM_THREADS=1)
+  set_property(TEST ranks_1 PROPERTY PROCESSORS 2)
+else()
+  foreach(ranks 1 2 3)
+    test_on_ranks(${ranks})
+  endforeach()
+  test_on_ranks(4 "~[large]~[.]")
+  test_on_ranks(5 "[sequence]")
+  test_on_ranks(8 "[many-ranks]")  # more ranks than rows, and 2^33 columns
+endif()
 
 # Each scripts/NAME.sh is the test NAME. It starts in the checkout, and exits with 77 to be skipped.
 set(script_environment ${CAIRN_TEST_ENVIRONMENT}
