@@ -1,11 +1,8 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-list(FILTER sources EXCLUDE REGEX /interop/petsc_plugin.cpp$)
+list(FILTER sources EXCLUDE REGEX "/lib/(c|python|interop/petsc)/[^/]*$|/petsc_plugin.cpp$")
 add_library(cairn ${sources})
 add_library(cairn::cairn ALIAS cairn)
-set_target_properties(cairn PROPERTIES
-  POSITION_INDEPENDENT_CODE ON
-  VERSION ${PROJECT_VERSION}
-  SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+set_library_properties(cairn)
 target_compile_features(cairn PUBLIC cxx_std_20)
 target_include_directories(cairn PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
@@ -27,6 +24,11 @@ if(cairn_compiles_for_gpu)
   list(FILTER sources INCLUDE REGEX "/lib/(core|parallel|precond|composite|solver|io|gallery)/[^/]*$")
   list(FILTER sources EXCLUDE REGEX "/(sparse_lu|elimination_order).cpp$")  # SuperLU's macros
   compile_by_folder(cairn "${sources}")
+endif()
+
+add_subdirectory(c)
+if(CAIRN_BUILD_FORTRAN)
+  add_subdirectory(fortran)
 endif()
 
 if(cairn_has_HYPRE)

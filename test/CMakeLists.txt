@@ -98,6 +98,21 @@ add_library(headers_as_cxx23 OBJECT EXCLUDE_FROM_ALL ${CMAKE_CURRENT_BINARY_DIR}
 target_compile_features(headers_as_cxx23 PRIVATE cxx_std_23)
 add_build_test(headers_as_cxx23)
 
+# test_program(NAME LABEL "RANKS..." COMMAND...) makes the tests NAME_1, NAME_2 and so on.
+function(test_program name label rank_counts)
+  foreach(ranks IN LISTS rank_counts)
+    add_test(NAME ${name}_${ranks}
+             COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} ${MPIEXEC_PREFLAGS}
+                     ${ARGN})
+    set_tests_properties(${name}_${ranks} PROPERTIES
+      ENVIRONMENT "${CAIRN_TEST_ENVIRONMENT}" LABELS ${label} PROCESSORS ${ranks} TIMEOUT 900)
+  endforeach()
+endfunction()
+
+add_subdirectory(c)
+if(CAIRN_BUILD_FORTRAN)
+  add_subdirectory(fortran)
+endif()
 add_subdirectory(interop)
 if(PROJECT_IS_TOP_LEVEL)
   add_subdirectory(package)

@@ -25,6 +25,13 @@ if(CAIRN_USE_CCACHE AND (NOT Kokkos_ENABLE_CUDA OR CMAKE_CXX_COMPILER MATCHES nv
   endif()
 endif()
 
+function(set_library_properties target)
+  set_target_properties(${target} PROPERTIES
+    POSITION_INDEPENDENT_CODE ON
+    VERSION ${PROJECT_VERSION}
+    SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+endfunction()
+
 # A GPU compiler has no precompiled headers, and spends a quarter of a minute on Kokkos's for each
 # file. This joins those of `sources` that share a folder.
 function(compile_by_folder target sources)

@@ -3,9 +3,13 @@
 include(CMakePackageConfigHelpers)
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/cairn)
 
-install(TARGETS cairn EXPORT cairnTargets)
+install(TARGETS cairn cairn_c EXPORT cairnTargets)
 install(DIRECTORY include/cairn TYPE INCLUDE)
 install(EXPORT cairnTargets NAMESPACE cairn:: DESTINATION ${package_folder})
+if(CAIRN_BUILD_FORTRAN)
+  install(TARGETS cairn_fortran EXPORT cairnFortranTargets)
+  install(EXPORT cairnFortranTargets NAMESPACE cairn:: DESTINATION ${package_folder})
+endif()
 
 cairn_describe_kokkos(built_kokkos)
 cairn_describe_mpi(built_mpi)

@@ -3,13 +3,7 @@ add_custom_target(cairn-interop-tests)
 
 function(test_interop name target)
   add_dependencies(cairn-interop-tests ${target} cairn-yield)
-  foreach(ranks 1 3)
-    add_test(NAME ${name}_${ranks}
-             COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} ${MPIEXEC_PREFLAGS}
-                     $<TARGET_FILE:${target}> ${ARGN})
-    set_tests_properties(${name}_${ranks} PROPERTIES
-      ENVIRONMENT "${CAIRN_TEST_ENVIRONMENT}" LABELS interop PROCESSORS ${ranks} TIMEOUT 900)
-  endforeach()
+  test_program(${name} interop "1;3" $<TARGET_FILE:${target}> ${ARGN})
 endfunction()
 
 if(cairn_has_HYPRE)

@@ -1,0 +1,12 @@
+add_library(cairn_c arrays.cpp matrix.cpp preconditioner.cpp runtime.cpp solver.cpp)
+add_library(cairn::c ALIAS cairn_c)
+set_library_properties(cairn_c)
+set_target_properties(cairn_c PROPERTIES EXPORT_NAME c)
+if(NOT DEFINED CMAKE_UNITY_BUILD)  # most of each file's time would go into the same headers
+  set_target_properties(cairn_c PROPERTIES UNITY_BUILD ON UNITY_BUILD_RELOCATABLE ON)
+endif()
+target_include_directories(cairn_c
+  PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+         $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
+  PRIVATE ${PROJECT_SOURCE_DIR}/lib)
+target_link_libraries(cairn_c PUBLIC MPI::MPI_CXX PRIVATE cairn)
