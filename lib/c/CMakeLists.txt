@@ -2,8 +2,8 @@ add_library(cairn_c arrays.cpp matrix.cpp preconditioner.cpp runtime.cpp solver.
 add_library(cairn::c ALIAS cairn_c)
 set_library_properties(cairn_c)
 set_target_properties(cairn_c PROPERTIES EXPORT_NAME c)
-if(NOT DEFINED CMAKE_UNITY_BUILD)  # most of each file's time would go into the same headers
-  set_target_properties(cairn_c PROPERTIES UNITY_BUILD ON UNITY_BUILD_RELOCATABLE ON)
+if(cairn_compiles_for_gpu)  # most of each file's time would go into the same headers
+  set_target_properties(cairn_c PROPERTIES UNITY_BUILD ON)
 endif()
 target_include_directories(cairn_c
   PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>

@@ -109,7 +109,8 @@ cairn_status cairn_solver_update(cairn_solver* solver, const cairn_matrix* matri
 
 cairn_status cairn_solver_set_monitor(cairn_solver* solver, cairn_monitor monitor, void* data) {
   return c::guarded([&] {
-    c::non_null(solver, "the solver").monitor = monitor;
+    c::require_idle(c::non_null(solver, "the solver"));
+    solver->monitor = monitor;
     solver->monitor_data = data;
     if (monitor == nullptr || std::exchange(solver->is_watched, true)) return;
     const cairn::Monitor call = [solver](int iteration, double norm) {

@@ -12,5 +12,5 @@ tar -xf "$work"/packed/cairn-*.tar.gz -C "$work/cairn" --strip-components=1
 
 cmake -S "$work/cairn" -B "$work/cairn/build" -C "$settings/copy.cmake" -DCAIRN_USE_CCACHE=ON \
   -DCAIRN_BUILD_TESTS=OFF -DCAIRN_BUILD_BENCHMARKS=OFF
-cmake --build "$work/cairn/build" --target cairn-solve
+cmake --build "$work/cairn/build" --target cairn-solve cairn_c
 use_installed "$work/cairn/build" "$work/cairn"

@@ -31,3 +31,27 @@ use_installed() {
   build_and_test "$work/build-examples"
   "$work/moved/bin/cairn-solve" -problem poisson7 -n 4
 }
+
+# make_repository FOLDER: a repository of the files as they are now, committed or not.
+make_repository() {
+  git init -q "$1"
+  cp -r CMakeLists.txt include lib examples "$1"
+  git -C "$1" add .
+  git -C "$1" -c user.name=test -c user.email=test@example.invalid -c commit.gpgsign=false \
+    commit -qm snapshot
+}
+
+# on_ranks COUNT COMMAND...
+on_ranks() { "$MPIEXEC" -n "$@"; }
+
+# expect_example COMMAND...: each language's first example integrates the same solution.
+expect_example() { on_ranks 2 "$@" | grep 'CONVERGED_RTOL in .* is 0\.08333$'; }
+
+# expect_same_bits COMMAND...: it repeats the solve of bits/reference.cpp.
+expect_same_bits() (
+  cd "$work"
+  for ranks in 1 2; do
+    on_ranks $ranks "$CAIRN_BUILD/bin/cairn-reference-bits"
+    on_ranks $ranks "$@"
+  done
+)

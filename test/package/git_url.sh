@@ -2,12 +2,7 @@
 # A project takes Cairn from a git URL, as a subdirectory, and runs the examples with its own program.
 source test/package/common.sh
 
-# A repository of the files as they are now, committed or not.
-git init -q "$work/origin"
-cp -r CMakeLists.txt include lib examples "$work/origin"
-git -C "$work/origin" add .
-git -C "$work/origin" -c user.name=test -c user.email=test@example.invalid -c commit.gpgsign=false \
-  commit -qm snapshot
+make_repository "$work/origin"
 cp -r test/package/consumer "$work/consumer"
 options=(-S "$work/consumer" -C "$settings/copy.cmake" -DCAIRN_USE_CCACHE=ON
   -DCAIRN_BUILD_EXAMPLES=ON -DCAIRN_URL="file://$work/origin"
