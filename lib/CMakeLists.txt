@@ -1,5 +1,5 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-list(FILTER sources EXCLUDE REGEX "/lib/(c|python|interop/petsc)/[^/]*$|/petsc_plugin.cpp$")
+list(FILTER sources EXCLUDE REGEX "/lib/(c|python|interop/petsc)/[^/]*$")
 add_library(cairn ${sources})
 add_library(cairn::cairn ALIAS cairn)
 set_library_properties(cairn)
@@ -41,7 +41,8 @@ if(cairn_has_HYPRE)
 endif()
 
 if(cairn_has_PETSC)
-  add_library(cairnpetsc MODULE interop/petsc_plugin.cpp)
+  add_library(cairnpetsc MODULE interop/petsc/plugin.cpp)
+  target_include_directories(cairnpetsc PRIVATE .)
   target_link_libraries(cairnpetsc PRIVATE cairn cairn::interop::PETSC)
   # PETSc unloads its plug-ins at the end, while OpenMP's threads or a GPU's runtime still use them.
   target_link_options(cairnpetsc PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:-z,nodelete>)

@@ -1,5 +1,6 @@
 # PETSc and hypre are optional. They are looked for only under CMAKE_PREFIX_PATH, since they must
-# have been built with the MPI that Cairn uses and a system's own may not have been.
+# have been built with the MPI that Cairn uses and a system's own may not have been. A PETSc that
+# was built in place is found through PETSC_DIR and PETSC_ARCH, in the environment or the cache.
 #
 # Each gives the target cairn::interop::NAME. If the peer was found, that links it and defines
 # CAIRN_WITH_NAME, and the variable cairn_has_NAME is true.
@@ -12,15 +13,20 @@ function(find_interop peer header library condition)
   if(NOT CAIRN_USE_${peer})
     return()
   endif()
-  find_path(CAIRN_${peer}_INCLUDE_DIR ${header} NO_CMAKE_SYSTEM_PATH NO_SYSTEM_ENVIRONMENT_PATH)
-  find_library(CAIRN_${peer}_LIBRARY ${library} NO_CMAKE_SYSTEM_PATH NO_SYSTEM_ENVIRONMENT_PATH)
+  set(only NO_CMAKE_SYSTEM_PATH NO_SYSTEM_ENVIRONMENT_PATH)
+  find_path(CAIRN_${peer}_INCLUDE_DIR ${header} ${only})
+  find_library(CAIRN_${peer}_LIBRARY ${library} ${only})
   if(NOT CAIRN_${peer}_INCLUDE_DIR OR NOT CAIRN_${peer}_LIBRARY)
     return()
   endif()
 
   set(libraries ${CAIRN_${peer}_LIBRARY})
   set(folders ${CAIRN_${peer}_INCLUDE_DIR})
-  if(peer STREQUAL HYPRE)
+  if(peer STREQUAL PETSC)  # one that was built in place keeps this header apart
+    find_path(CAIRN_PETSC_CONFIGURATION_DIR petscconf.h HINTS ${CAIRN_PETSC_INCLUDE_DIR} ${only}
+              REQUIRED)
+    list(APPEND folders ${CAIRN_PETSC_CONFIGURATION_DIR})
+  elseif(peer STREQUAL HYPRE)
     file(STRINGS ${CAIRN_HYPRE_INCLUDE_DIR}/HYPRE_config.h parts REGEX "^#define HYPRE_USING_")
     if(parts MATCHES "HYPRE_USING_CUDA ")
       find_package(CUDAToolkit REQUIRED)
@@ -51,7 +57,17 @@ function(find_interop peer header library condition)
   set(cairn_has_${peer} ON PARENT_SCOPE)
 endfunction()
 
-find_interop(PETSC petscsys.h petsc
-          "PETSC_VERSION_GE(3, 19, 0) && std::is_same<PetscScalar, double>::value")
+block(PROPAGATE cairn_has_PETSC)
+  foreach(name PETSC_DIR PETSC_ARCH)
+    if(NOT DEFINED ${name})
+      set(${name} "$ENV{${name}}")
+    endif()
+  endforeach()
+  if(PETSC_DIR)
+    list(PREPEND CMAKE_PREFIX_PATH "${PETSC_DIR}/${PETSC_ARCH}" "${PETSC_DIR}")
+  endif()
+  find_interop(PETSC petscsys.h petsc
+               "PETSC_VERSION_GE(3, 19, 0) && std::is_same<PetscScalar, double>::value")
+endblock()
 find_interop(HYPRE HYPRE_utilities.h HYPRE
           "HYPRE_RELEASE_NUMBER >= 22900 && std::is_same<HYPRE_Complex, double>::value")

@@ -14,9 +14,25 @@ if(cairn_has_HYPRE)
 endif()
 
 if(cairn_has_PETSC)
-  add_executable(cairn-petsc-program petsc_program.cpp)
-  target_compile_features(cairn-petsc-program PRIVATE cxx_std_20)
-  target_link_libraries(cairn-petsc-program PRIVATE cairn::interop::PETSC MPI::MPI_CXX)
-  add_dependencies(cairn-petsc-program cairnpetsc)
-  test_interop(petsc_plugin cairn-petsc-program -dll_append $<TARGET_FILE:cairnpetsc> -pc_type cairn)
+  set(load -dll_append $<TARGET_FILE:cairnpetsc>)
+  foreach(kind pc ksp)
+    set(program cairn-petsc-${kind})
+    add_executable(${program} petsc_${kind}.cpp)
+    target_compile_features(${program} PRIVATE cxx_std_20)
+    target_link_libraries(${program} PRIVATE cairn::interop::PETSC MPI::MPI_CXX)
+    add_dependencies(${program} cairnpetsc)
+    test_interop(petsc_${kind} ${program} ${load} -${kind}_type cairn)
+
+    test_program(petsc_${kind}_output interop 1 $<TARGET_FILE:${program}> ${load}
+                 -${kind}_type cairn -once -help -cairn_log_view)
+    set_tests_properties(petsc_${kind}_output_1 PROPERTIES
+      PASS_REGULAR_EXPRESSION "\n  -cairn_pc_gamg_threshold X.*\n  solve/cycle")
+  endforeach()
+
+  add_test(NAME petsc_in_place
+           COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/petsc_in_place.sh ${CAIRN_PETSC_INCLUDE_DIR}
+                   ${CAIRN_PETSC_CONFIGURATION_DIR} ${CAIRN_PETSC_LIBRARY}
+                   -C ${PROJECT_BINARY_DIR}/test/package/copy.cmake
+           WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(petsc_in_place PROPERTIES LABELS interop)
 endif()

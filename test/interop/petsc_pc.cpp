@@ -1,83 +1,10 @@
 // A PETSc program that knows nothing of Cairn. It is run with -dll_append and -pc_type cairn.
-//
-// Its matrix is that of a plane lattice of springs, held at one side, so rotations matter.
 
 #include <petscdmshell.h>
-#include <petscksp.h>
 
-#include <array>
-#include <string>
-#include <vector>
-
-#define EXPECT(condition) PetscCheck(condition, PETSC_COMM_WORLD, PETSC_ERR_PLIB, #condition)
+#include "lattice.hpp"
 
 namespace {
-
-constexpr PetscInt width = 120;
-constexpr PetscInt height = 12;
-
-PetscErrorCode make_lattice(MatType type, Mat* a, std::vector<PetscReal>& coordinates) {
-  PetscFunctionBeginUser;
-  PetscInt first = 0;
-  PetscInt end = 0;
-  PetscCall(MatCreate(PETSC_COMM_WORLD, a));
-  PetscCall(MatSetSizes(*a, PETSC_DECIDE, PETSC_DECIDE, 2 * width * height, 2 * width * height));
-  PetscCall(MatSetBlockSize(*a, 2));
-  PetscCall(MatSetType(*a, type));
-  PetscCall(MatSetUp(*a));
-  PetscCall(MatGetOwnershipRange(*a, &first, &end));
-  coordinates.clear();
-  for (PetscInt node = first / 2; node < end / 2; ++node) {
-    const PetscInt x = node / height;
-    const PetscInt y = node % height;
-    coordinates.insert(coordinates.end(), {PetscReal(x), PetscReal(y)});
-    for (PetscInt k = 0; k < 9; ++k) {
-      const PetscInt dx = k / 3 - 1;
-      const PetscInt dy = k % 3 - 1;
-      if (x + dx == width || y + dy < 0 || y + dy == height) continue;
-      std::array spring{PetscScalar(dx * dx), PetscScalar(dx * dy), PetscScalar(dx * dy),
-                        PetscScalar(dy * dy)};
-      const PetscInt other = node + dx * height + dy;  // negative in the wall, and so left out
-      PetscCall(MatSetValuesBlocked(*a, 1, &node, 1, &node, spring.data(), ADD_VALUES));
-      for (auto& entry : spring) entry = -entry;
-      PetscCall(MatSetValuesBlocked(*a, 1, &node, 1, &other, spring.data(), ADD_VALUES));
-    }
-  }
-  PetscCall(MatAssemblyBegin(*a, MAT_FINAL_ASSEMBLY));
-  PetscCall(MatAssemblyEnd(*a, MAT_FINAL_ASSEMBLY));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-// Solves for a known x, and checks it.
-PetscErrorCode solve(KSP ksp, Mat a, PetscInt* iterations) {
-  PetscFunctionBeginUser;
-  Vec x = nullptr;
-  Vec b = nullptr;
-  PetscReal error = 0;
-  PetscCall(MatCreateVecs(a, &x, &b));
-  PetscCall(VecSet(x, 1));
-  PetscCall(MatMult(a, x, b));
-  PetscCall(KSPSolve(ksp, b, x));
-  PetscCall(KSPGetIterationNumber(ksp, iterations));
-  PetscCall(VecShift(x, -1));
-  PetscCall(VecNorm(x, NORM_INFINITY, &error));
-  EXPECT(error < 1e-6);
-  PetscCall(VecDestroy(&x));
-  PetscCall(VecDestroy(&b));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode expect_in_view(PC pc, const char* part) {
-  PetscFunctionBeginUser;
-  std::string text(4000, '\0');
-  PetscViewer viewer = nullptr;
-  PetscCall(PetscViewerStringOpen(PETSC_COMM_WORLD, text.data(), text.size(), &viewer));
-  PetscCall(PCView(pc, viewer));
-  PetscCall(PetscViewerDestroy(&viewer));
-  PetscCheck(text.find(part) != std::string::npos, PETSC_COMM_WORLD, PETSC_ERR_PLIB,
-             "'%s' is not in: %s", part, text.c_str());
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
 
 // As PETSc's elasticity tutorials do.
 PetscErrorCode attach_to_field(Mat a, MatNullSpace modes) {
@@ -123,14 +50,14 @@ PetscErrorCode run(MatType type, Hint hint, PetscInt* iterations) {
     PetscCall(VecDestroy(&points));
   }
   PetscCall(solve(ksp, a, iterations));
-  PetscCall(expect_in_view(pc, "2880 rows in blocks of 2"));
-  if (hint >= Hint::coordinates) PetscCall(expect_in_view(pc, "in blocks of 3"));
+  PetscCall(expect_in_view(ksp, "2880 rows in blocks of 2"));
+  if (hint >= Hint::coordinates) PetscCall(expect_in_view(ksp, "in blocks of 3"));
 
   // With the old numbers, the shifted matrix would take far longer.
   PetscInt later = 0;
   PetscCall(MatShift(a, 1));
   PetscCall(solve(ksp, a, &later));
-  PetscCall(expect_in_view(pc, "builds: 1, refreshes: 1"));
+  PetscCall(expect_in_view(ksp, "builds: 1, refreshes: 1"));
   EXPECT(later < *iterations);
 
   const PetscInt corner = 2 * width * height - 1;
@@ -140,19 +67,90 @@ PetscErrorCode run(MatType type, Hint hint, PetscInt* iterations) {
   PetscCall(MatAssemblyBegin(a, MAT_FINAL_ASSEMBLY));
   PetscCall(MatAssemblyEnd(a, MAT_FINAL_ASSEMBLY));
   PetscCall(solve(ksp, a, &later));
-  PetscCall(expect_in_view(pc, "builds: 2, refreshes: 1"));
+  PetscCall(expect_in_view(ksp, "builds: 2, refreshes: 1"));
 
   PetscCall(PetscOptionsSetValue(nullptr, "-cairn_pc_type", "ilu"));
   PetscCall(PCSetFromOptions(pc));
   PetscCall(solve(ksp, a, &later));
-  PetscCall(expect_in_view(pc, "ilu(0)"));
+  PetscCall(expect_in_view(ksp, "ilu(0)"));
   PetscCall(PetscOptionsSetValue(nullptr, "-cairn_pc_type", "magic"));
-  PetscCall(PetscPushErrorHandler(PetscReturnErrorHandler, nullptr));
-  const PetscErrorCode refusal = PCSetFromOptions(pc);
-  PetscCall(PetscPopErrorHandler());
-  EXPECT(refusal != PETSC_SUCCESS);
+  EXPECT(fails([&] { return PCSetFromOptions(pc); }));
   PetscCall(PetscOptionsClearValue(nullptr, "-cairn_pc_type"));
   PetscCall(KSPDestroy(&ksp));
+  PetscCall(MatDestroy(&a));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// y . M x = x . M^T y, with M x from PCMatApply.
+PetscErrorCode test_transpose_and_columns(const char* method, bool is_symmetric) {
+  PetscFunctionBeginUser;
+  Mat a = nullptr;
+  PC pc = nullptr;
+  std::vector<PetscReal> coordinates;
+  PetscCall(make_lattice(MATAIJ, &a, coordinates));
+  if (!is_symmetric) PetscCall(tilt(a));
+  PetscCall(PetscOptionsSetValue(nullptr, "-level_CAIRN_pc_type", method));
+  PetscCall(PCCreate(PETSC_COMM_WORLD, &pc));
+  PetscCall(PCSetOptionsPrefix(pc, "level_3_"));  // the option has no number, and other letters
+  PetscCall(PCSetType(pc, "cairn"));
+  PetscCall(PCSetOperators(pc, a, a));
+  PetscCall(PCSetFromOptions(pc));
+
+  Mat given = nullptr;
+  Mat applied = nullptr;
+  Vec* v = nullptr;
+  Vec column = nullptr;
+  PetscCall(MatCreateDense(PETSC_COMM_WORLD, static_cast<PetscInt>(coordinates.size()),
+                           PETSC_DECIDE, PETSC_DETERMINE, 2, nullptr, &given));
+  PetscCall(MatSetRandom(given, nullptr));
+  PetscCall(MatDuplicate(given, MAT_DO_NOT_COPY_VALUES, &applied));
+  PetscCall(PCMatApply(pc, given, applied));
+  PetscCall(MatCreateVecs(a, &column, nullptr));
+  PetscCall(VecDuplicateVecs(column, 3, &v));
+  PetscCall(MatGetColumnVector(given, v[0], 0));
+  PetscCall(MatGetColumnVector(given, v[1], 1));
+  PetscCall(MatGetColumnVector(applied, column, 1));
+  PetscScalar forward = 0;
+  PetscScalar backward = 0;
+  PetscCall(VecDot(v[0], column, &forward));
+  PetscCall(PCApplyTranspose(pc, v[0], v[2]));
+  PetscCall(VecDot(v[1], v[2], &backward));
+  EXPECT(forward > 0 && PetscAbsReal(forward - backward) < 1e-9 * forward);
+
+  PetscCall(VecDestroyVecs(3, &v));
+  PetscCall(VecDestroy(&column));
+  for (Mat* each : {&a, &given, &applied}) PetscCall(MatDestroy(each));
+  PetscCall(PCDestroy(&pc));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// MPICH has 2,048 communicators.
+PetscErrorCode test_many_preconditioners() {
+  PetscFunctionBeginUser;
+  Mat a = nullptr;
+  Vec r = nullptr;
+  Vec z = nullptr;
+  PetscCall(MatCreateSeqAIJ(PETSC_COMM_SELF, 1, 1, 1, nullptr, &a));
+  PetscCall(MatSetValue(a, 0, 0, 4, INSERT_VALUES));
+  PetscCall(MatAssemblyBegin(a, MAT_FINAL_ASSEMBLY));
+  PetscCall(MatAssemblyEnd(a, MAT_FINAL_ASSEMBLY));
+  PetscCall(MatCreateVecs(a, &r, &z));
+  PetscCall(VecSet(r, 1));
+  std::vector<PC> all(2100);
+  for (PC& pc : all) {
+    PetscCall(PCCreate(PETSC_COMM_SELF, &pc));
+    PetscCall(PCSetType(pc, "cairn"));
+    PetscCall(PCSetOperators(pc, a, a));
+  }
+  for (PC pc : {all.front(), all.back()}) {
+    PetscScalar sum = 0;
+    PetscCall(PCApply(pc, r, z));
+    PetscCall(VecSum(z, &sum));
+    EXPECT(PetscAbsReal(sum - 0.25) < 1e-12);
+  }
+  for (PC& pc : all) PetscCall(PCDestroy(&pc));
+  PetscCall(VecDestroy(&r));
+  PetscCall(VecDestroy(&z));
   PetscCall(MatDestroy(&a));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -165,6 +163,7 @@ int main(int argc, char** argv) {
   PetscInt with_coordinates = 0;
   PetscInt with_modes = 0;
   PetscCall(run(MATAIJ, Hint::none, &plain));
+  if (is_asked("-once")) return PetscFinalize();
   PetscCall(run(MATAIJ, Hint::coordinates, &with_coordinates));
   PetscCall(run(MATBAIJ, Hint::near_null_space, &with_modes));
   PetscCall(PetscPrintf(PETSC_COMM_WORLD,
@@ -176,6 +175,9 @@ int main(int argc, char** argv) {
   EXPECT(PetscAbsInt(iterations - plain) <= 2);
   PetscCall(run(MATAIJ, Hint::modes_on_field, &iterations));
   EXPECT(PetscAbsInt(iterations - with_modes) <= 2);
+  PetscCall(test_transpose_and_columns("gamg", true));
+  PetscCall(test_transpose_and_columns("ilu", false));
+  PetscCall(test_many_preconditioners());
   PetscCall(PetscFinalize());
   return 0;
 }
