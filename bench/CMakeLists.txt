@@ -18,10 +18,14 @@ add_benchmark(ranks ranks.cpp)
 add_benchmark(kernels kernels.cpp)
 
 find_package(nlohmann_json 3.9 REQUIRED)
+add_library(bench-models OBJECT ../test/support/models.cpp)
+target_include_directories(bench-models PUBLIC ../test)
+target_link_libraries(bench-models PRIVATE cairn::cairn)
 add_benchmark(suite suite/main.cpp suite/petsc_peer.cpp suite/hypre_peer.cpp suite/further.cpp
-              ../test/support/models.cpp PEERS PETSC HYPRE)
-target_include_directories(bench-suite PRIVATE ../test)
-target_link_libraries(bench-suite PRIVATE nlohmann_json::nlohmann_json)
+              PEERS PETSC HYPRE)
+target_link_libraries(bench-suite PRIVATE bench-models nlohmann_json::nlohmann_json)
+add_benchmark(many-solves many_solves/main.cpp)
+target_link_libraries(bench-many-solves PRIVATE bench-models)
 add_benchmark(assembly assembly.cpp PEERS PETSC)
 
 find_package(Threads REQUIRED)

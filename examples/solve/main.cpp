@@ -1,10 +1,10 @@
 // cairn-solve: solves a system from a file or from the gallery, through the public API alone.
 
 #include <cairn/cairn.hpp>
-#include <cairn/gallery/gallery.hpp>
 #include <cairn/io/io.hpp>
 #include <iostream>
 
+#include "inputs.hpp"
 #include "outcome.hpp"
 #include "request.hpp"
 
@@ -12,118 +12,79 @@ namespace {
 
 enum ExitStatus { converged, not_converged, bad_input, out_of_memory };
 
-void require_one_object(const cairn::Context& context, const std::string& file,
-                        const Request& request) {
-  const std::size_t count =
-      file.empty() ? 1 : cairn::io::count_objects(context, file, request.reading);
-  if (count > 1) {
-    throw cairn::Error(file + ": the file holds " + std::to_string(count) +
-                       " vectors or matrices, and only one can be used");
-  }
-}
-
-template <class Scalar>
-cairn::DistCsrMatrix<Scalar> read_square_matrix(const cairn::Context& context,
-                                                const Request& request) {
-  auto matrix = cairn::io::read_matrix<Scalar>(context, request.matrix_file, request.reading);
-  const auto rows = matrix.row_layout().global_size();
-  const auto columns = matrix.column_layout().global_size();
-  if (rows != columns) {
-    throw cairn::Error(request.matrix_file + ": the matrix is " + std::to_string(rows) + " x " +
-                       std::to_string(columns) + ", not square");
-  }
-  if (request.coordinates_file.empty() || context.comm().size() == 1) return matrix;
-  // Each rank must own whole nodes.
-  auto reading = request.reading;
-  reading.block_size =
-      cairn::io::block_size_for_coordinates(matrix, request.coordinates_file, reading);
-  if (reading.block_size == matrix.block_size()) return matrix;
-  return cairn::io::read_matrix<Scalar>(context, request.matrix_file, reading);
-}
-
-template <class Scalar>
-cairn::LinearSystem<Scalar> read_system(const cairn::Context& context, const Request& request) {
-  const auto matrix = read_square_matrix<Scalar>(context, request);
-  const auto& layout = matrix.row_layout();
-  const bool has_rhs_file = !request.rhs_file.empty();
-  auto rhs =
-      has_rhs_file
-          ? cairn::io::read_vector<Scalar>(layout, request.rhs_file, request.reading)
-          : cairn::io::read_following_vector<Scalar>(layout, request.matrix_file, request.reading);
-  const std::size_t used = rhs && !has_rhs_file ? 2 : 1;
-  const std::size_t held = cairn::io::count_objects(context, request.matrix_file, request.reading);
-  if (held > used) {
-    context.output() << "Note: " << request.matrix_file << " holds " << held
-                     << " matrices and vectors, of which "
-                     << (used == 1 ? "the first is" : "the first two are") << " used\n";
-  }
-  if (!rhs) matrix.apply(cairn::gallery::suite_vector<Scalar>(layout), rhs.emplace(layout));
-  return {matrix, *rhs};
-}
-
-template <class Scalar>
-cairn::LinearSystem<Scalar> load_system(const cairn::Context& context, const Request& request) {
-  require_one_object(context, request.rhs_file, request);
-  require_one_object(context, request.coordinates_file, request);
-  const bool is_model = !request.problem.empty();
-  auto system = is_model ? cairn::gallery::make<Scalar>(context, request.problem, *request.n)
-                         : read_system<Scalar>(context, request);
-  auto& matrix = system.matrix;
-  if (is_model && request.reading.block_size > 0) matrix.set_block_size(request.reading.block_size);
-  if (is_model && !request.rhs_file.empty()) {
-    system.rhs =
-        cairn::io::read_vector<Scalar>(matrix.row_layout(), request.rhs_file, request.reading);
-  }
-  if (!request.coordinates_file.empty()) {
-    cairn::io::read_coordinates(matrix, request.coordinates_file, request.reading);
-  }
-  if (!request.near_null_space_file.empty()) {
-    matrix.set_near_null_space(cairn::io::read_vectors<Scalar>(
-        matrix.row_layout(), request.near_null_space_file, request.reading));
-  }
-  return system;
-}
-
-template <class Scalar>
-Outcome set_up_and_solve(const cairn::LinearSystem<Scalar>& system, cairn::DistVector<Scalar>& x,
-                         const cairn::Options& options) {
-  const auto& comm = x.layout().comm();
-  x.fill(0);
+/// Times the setup, and then solve(solver), which returns the Outcome.
+template <class SetUp, class Solve>
+Outcome timed(const cairn::Communicator& comm, const SetUp& set_up, const Solve& solve) {
   Kokkos::fence();
   comm.barrier();
   const Kokkos::Timer timer;
-  const cairn::Solver solver(system.matrix, options);
+  const auto solver = set_up();
   Kokkos::fence();
   const double setup_seconds = comm.max(timer.seconds());
-  const auto result = solver.solve(system.rhs, x);
-  const double seconds = comm.max(timer.seconds());
-  return {result, solver.report(), setup_seconds, seconds - setup_seconds, seconds};
+  Outcome outcome = solve(solver);
+  outcome.first_seconds = comm.max(timer.seconds());
+  outcome.setup_seconds = setup_seconds;
+  outcome.solve_seconds = outcome.first_seconds - setup_seconds;
+  return outcome;
+}
+
+template <class Scalar>
+using Columns = std::optional<cairn::DistMultiVector<Scalar>>;
+
+template <class Scalar>
+Outcome solve_system(const Inputs<Scalar>& inputs, cairn::Options options, Columns<Scalar>& x) {
+  options.ksp.error_if_not_converged = false;  // the exit status tells
+  x.emplace(inputs.matrix.row_layout(), inputs.rhs->columns());
+  return timed(
+      x->layout().comm(), [&] { return cairn::Solver(inputs.matrix, options); },
+      [&](const auto& solver) { return Outcome{solver.solve(*inputs.rhs, *x), solver.report()}; });
+}
+
+template <class Scalar>
+Outcome find_modes(const Inputs<Scalar>& inputs, const cairn::Options& options,
+                   Columns<Scalar>& x) {
+  x.reset();
+  const auto set_up = [&] {
+    return inputs.mass ? cairn::EigenSolver(inputs.matrix, *inputs.mass, options)
+                       : cairn::EigenSolver(inputs.matrix, options);
+  };
+  return timed(inputs.matrix.context().comm(), set_up, [&](const auto& solver) {
+    const auto modes = solver.solve();
+    const double worst = std::ranges::max(modes.residuals);
+    x = modes.vectors;
+    return Outcome{.results = {{modes.reason, modes.iterations, worst, worst, modes.advice}},
+                   .report = solver.report(),
+                   .eigenvalues = modes.values,
+                   .eigen_residuals = modes.residuals};
+  });
 }
 
 template <class Scalar>
 ExitStatus solve(const cairn::Context& context, const Request& request) {
-  const auto system = load_system<Scalar>(context, request);
-  cairn::DistVector<Scalar> x(system.matrix.row_layout());
-  // Not converging is reported through the exit status.
-  cairn::Options options = request.options;
-  options.ksp.error_if_not_converged = false;
-
-  Outcome best = set_up_and_solve(system, x, options);
+  const auto inputs = load_inputs<Scalar>(context, request);
+  const cairn::Options& options = request.options;
+  Columns<Scalar> x;
+  const auto run_once = [&] {
+    return request.is_eigenproblem ? find_modes(inputs, options, x)
+                                   : solve_system(inputs, options, x);
+  };
+  Outcome best = run_once();
   for (int run = 1; run < request.repeat; ++run) {
-    Outcome next = set_up_and_solve(system, x, options);
+    Outcome next = run_once();
     next.first_seconds = best.first_seconds;
     if (next.seconds() < best.seconds()) best = next;
   }
-  if (!options.ksp.view) {
+
+  if (!(request.is_eigenproblem ? options.eps.view : options.ksp.view)) {
     for (const auto& note : best.report.notes) context.output() << "Note: " << note << '\n';
   }
   context.output() << to_summary(best) << std::flush;
-  if (!best.result.converged() && !options.ksp.converged_reason) {
-    context.output() << "  " << best.result.advice << std::endl;
-  }
-  if (!request.solution_file.empty()) cairn::io::write(request.solution_file, x);
+  const cairn::SolveResult worst = best.worst();
+  if (!worst.converged() && (request.is_eigenproblem || !options.ksp.converged_reason))
+    context.output() << "  " << worst.advice << std::endl;
+  if (!request.solution_file.empty()) cairn::io::write(request.solution_file, *x);
   if (!request.json_file.empty()) cairn::io::write_text(context, request.json_file, to_json(best));
-  return best.result.converged() ? converged : not_converged;
+  return worst.converged() ? converged : not_converged;
 }
 
 ExitStatus run(const cairn::Context& context, int argc, const char* const* argv) {
@@ -137,7 +98,7 @@ ExitStatus run(const cairn::Context& context, int argc, const char* const* argv)
   }
   if (request.options.memory_budget)
     context.memory().set_budget(request.options.memory_budget->count);
-  for (const auto& file : {request.matrix_file, request.rhs_file}) {
+  for (const auto& file : {request.matrix_file, request.rhs_file, request.mass_file}) {
     if (!file.empty() && cairn::io::is_complex_file(context, file, request.reading)) {
       return solve<Kokkos::complex<double>>(context, request);
     }

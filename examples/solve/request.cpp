@@ -15,8 +15,11 @@ void declare_request(cairn::OptionTable& table, Request& request, std::optional<
       "-file_scalar", request.reading.complex64, std::array{"automatic", "complex64"},
       "Complex64 marks a PETSc file of complex floats, which looks like real doubles.");
   table.add("-rhs", request.rhs_file,
-            "The file of b. Without it: the vector after the matrix in a PETSc file, or else A "
+            "The file of b, with one or more columns or PETSc vectors. Without it: the vector "
+            "after the matrix in a PETSc file, or else A "
             "times a fixed pseudo-random vector.");
+  table.add("-mass", request.mass_file,
+            "M, for the eigenproblem A x = lambda M x. This or -eps_nev asks for eigenpairs.");
   table.add("-problem", request.problem,
             "A model problem in place of files: poisson7, poisson27, jumps, stretched, tets, "
             "elasticity or convection.");
@@ -27,7 +30,8 @@ void declare_request(cairn::OptionTable& table, Request& request, std::optional<
   table.add("-near_null_space", request.near_null_space_file,
             "A file with one column, or one PETSc vector, for each mode.");
   table.add("-o", request.solution_file,
-            "Writes x: Matrix Market if the name ends in .mtx, else PETSc binary. With .gz behind, "
+            "Writes x or the eigenvectors: Matrix Market if the name ends in .mtx, else PETSc "
+            "binary. With .gz behind, "
             "it is gzipped.");
   table.add("-json", request.json_file, "Writes a report.");
   table.add("-repeat", request.repeat,
@@ -41,6 +45,8 @@ void check(const Request& request) {
   if (request.problem.empty() == request.n.has_value()) {
     throw cairn::Error("-problem NAME and -n N go together");
   }
+  if (request.is_eigenproblem && !request.rhs_file.empty())
+    throw cairn::Error("-rhs does not go with -eps_nev or -mass");
   if (request.repeat < 1) throw cairn::Error("-repeat must be at least 1");
   request.options.validate();
 }
@@ -60,8 +66,8 @@ bool are_one_file(const std::string& first, const std::string& second) {
 
 void protect_inputs(const Request& request, std::vector<std::string> inputs) {
   const std::filesystem::path matrix = request.matrix_file;
-  inputs.insert(inputs.end(),
-                {matrix, request.rhs_file, request.coordinates_file, request.near_null_space_file});
+  inputs.insert(inputs.end(), {matrix, request.rhs_file, request.mass_file,
+                               request.coordinates_file, request.near_null_space_file});
   if (!matrix.empty()) inputs.push_back(matrix.string() + ".info");
   if (matrix.extension() == ".gz")
     inputs.push_back(std::filesystem::path(matrix).replace_extension(".info"));
@@ -98,7 +104,8 @@ Request read_request(int argc, const char* const* argv) {
 
   if (wants_help) {
     request.help =
-        "Solves A x = b. Exit status: 0 converged, 1 did not converge, 2 bad input or options, 3 "
+        "Solves A x = b, or finds the lowest eigenpairs. Exit status: 0 converged, 1 did not "
+        "converge, 2 bad input or options, 3 "
         "out of memory.\n\n" +
         table.help();
   }
@@ -108,6 +115,7 @@ Request read_request(int argc, const char* const* argv) {
 
   if (block_size && *block_size < 1) throw cairn::Error("-mat_block_size must be at least 1");
   request.reading.block_size = block_size.value_or(0);
+  request.is_eigenproblem = request.options.pc.was_given("-eps_nev") || !request.mass_file.empty();
   check(request);
   protect_inputs(request, table.files_read());
   return request;

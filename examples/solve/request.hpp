@@ -9,6 +9,8 @@
 struct Request {
   std::string matrix_file;
   std::string rhs_file;
+  std::string mass_file;
+  bool is_eigenproblem = false;
   std::string coordinates_file;
   std::string near_null_space_file;
   cairn::io::ReadOptions reading;

@@ -6,6 +6,7 @@
 #include <cairn/core/context.hpp>
 #include <cairn/core/options.hpp>
 #include <cairn/core/version.hpp>
+#include <cairn/eigen/eigen_solver.hpp>
 #include <cairn/gamg/gamg.hpp>
 #include <cairn/linalg/dist_csr_matrix.hpp>
 #include <cairn/linalg/dist_vector.hpp>

@@ -16,6 +16,7 @@ class Solver : public Operator<Scalar, Device> {
 
  public:
   using Vector = DistVector<Scalar, Device>;
+  using MultiVector = DistMultiVector<Scalar, Device>;
   using Matrix = DistCsrMatrix<Scalar, Device>;
 
   explicit Solver(const Matrix& matrix, const Options& options = {})
@@ -30,6 +31,12 @@ class Solver : public Operator<Scalar, Device> {
   /// Starts from zero, or from x with ksp.initial_guess_nonzero. The work is complete on return.
   /// After a failure x is no worse than it was at the start, and the result describes that x.
   SolveResult solve(const Vector& b, Vector& x) const { return state_->solve(b, x, false); }
+
+  /// The same for each column, with a result for each. Under CG and GAMG eight columns at a time
+  /// share each pass over the matrices, if there is room for about 50 more vectors.
+  std::vector<SolveResult> solve(const MultiVector& b, MultiVector& x) const {
+    return state_->solve(b, x);
+  }
 
   /// Call after changing the values of the operators in place. The Krylov method always uses the
   /// new values; `reuse` says what becomes of the preconditioner.

@@ -118,7 +118,7 @@ bool is_petsc_vector(const std::optional<Header>& header) {
 
 }  // namespace
 
-FileMatrix read_matrix(const Context& context, const Request& request) {
+FileMatrix read_matrix(const Context& context, const Request& request, const Layout* given_rows) {
   const auto reader = open(context.comm(), request);
   const Header header = reader->header(0).value();
   if (std::max(header.rows, header.columns) >
@@ -127,10 +127,15 @@ FileMatrix read_matrix(const Context& context, const Request& request) {
          " entries is refused as almost empty; the limit is ", rows_without_entries,
          " rows or columns and ", rows_per_entry, " more for each entry");
   }
-  const int block_size = block_size_for(header, request);
-  const auto rows = Layout::even(context, header.rows, block_size);
-  const auto columns =
-      Layout::even(context, header.columns, header.columns % block_size == 0 ? block_size : 1);
+  if (given_rows != nullptr && header.rows != given_rows->global_size())
+    fail(header, "expected ", given_rows->global_size(), " rows but found ", describe(header));
+  const int block_size = given_rows != nullptr ? 1 : block_size_for(header, request);
+  const auto rows =
+      given_rows != nullptr ? *given_rows : Layout::even(context, header.rows, block_size);
+  const auto columns = header.columns == header.rows
+                           ? rows
+                           : Layout::even(context, header.columns,
+                                          header.columns % block_size == 0 ? block_size : 1);
   require_readable(header, rows, request, 3 * sizeof(Offset));
   FileMatrix matrix{rows, columns, block_size, reader->read(0, rows)};
   context.comm().barrier();  // no rank builds its part if another has found a fault

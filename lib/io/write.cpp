@@ -133,15 +133,20 @@ void write_binary_matrix(SharedOutput& output, const MatrixToWrite& matrix, Offs
 
 }  // namespace
 
-void write_vector(const std::string& path, const Layout& layout, const ValuesToWrite& values) {
+void write_vectors(const std::string& path, const Layout& layout, int count,
+                   const std::function<ValuesToWrite(int)>& column) {
   SharedOutput output(layout.comm(), path);
-  if (names_matrix_market(path)) {
-    output.write_once(text(banner("array", values), layout.global_size(), " 1\n"));
-    output.write_items(layout.local_size(),
-                       [&](Offset i, std::string& line) { append_text_value(values, i, line); });
-  } else {
-    write_binary_header(output, {petsc::vector_class, layout.global_size()});
-    write_binary_values(output, layout.local_size(), values);
+  for (int j = 0; j < count; ++j) {
+    const ValuesToWrite values = column(j);
+    if (names_matrix_market(path)) {
+      if (j == 0)
+        output.write_once(text(banner("array", values), layout.global_size(), " ", count, "\n"));
+      output.write_items(layout.local_size(),
+                         [&](Offset i, std::string& line) { append_text_value(values, i, line); });
+    } else {
+      write_binary_header(output, {petsc::vector_class, layout.global_size()});
+      write_binary_values(output, layout.local_size(), values);
+    }
   }
   output.commit();
 }

@@ -39,6 +39,14 @@ void Options::Krylov::declare(OptionTable& table) {
                  "with -ksp_max_it 1"
                : "";
   });
+  table.add_choice("-ksp_guess_type", guess_type, std::array{"none", "fischer"},
+                   "Fischer starts from the best combination of the last eight solutions, once "
+                   "there is one. It holds 17 more vectors.");
+  table.require([this] {
+    return guess_type != GuessType::none && type == KrylovType::preonly
+               ? "does not go with -ksp_type preonly, which takes no first guess"
+               : "";
+  });
   table.add("-ksp_constant_null_space", constant_null_space,
             "Declares that A annihilates the constant vector.");
 

@@ -113,12 +113,26 @@ Options read_into(Options options, const Source&... source) {
 
 }  // namespace
 
+void Options::Eigen::declare(OptionTable& table) {
+  table.group("Eigenproblems");
+  table.add_fixed("-eps_type", "lobpcg", "The method.");
+  table.add("-eps_nev", nev, "The number of lowest eigenpairs.", {1, 200});
+  table.add("-eps_tol", tol, "1e-6, or 1e-3 for float",
+            "Tolerance for K x - lambda M x, relative to lambda M x. The eigenvalue's error is "
+            "about its square.",
+            {0, 1});
+  table.add("-eps_max_it", max_it, "Gives up after this many iterations.", {0});
+  table.add("-eps_monitor", monitor, "Prints the largest residual at each iteration.");
+  table.add("-eps_view", view, "Prints the method and the hierarchy after each solve.");
+}
+
 void declare_options(OptionTable& table, Options& options) {
   table.record_in(&options.pc.settings);
   options.ksp.declare(table);
   table.add("-log_view", options.log_view,
             "Prints the time, traffic and memory of each phase and level after each solve.");
   declare_preconditioner(table, options);
+  options.eps.declare(table);
   declare_device(table, options);
   table.record_in(nullptr);
 }
@@ -149,7 +163,7 @@ void Options::validate() const {
   });
 }
 
-std::vector<std::string> Options::remarks() const {
+std::vector<std::string> Options::remarks(bool is_eigenproblem) const {
   Names remarks = notes;
   if (pc.settings.empty()) return remarks;
   const char* method = ksp.type == KrylovType::automatic
@@ -166,6 +180,11 @@ std::vector<std::string> Options::remarks() const {
             methods.push_back(type);
         }
         for (const auto& setting : own.pc.settings) {
+          if (setting.name.starts_with(is_eigenproblem ? "-ksp_" : "-eps_")) {
+            remarks.push_back(setting.name + " has no effect on " +
+                              (is_eigenproblem ? "an eigenproblem" : "a linear solve"));
+            continue;
+          }
           if (table.affects(setting.name, methods)) continue;
           const bool is_krylov = setting.name.starts_with("-ksp_");
           remarks.push_back(detail::text(
@@ -180,9 +199,9 @@ std::vector<std::string> Options::remarks() const {
 void detail::validate_on_all_ranks(const Communicator& comm, const Options& options) {
   comm.collectively([&] { options.validate(); });
   if (comm.size() == 1) return;
-  const std::set<std::string> free_to_differ{"-ksp_monitor",          "-ksp_progress",
-                                             "-ksp_converged_reason", "-ksp_view",
-                                             "-memory_budget",        "-use_gpu_aware_mpi"};
+  const std::set<std::string> free_to_differ{
+      "-ksp_monitor", "-ksp_progress", "-ksp_converged_reason", "-ksp_view",
+      "-eps_monitor", "-eps_view",     "-memory_budget",        "-use_gpu_aware_mpi"};
   std::vector<Communicator::Setting> settings;
   for_each_nested(
       options, [&](const std::string& prefix, const Options&, const OptionTable& table) {

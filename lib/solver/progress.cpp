@@ -6,11 +6,12 @@
 
 namespace cairn::detail {
 
-Progress::Progress(const Options::Krylov& options, double epsilon, Norms b)
+Progress::Progress(const Options::Krylov& options, double epsilon, Norms b, int iterations)
     : options_(options),
       rtol_(options.rtol.value_or(epsilon > 1e-10 ? 1e-3 : 1e-8)),
       epsilon_(epsilon),
-      b_(b) {
+      b_(b),
+      iterations_(iterations) {
   if (options.type != KrylovType::preonly) return;
   options_.norm_type = NormType::none;
   options_.max_it = 1;

@@ -42,6 +42,15 @@ std::ostream& operator<<(std::ostream& out, const SolverReport& report) {
 
 namespace detail {
 
+void note_ranks_and_memory(SolverReport& report, const Context& context) {
+  report.ranks = context.comm().size();
+  std::array bytes{static_cast<double>(context.memory().held_bytes()),
+                   static_cast<double>(context.memory().peak_bytes())};
+  context.comm().max_each(bytes.data(), 2);
+  report.held_bytes = static_cast<std::int64_t>(bytes[0]);
+  report.peak_bytes = static_cast<std::int64_t>(bytes[1]);
+}
+
 void print_residual(std::ostream& out, int iteration, double norm) {
   out << formatted("%3d KSP Residual norm %14.12e", iteration, norm) << std::endl;
 }

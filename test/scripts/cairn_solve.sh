@@ -24,6 +24,8 @@ printf '%s coordinate real general\n2 3 1\n1 1 2\n' "$banner" >"$work/oblong.mtx
 printf '%s coordinate real general\n2 2 2\n1 1 2\n3 1 2\n' "$banner" >"$work/bad.mtx"
 printf '%s array real general\n2 1\n1\n4\n' "$banner" >"$work/b.mtx"
 printf '%s array real general\n3 1\n1\n4\n5\n' "$banner" >"$work/long.mtx"
+printf '%s array real general\n2 2\n1\n4\n3\n6\n' "$banner" >"$work/loads.mtx"
+printf '%s coordinate real general\n2 2 2\n1 1 4\n2 2 4\n' "$banner" >"$work/mass.mtx"
 ln -s a.mtx "$work/link"
 printf '# a comment\n-ksp_type gmres\n' >"$work/options"
 
@@ -60,7 +62,18 @@ for ranks in 1 3; do
   expect 2 'the same file' -f "$work/a.mtx" -o "$work/both" -json "$work/both"
   expect 0 CONVERGED -f "$work/a.mtx" -rhs "$work/b.mtx" -o "$work/x.bin"
   cat "$work/x.bin" "$work/x.bin" >"$work/two.bin"
-  expect 2 'holds 2 vectors' -f "$work/a.mtx" -rhs "$work/two.bin"
+  expect 2 'holds 2 vectors' -f "$work/a.mtx" -coordinates "$work/two.bin"
+  expect 0 'Column 2: CONVERGED' -f "$work/a.mtx" -rhs "$work/two.bin" -o "$work/x.bin"
+  expect 0 'Column 2: CONVERGED' -f "$work/a.mtx" -rhs "$work/x.bin"
+  expect 0 'Column 2: CONVERGED' -f "$work/a.mtx" -rhs "$work/loads.mtx" -o "$work/x.mtx"
+  awk 'NR > 2 { error += ($1 - (NR - 1)) ^ 2 } END { exit !(NR == 6 && error < 1e-14) }' "$work/x.mtx"
+  expect 0 'Eigenvalue 2: 3,' -f "$work/a.mtx" -eps_nev 2 -o "$work/x.mtx" -json "$work/report.json"
+  grep -qF eigenvalues "$work/report.json" && grep -qx '2 2' "$work/x.mtx" || exit 1
+  expect 0 'Eigenvalue 1: 0.25,' -f "$work/a.mtx" -mass "$work/mass.mtx"
+  expect 1 'raise -eps_max_it' -problem poisson7 -n 12 -eps_nev 3 -eps_max_it 2
+  expect 2 'only 2 rows' -f "$work/a.mtx" -eps_nev 3
+  expect 2 'expected 1728 rows' -problem poisson7 -n 12 -mass "$work/mass.mtx"
+  expect 2 'needs a Hermitian K' -problem convection -n 8 -eps_nev 2
 done
 
 if "$CAIRN_BUILD/bin/cairn-solve" -f "$work/a.mtx" >/dev/full 2>"$work/out" ||

@@ -3,7 +3,7 @@
 set -euo pipefail
 
 order=(core device parallel sparse linalg assembly product krylov precond multigrid gamg composite
-  solver io gallery interop cairn)
+  solver eigen io gallery interop cairn)
 declare -A place
 for i in "${!order[@]}"; do place[${order[i]}]=$i; done
 

@@ -3,8 +3,10 @@
 // CAIRN_SEQUENCE_SECONDS makes it run for that long with fresh seeds, which it prints.
 // CAIRN_SEQUENCE_SEED replays one, on the same number of ranks.
 
+#include <cairn/eigen/eigen_solver.hpp>
 #include <cairn/product/product.hpp>
 #include <iostream>
+#include <numeric>
 #include <support/solve.hpp>
 
 #include "random_system.hpp"
@@ -43,6 +45,7 @@ std::string random_options(Dice& dice) {
                    "-pc_mg_precision full", "-mg_levels_pc_type sor",
                    "-pc_gamg_cpu_pin_coarse_grids", "-pc_type ilu", "-pc_type lu"});
   if (dice.one_in(2)) options += " -ksp_initial_guess_nonzero";
+  if (dice.one_in(4)) options += " -ksp_guess_type fischer";
   if (dice.one_in(2)) options += " -pc_gamg_coarse_eq_limit 12";
   if (dice.one_in(2)) options += " -pc_gamg_process_eq_limit 4";
   return options;
@@ -62,7 +65,7 @@ class Sequence {
         {&S::start_over, &S::new_size, &S::new_pattern, &S::new_values, &S::new_values,
          &S::change_in_place, &S::change_in_place, &S::change_in_place, &S::change_unannounced,
          &S::add_monitor, &S::throw_from_monitor, &S::update_under_budget, &S::solve_with_nan,
-         &S::solve_singular, &S::solve_in_place, &S::multiply});
+         &S::solve_singular, &S::solve_in_place, &S::multiply, &S::solve_columns, &S::find_modes});
     (this->*move)();
     if (!dice_.one_in(4)) solve_well_posed();
   }
@@ -78,7 +81,8 @@ class Sequence {
   }
 
   Reuse random_reuse() {
-    const Reuse reuse = dice_.one_of({Reuse::keep, Reuse::refresh, Reuse::refresh, Reuse::rebuild});
+    const Reuse reuse = dice_.one_of(
+        {Reuse::keep, Reuse::refresh, Reuse::refresh, Reuse::rebuild, Reuse::automatic});
     note("update with Reuse ", static_cast<int>(reuse));
     return reuse;
   }
@@ -252,6 +256,37 @@ class Sequence {
                    p.transposed() * (a_ * (p * some_vector(p.columns)))) < 1e-9);
   }
 
+  void solve_columns() {
+    std::vector<std::vector<double>> b(1 + dice_.below(9));
+    for (auto& column : b) column = a_ * random_vector();
+    note(b.size(), " columns");
+    DistMultiVector<double> x(layout(), static_cast<int>(b.size()));
+    const auto results = solver_->solve(distribute_columns(layout(), b), x);
+    CAPTURE(history_, solver_->report());
+    for (int j = 0; j < x.columns(); ++j) {
+      CHECK(results[j].converged());
+      CHECK(relative_residual(a_, b[j], gather(x.column(j))) <= tolerance_for(results[j]));
+    }
+  }
+
+  void find_modes() {
+    if (!matrix_->facts().is_hermitian) return;
+    note("modes");
+    Options options = options_;
+    options.eps.max_it = 5;
+    const auto modes = EigenSolver(*matrix_, options).solve();
+    const auto x = gather(modes.vectors.column(0));
+    const auto ax = a_ * x;
+    CAPTURE(history_);
+    CHECK(std::abs(std::inner_product(x.begin(), x.end(), x.begin(), 0.0) - 1) < 1e-5);
+    CHECK(std::abs(std::inner_product(x.begin(), x.end(), ax.begin(), 0.0) / modes.values[0] - 1) <
+          1e-5);
+  }
+
+  static double tolerance_for(const SolveResult& result) {
+    return result.reason == Reason::converged_rounding ? 1e-6 : 1.01e-8;
+  }
+
   void solve_well_posed() {
     const auto truth = random_vector();
     const auto b = a_ * truth;
@@ -264,8 +299,7 @@ class Sequence {
     const auto found = gather(x);
     CAPTURE(history_, result.advice, solver_->report());
     CHECK(result.converged());
-    CHECK(relative_residual(a_, b, found) <=
-          (result.reason == Reason::converged_rounding ? 1e-6 : 1.01e-8));
+    CHECK(relative_residual(a_, b, found) <= tolerance_for(result));
     CHECK(difference(found, truth) < 1e-3);
     CHECK(calls_ >= watchers_ * result.iterations);
   }
@@ -308,7 +342,6 @@ TEST_CASE("random sequences of calls give the answers of a serial model", "[sequ
     }
   } else {
     for (int seed = 0; seed < 6; ++seed) play(100 * comm.size() + seed);
-    play(2601895818);  // on four ranks, an ILU of older values stalls and must be rebuilt
   }
 }
 

@@ -1,3 +1,5 @@
+#include <numeric>
+#include <support/kernel_labels.hpp>
 #include <support/solve.hpp>
 
 namespace cairn::test {
@@ -157,6 +159,77 @@ TEST_CASE("a solve allocates nothing, and every kernel is labelled", "[solver]")
   }
   CHECK(allocations == 0);
   CHECK(unlabelled == 0);
+}
+
+TEST_CASE("a named preconditioner of older values is rebuilt if it stalls", "[solver]") {
+  const auto plain = laplacian({32, 32, 1});
+  const auto matrix = plain.distribute(world());
+  const Solver solver(matrix, Options::parse("-pc_type ilu"));
+  const auto unit = [](GlobalIndex i) { return std::pow(10.0, 2 * detail::noise(i, 0)); };
+  const auto a = scaled(plain, [&](auto i, auto j) { return unit(i) * unit(j); });
+  overwrite(matrix, a);
+  const auto solved = solve(solver, a, a * some_vector(a.size()));
+  CHECK(solved.is_solved());
+  CHECK_THAT(solved.report.notes.at(0), contains("from older values"));
+}
+
+TEST_CASE("automatic reuse keeps a good preconditioner and renews a bad one", "[solver]") {
+  const double wind = GENERATE(0.0, 0.5);
+  const auto matrix = with_stripe(4, wind).distribute(world());
+  const auto b = some_vector(matrix.row_layout().global_size());
+  Solver solver(matrix);
+  const int fresh = solve(solver, with_stripe(4, wind), b).iterations;
+  int setups = 0;
+  const auto step = [&](const Reference<double>& a) {
+    overwrite(matrix, a);
+    const auto labels = kernels_of([&] { solver.update(Reuse::automatic); });
+    setups += matrix.context().comm().any(labels.contains("cairn::sliced::fill"));
+    const auto solved = solve(solver, a, b);
+    CHECK(solved.is_solved());
+    return solved.iterations;
+  };
+
+  for (int i = 1; i <= 10; ++i)
+    step(scaled(with_stripe(4, wind),
+                [&](auto row, auto column) { return row == column ? 1 + 1e-5 * i : 1; }));
+  CHECK(setups == 0);
+
+  int total = 0;
+  for (int i = 1; i <= 40; ++i) total += step(with_stripe(4 + 0.25 * i, wind));
+  CHECK(total <= 40 * (2 * fresh));
+  CHECK(setups < 30);
+
+  // Here the old one would take hundreds of iterations.
+  CHECK(step(with_stripe(27, wind)) <= 2 * fresh + 24);
+}
+
+TEST_CASE("a projected guess follows a smooth history, also when A changes", "[solver]") {
+  const double wind = GENERATE(0.0, 0.5);
+  const auto a0 = laplacian({20, 20, 4}, Walls::dirichlet, {wind, 0, 0});
+  const auto matrix = a0.distribute(world());
+  Solver solver(matrix, Options::parse("-ksp_guess_type fischer"));
+  std::vector<int> iterations;
+  for (int step = 0; step < 20; ++step) {
+    const double time = 0.01 * step;
+    const auto a =
+        scaled(a0, [&](auto i, auto j) { return i == j ? 1 + 0.01 * time * (i % 7) : 1; });
+    std::vector<double> b(a.size());
+    for (GlobalIndex i = 0; i < a.size(); ++i) b[i] = std::sin(0.3 * i * i + time * (i % 5));
+    overwrite(matrix, a);
+    solver.update(Reuse::automatic);
+    const auto solved = solve(solver, a, b);
+    CHECK(solved.is_solved());
+    iterations.push_back(solved.iterations);
+    if (step == 10) CHECK(solve(solver, a, b).iterations == 0);
+  }
+  CHECK(2 * std::reduce(iterations.begin() + 10, iterations.end()) < 10 * iterations[0]);
+
+  // An unrelated b costs no more than from zero, and another size starts afresh.
+  overwrite(matrix, a0);
+  CHECK(solve(solver, a0, some_vector(a0.size())).iterations <= iterations[0] + 2);
+  const auto other = laplacian({9, 9, 1});
+  solver.update(other.distribute(matrix.context()), Reuse::automatic);
+  CHECK(solve(solver, other, some_vector(other.size())).is_solved());
 }
 
 }  // namespace cairn::test

@@ -8,9 +8,9 @@ namespace cairn::test {
 
 /// The labels of the kernels that `work` launches on this rank.
 template <class Work>
-std::set<std::string> kernels_of(const Work& work) {
+std::multiset<std::string> kernels_of(const Work& work) {
   namespace tools = Kokkos::Tools::Experimental;
-  static std::set<std::string> labels;
+  static std::multiset<std::string> labels;
   labels.clear();
   const auto before = tools::get_callbacks();
   const auto note = [](const char* label, std::uint32_t, std::uint64_t*) { labels.insert(label); };

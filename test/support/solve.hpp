@@ -65,6 +65,15 @@ inline Solved<> solve(const Model& model, const std::string& options = "") {
                model.matrix * some_vector(model.matrix.size()));
 }
 
+template <class Scalar>
+DistMultiVector<Scalar> distribute_columns(const Layout& layout,
+                                           const std::vector<std::vector<Scalar>>& whole) {
+  std::vector<DistVector<Scalar>> columns;
+  columns.reserve(whole.size());
+  for (const auto& column : whole) columns.push_back(distribute(layout, column));
+  return DistMultiVector<Scalar>(columns);
+}
+
 /// Like iterations: within one for CG, and within 10% for the nonsymmetric methods.
 inline bool are_like(int a, int b) { return std::abs(a - b) <= std::max(1, std::max(a, b) / 10); }
 

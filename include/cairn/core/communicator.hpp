@@ -77,7 +77,7 @@ class Communicator {
       run_collectively(work);
     } else {
       std::optional<Result> result;
-      run_collectively([&] { result.emplace(work()); });
+      run_collectively([&] { static_cast<void>(result.emplace(work())); });
       return std::move(*result);
     }
   }

@@ -60,12 +60,15 @@ enum class SchurComplement { selfp, a11 };
 /// A's diagonal; the others are PETSc's.
 enum class NormType { both, unpreconditioned, preconditioned, natural, none };
 
+enum class GuessType { none, fischer };
+
 enum class CycleType { v, w };
 enum class SmootherType { automatic, chebyshev, richardson };
 enum class CyclePrecision { single, full };
 
-/// Everything that can be set on a Solver. Each declare() gives its fields their names, ranges and
-/// meanings, which docs/options.md lists; it is defined beside the component that reads them.
+/// Everything that can be set on a Solver or an EigenSolver. Each declare() gives its fields their
+/// names, ranges and meanings, which docs/options.md lists; it is defined beside the component that
+/// reads them.
 struct Options {
   struct Krylov {
     KrylovType type = KrylovType::automatic;
@@ -82,6 +85,7 @@ struct Options {
     int chebyshev_esteig_steps = 10;
     NormType norm_type = NormType::both;
     bool initial_guess_nonzero = false;
+    GuessType guess_type = GuessType::none;
     bool constant_null_space = false;
     bool error_if_not_converged = false;
     bool monitor = false;
@@ -92,6 +96,17 @@ struct Options {
 
     void declare(OptionTable& table);
   } ksp;
+
+  /// For an EigenSolver.
+  struct Eigen {
+    int nev = 1;
+    std::optional<double> tol;
+    int max_it = 1000;
+    bool monitor = false;
+    bool view = false;
+
+    void declare(OptionTable& table);
+  } eps;
 
   struct Preconditioner {
     std::string type = PreconditionerType::automatic;
@@ -200,7 +215,7 @@ struct Options {
   /// Throws Error if a value is out of range.
   void validate() const;
   /// `notes`, and a line for each option given as text that has no effect on the chosen methods.
-  std::vector<std::string> remarks() const;
+  std::vector<std::string> remarks(bool is_eigenproblem = false) const;
 
   /// The options of a smoother or of a field's preconditioner: `inner`, which is the member for it,
   /// and for the rest those of this object, unless they were given with its prefix.

@@ -39,6 +39,22 @@ DistVector<Scalar, Device> to_vector(const Layout& layout, const Values& values)
   return {layout, Span<Scalar>(to_scalars<Scalar>(layout.context(), values))};
 }
 
+template <class Scalar, class Device>
+DistCsrMatrix<Scalar, Device> to_matrix(const Context& context, const std::string& path,
+                                        const cairn::io::ReadOptions& options, const Layout* rows) {
+  return context.comm().collectively([&] {
+    auto file = read_matrix(context, request_for<Scalar>(path, options), rows);
+    const auto values = to_scalars<Scalar>(context, file.rows.values);
+    file.rows.values = {};
+    // Summing repeats turns -0 into 0, but only on a rank that has some. Make all ranks alike.
+    for (Offset e = 0; e < values.size(); ++e) values.data()[e] += Scalar{};
+    DistCsrMatrix<Scalar, Device> matrix(file.row_layout, file.column_layout, file.rows.offsets,
+                                         file.rows.columns, values);
+    matrix.set_block_size(file.block_size);
+    return matrix;
+  });
+}
+
 template <class Scalar>
 ValuesToWrite to_write(const std::vector<Scalar>& values) {
   return {is_complex<Scalar>, [&values](Offset i) {
@@ -63,17 +79,15 @@ std::size_t count_objects(const Context& context, const std::string& path,
 template <class Scalar = double, class Device = DefaultDevice>
 DistCsrMatrix<Scalar, Device> read_matrix(const Context& context, const std::string& path,
                                           const ReadOptions& options = {}) {
-  return context.comm().collectively([&] {
-    auto file = detail::io::read_matrix(context, detail::io::request_for<Scalar>(path, options));
-    const auto values = detail::io::to_scalars<Scalar>(context, file.rows.values);
-    file.rows.values = {};
-    // Summing repeats turns -0 into 0, but only on a rank that has some. Make all ranks alike.
-    for (Offset e = 0; e < values.size(); ++e) values.data()[e] += Scalar{};
-    DistCsrMatrix<Scalar, Device> matrix(file.row_layout, file.column_layout, file.rows.offsets,
-                                         file.rows.columns, values);
-    matrix.set_block_size(file.block_size);
-    return matrix;
-  });
+  return detail::io::to_matrix<Scalar, Device>(context, path, options, nullptr);
+}
+
+/// The same with the given rows, such as another matrix's. If it is square they are its columns
+/// too.
+template <class Scalar = double, class Device = DefaultDevice>
+DistCsrMatrix<Scalar, Device> read_matrix(const Layout& rows, const std::string& path,
+                                          const ReadOptions& options = {}) {
+  return detail::io::to_matrix<Scalar, Device>(rows.context(), path, options, &rows);
 }
 
 /// The file's first vector: a PETSc vector, or a matrix of one column or one row.
@@ -161,12 +175,21 @@ void write_text(const Context& context, const std::string& path, std::string_vie
 
 /// Writes at full precision: Matrix Market if `path` ends in .mtx, else PETSc binary, and either
 /// gzipped if .gz follows. After a failure, a file that was already there is unchanged.
+/// The columns become a dense array, or one PETSc vector after another.
+template <class Scalar, class Device>
+void write(const std::string& path, const DistMultiVector<Scalar, Device>& vectors) {
+  vectors.layout().comm().collectively([&] {
+    std::vector<Scalar> values;
+    detail::io::write_vectors(path, vectors.layout(), vectors.columns(), [&](int j) {
+      values = vectors.column(j).to_host();
+      return detail::io::to_write(values);
+    });
+  });
+}
+
 template <class Scalar, class Device>
 void write(const std::string& path, const DistVector<Scalar, Device>& vector) {
-  vector.layout().comm().collectively([&] {
-    const auto values = vector.to_host();
-    detail::io::write_vector(path, vector.layout(), detail::io::to_write(values));
-  });
+  write(path, DistMultiVector<Scalar, Device>(std::vector{vector}));
 }
 
 /// The same for a matrix. A block size goes into NAME.info.

@@ -6,6 +6,7 @@
 #include <cairn/linalg/detail/kernels_matrix.hpp>
 #include <cairn/linalg/detail/matrix_facts.hpp>
 #include <cairn/linalg/detail/nodes.hpp>
+#include <cairn/linalg/dist_multi_vector.hpp>
 #include <cairn/linalg/operator.hpp>
 #include <cairn/sparse/detail/sorted_copy.hpp>
 #include <optional>
@@ -63,6 +64,8 @@ class DistCsrMatrix : public Operator<Scalar, Device> {
 
   void apply(const Vector& x, Vector& y) const override;
 
+  /// Collective. Reads the matrix once for every eight columns, in room for sixteen more.
+  void apply(const DistMultiVector<Scalar, Device>& x, DistMultiVector<Scalar, Device>& y) const;
   Scalar apply_and_dot(const Vector& x, Vector& y) const override;
   void residual(const Vector& b, const Vector& x, Vector& r) const override;
 
@@ -136,6 +139,8 @@ class DistCsrMatrix : public Operator<Scalar, Device> {
     handle.facts_ = facts;
     return handle;
   }
+  detail::PanelMap<Scalar> panel_map() const override;
+
   bool has_facts() const { return facts_.has_value(); }
   bool is_same_as(const DistCsrMatrix& other) const { return state_ == other.state_; }
 
@@ -245,6 +250,36 @@ template <class Scalar, class Device>
 void DistCsrMatrix<Scalar, Device>::apply(const Vector& x, Vector& y) const {
   prepare_product(x, column_layout(), y, row_layout());
   state_->product.add(1, x.ptr(), nullptr, y.ptr());
+}
+
+template <class Scalar, class Device>
+detail::PanelMap<Scalar> DistCsrMatrix<Scalar, Device>::panel_map() const {
+  using Product = detail::DistributedSpmv<detail::Pack<Scalar>, Device>;
+  return [product = std::make_shared<Product>(split())](auto x, auto y) {
+    product->add(1, x, nullptr, y);
+  };
+}
+
+template <class Scalar, class Device>
+void DistCsrMatrix<Scalar, Device>::apply(const DistMultiVector<Scalar, Device>& x,
+                                          DistMultiVector<Scalar, Device>& y) const {
+  column_layout().require_same(x.layout(), "the matrix", "x");
+  row_layout().require_same(y.layout(), "the matrix", "the result");
+  y.require_result_for(x);
+  using Panel = detail::Panels<Scalar, Device>;
+  const auto [product, from, to] = this->context().comm().collectively(
+      [&] { return std::tuple(panel_map(), Panel(column_layout()), Panel(row_layout())); });
+  for (int first = 0; first < x.columns(); first += detail::pack_width) {
+    detail::PanelColumns<Scalar> inputs;
+    detail::PanelColumns<Scalar> results;
+    for (int c = 0; c < detail::smaller(detail::pack_width, x.columns() - first); ++c) {
+      inputs.set(c, x.column(first + c));
+      results.set(c, y.column(first + c));
+    }
+    detail::pack_columns<Device>(column_layout(), inputs, from[0]);
+    product(from[0], to[0]);
+    detail::unpack_columns<Device, Scalar>(row_layout(), to[0], results);
+  }
 }
 
 template <class Scalar, class Device>

@@ -79,6 +79,14 @@ class DistVector {
 
   // The rest is for Cairn's own use.
 
+  /// overlaps() for this rank's entries alone.
+  bool overlaps_here(const DistVector& other) const {
+    const std::less<const Scalar*> is_before;
+    return local_size() > 0 && other.local_size() > 0 &&
+           is_before(data(), other.data() + other.local_size()) &&
+           is_before(other.data(), data() + local_size());
+  }
+
   /// Runs body(i) for each of this rank's entries.
   template <class Body>
   void for_each(const char* label, const Body& body) const {
@@ -187,11 +195,7 @@ bool DistVector<Scalar, Device>::overlaps(const DistVector& other) const {
   };
   if (!is_either(Storage::wrapped) || is_either(Storage::workspace)) return false;
   if (storage_->known_apart.lock() == other.storage_) return false;
-  const std::less<const Scalar*> is_before;
-  if (layout_.comm().any(local_size() > 0 && other.local_size() > 0 &&
-                         is_before(data(), other.data() + other.local_size()) &&
-                         is_before(other.data(), data() + local_size())))
-    return true;
+  if (layout_.comm().any(overlaps_here(other))) return true;
   storage_->known_apart = other.storage_;
   return false;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cairn/linalg/detail/panel.hpp>
 #include <cairn/linalg/dist_vector.hpp>
 
 namespace cairn {
@@ -36,10 +37,25 @@ class Operator {
 
   const Context& context() const { return row_layout().context(); }
 
+  /// For Cairn's own use: a way to apply it to several vectors for less than the price of each, if
+  /// it has one. That holds its own work space, and is valid until the operator is set up again.
+  virtual detail::PanelMap<Scalar> panel_map() const { return {}; }
+
  protected:
   Operator() = default;
   Operator(const Operator&) = default;
   Operator& operator=(const Operator&) = default;
 };
 
+namespace detail {
+
+/// The same for any square operator, which must outlive the result.
+template <class Scalar, class Device>
+PanelMap<Scalar> panel_map_of(const Operator<Scalar, Device>& map) {
+  if (auto own = map.panel_map()) return own;
+  return by_columns<Scalar, Device>(map.row_layout(),
+                                    [&map](const auto& x, auto& y) { map.apply(x, y); });
+}
+
+}  // namespace detail
 }  // namespace cairn

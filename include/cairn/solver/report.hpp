@@ -31,6 +31,9 @@ std::ostream& operator<<(std::ostream& out, const SolverReport& report);
 
 namespace detail {
 
+/// Collective.
+void note_ranks_and_memory(SolverReport& report, const Context& context);
+
 // The lines that PETSc prints, which scripts parse.
 void print_residual(std::ostream& out, int iteration, double norm);
 void print_true_residual(std::ostream& out, int iteration, double norm, double true_norm,

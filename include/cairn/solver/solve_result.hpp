@@ -25,7 +25,9 @@ enum class Reuse {
   /// Recomputes its numbers on the old aggregates and patterns.
   refresh,
   /// Builds it anew.
-  rebuild
+  rebuild,
+  /// Whichever of these costs least, by the iterations of the solves so far.
+  automatic
 };
 
 }  // namespace cairn

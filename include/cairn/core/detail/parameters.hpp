@@ -73,6 +73,29 @@ inline constexpr double last_drift = 0.1;
 inline constexpr double ratio_margin = 4;
 inline constexpr double alarming_growth = 1e3;
 
+/// Fewer columns than this are solved sooner one by one than as a panel.
+inline constexpr int fewest_columns_in_step = 4;
+/// A projected guess leaves out combinations of solutions that cancel to this, in the square.
+inline constexpr double least_guess_share = 1e-14;
+
+// Reuse, in iterations of single-precision CG. The ratios are alike on CPUs and GPUs.
+
+inline constexpr double setup_work = 30;
+inline constexpr double refresh_work = 20;
+inline constexpr double full_precision_work = 1.4;
+inline constexpr double usual_work_per_digit = 3;
+/// A steady waste is ended once it has cost this many renewals.
+inline constexpr double most_waste = 2;
+
+// LOBPCG.
+
+/// Vectors beyond the wanted ones, which keep the last of those from converging slowly.
+inline constexpr int fewest_guard_vectors = 2;
+/// The basis leaves out combinations that cancel, in the square, to this power of epsilon.
+inline constexpr double basis_cancellation = 0.65;
+/// In roundings of a vector's energy on the diagonal: an eigenvalue or a residual that is zero.
+inline constexpr double eigen_roundings = 50;
+
 // LU.
 
 /// Under two gigabytes, and seconds with a good BLAS.

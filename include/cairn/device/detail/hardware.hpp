@@ -44,6 +44,12 @@ inline constexpr double sliced_entries_per_lane = 32;
 /// time that one lane takes for one.
 inline constexpr double entries_per_lane_step = 2e5;
 
+// Dense products of panels.
+
+/// The rows are summed in parts: enough to fill a GPU, or short enough for a CPU's first cache.
+inline constexpr Offset panel_parts_on_gpu = 4096;
+inline constexpr Offset panel_part_rows_on_cpu = 128;
+
 // SpGEMM.
 
 /// What the scratch memory of a thread that works alone may hold.

@@ -44,7 +44,8 @@ class SmoothedAggregation : public Coarsener<Scalar> {
       level.adjoint = adjoint_on_pattern<Device>(level.matrix);
   }
   static bool has_coupled_nodes(const Level<Scalar>& level, const Transfer<Scalar>& transfer) {
-    return level.is_hermitian && !transfer.coarse_modes.are_constants;
+    return level.is_hermitian && !transfer.coarse_modes.are_constants &&
+           transfer.coarse_modes.count > 1;
   }
   static double share_of_rows(const Level<Scalar>& level, const Aggregates& aggregates) {
     return static_cast<double>(aggregates.layout.global_size() * level.modes.count) /

@@ -49,7 +49,8 @@ struct Coordinates {
   Array<double> interleaved;
 };
 
-FileMatrix read_matrix(const Context& context, const Request& request);
+/// With `given_rows` it has no block size.
+FileMatrix read_matrix(const Context& context, const Request& request, const Layout* given_rows);
 Values read_vector(const Layout& layout, const Request& request);
 std::optional<Values> read_following_vector(const Layout& layout, const Request& request);
 std::vector<Values> read_vectors(const Layout& layout, const Request& request);
@@ -72,7 +73,9 @@ struct MatrixToWrite {
   ValuesToWrite values;
 };
 
-void write_vector(const std::string& path, const Layout& layout, const ValuesToWrite& values);
+/// `column(j)` is valid until the next call.
+void write_vectors(const std::string& path, const Layout& layout, int count,
+                   const std::function<ValuesToWrite(int)>& column);
 void write_matrix(const std::string& path, const MatrixToWrite& matrix);
 
 }  // namespace cairn::detail::io

@@ -8,14 +8,16 @@
 namespace cairn::detail {
 
 /// Multiplies vectors by a scalar SplitMatrix, with the halo exchange behind the local product.
-template <class Scalar, class Device>
+template <class V, class Device>
 class DistributedSpmv {
  public:
+  using Scalar = Unpacked<V>;
+
   explicit DistributedSpmv(const SplitMatrix<Scalar>& matrix)
       : matrix_(matrix),
         halo_(matrix.context(), *matrix.halo),
         boundary_rows_(nonempty_rows(executor(), matrix.ghost)) {
-    if constexpr (!is_gpu<Device>) {
+    if constexpr (!is_gpu<Device> && !is_pack<V>) {
       executor().fence();
       has_triples_ = has_rows_alike(matrix.owned, 3);
     }
@@ -24,12 +26,12 @@ class DistributedSpmv {
   const SplitMatrix<Scalar>& matrix() const { return matrix_; }
 
   /// Collective. y = base + sign A x. Given `left`, a CPU returns this rank's part of left . A x.
-  Wide<Scalar> add(Real<Scalar> sign, Ptr<const Scalar> x, Ptr<const Scalar> base, Ptr<Scalar> y,
+  Wide<Scalar> add(Real<Scalar> sign, Ptr<const V> x, Ptr<const V> base, Ptr<V> y,
                    Ptr<const Scalar> left = nullptr) {
     halo_.start(x);
     const auto dot = run(matrix_.owned, matrix_.row_count(),
                          {matrix_.owned.ref(), nullptr, sign, x, base, y}, left);
-    Ptr<const Scalar> ghosts = halo_.finish();
+    Ptr<const V> ghosts = halo_.finish();
     return dot + run(matrix_.ghost, boundary_rows_.size(),
                      {matrix_.ghost.ref(), boundary_rows_.ptr(), sign, ghosts, y, y}, left);
   }
@@ -56,23 +58,25 @@ class DistributedSpmv {
  private:
   const Executor<Device>& executor() const { return matrix_.context().template executor<Device>(); }
 
-  Wide<Scalar> run(const Graph& graph, Offset rows, const SpmvOperands<Scalar>& product,
+  Wide<Scalar> run(const Graph& graph, Offset rows, const SpmvOperands<V>& product,
                    [[maybe_unused]] Ptr<const Scalar> left) const {
     using Number = Wide<Scalar>;
     const char* label = "cairn::spmv";
     if (is_gpu<Device> || graph.entries() == 0) {
       spmv_on_lanes(executor(), label, graph, rows, product);
+    } else if constexpr (!is_gpu<Device> && is_pack<V>) {
+      executor().for_each(label, rows, SpmvOnCpu<V, 1>{product, nullptr});
     } else if constexpr (!is_gpu<Device>) {
       if (has_triples_ && product.listed == nullptr)
-        return executor().template sum<Number>(label, rows / 3,
-                                               SpmvOnCpu<Scalar, 3>{product, left});
-      return executor().template sum<Number>(label, rows, SpmvOnCpu<Scalar, 1>{product, left});
+        return executor().template sum<Number>(label, rows / 3, SpmvOnCpu<V, 3>{product, left});
+
+      return executor().template sum<Number>(label, rows, SpmvOnCpu<V, 1>{product, left});
     }
     return {};
   }
 
   SplitMatrix<Scalar> matrix_;
-  HaloExchange<Scalar, Device> halo_;
+  HaloExchange<V, Device> halo_;
   Array<LocalIndex> boundary_rows_;
   /// As the three components of a displacement do.
   bool has_triples_ = false;

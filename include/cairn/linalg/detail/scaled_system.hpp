@@ -32,24 +32,26 @@ struct ScaledSystem {
   const Operator<T, Device>* preconditioner;
 
   /// residual = L W r.
-  void take_residual(const Vector& r) const {
+  void take_residual(const Vector& r) const { take_residual<Scalar, T>(r.ptr(), residual.ptr()); }
+
+  /// The same for vectors of any width.
+  template <class From, class To>
+  void take_residual(Ptr<const From> from, Ptr<To> to) const {
     Ptr<const Scalar> left = row_scale.ptr();
     const UnknownOrder order{places.ptr()};
-    Ptr<const Scalar> from = r.ptr();
-    Ptr<T> to = residual.ptr();
-    r.for_each(
+    residual.for_each(
         "cairn::scaled::take_residual",
-        CAIRN_LAMBDA(LocalIndex i) { to[i] = static_cast<T>(left[i] * from[order[i]]); });
+        CAIRN_LAMBDA(LocalIndex i) { to[i] = static_cast<To>(left[i] * from[order[i]]); });
   }
 
   /// e = |L| y.
-  void give_solution(Ptr<const T> y, Vector& e) const {
+  template <class From, class To>
+  void give_solution(Ptr<const From> y, Ptr<To> e) const {
     Ptr<const Scalar> left = scale.ptr();
     const UnknownOrder order{places.ptr()};
-    Ptr<Scalar> to = e.ptr();
-    e.for_each(
+    residual.for_each(
         "cairn::scaled::give_solution",
-        CAIRN_LAMBDA(LocalIndex i) { to[order[i]] = magnitude(left[i]) * Scalar(y[i]); });
+        CAIRN_LAMBDA(LocalIndex i) { e[order[i]] = magnitude(left[i]) * static_cast<To>(y[i]); });
   }
 
   /// Norms of a residual as it is and as scaled, and of the change to the scaled one.

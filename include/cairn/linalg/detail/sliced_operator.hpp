@@ -9,16 +9,19 @@
 namespace cairn::detail {
 
 /// A distributed matrix in the form that the cycle multiplies by.
-template <class T, class Device>
-class SlicedOperator : public Operator<T, Device> {
+template <class V, class Device>
+class SlicedProduct {
  public:
+  using T = Unpacked<V>;
+
   /// Collective. left times the matrix times right; `right` covers the owned columns. It lies with
   /// the results of the matrix's Workspace.
   template <class Scalar>
-  SlicedOperator(const SplitMatrix<Scalar>& matrix, Factor<Scalar> left, Factor<Scalar> right)
+  SlicedProduct(const SplitMatrix<Scalar>& matrix, Factor<Scalar> left, Factor<Scalar> right)
       : rows_(matrix.rows.times(matrix.shape().rows).on(Workspace(matrix.context()).results)),
         columns_(matrix.columns.times(matrix.shape().columns)),
-        halo_(std::make_shared<HaloExchange<T, Device>>(rows_.context(), *matrix.halo,
+        plan_(matrix.halo),
+        halo_(std::make_shared<HaloExchange<V, Device>>(rows_.context(), *plan_,
                                                         matrix.shape().columns)) {
     const auto& executor = rows_.context().executor<Device>();
     blocks_.owned = slice<T>(executor, matrix.owned, {}, left, right);
@@ -34,27 +37,36 @@ class SlicedOperator : public Operator<T, Device> {
     if (!boundary.empty()) blocks_.ghost = slice<T>(executor, matrix.ghost, boundary, left, right);
   }
 
-  const Layout& row_layout() const override { return rows_; }
-  const Layout& column_layout() const override { return columns_; }
+  /// The same arrays, for vectors of another width.
+  template <class Other>
+  explicit SlicedProduct(const SlicedProduct<Other, Device>& other)
+      : rows_(other.rows_),
+        columns_(other.columns_),
+        blocks_(other.blocks_),
+        plan_(other.plan_),
+        halo_(std::make_shared<HaloExchange<V, Device>>(rows_.context(), *plan_,
+                                                        other.halo_->width())) {}
+
+  const Layout& rows() const { return rows_; }
+  const Layout& columns() const { return columns_; }
   std::int64_t bytes() const { return blocks_.bytes(); }
 
-  void apply(const DistVector<T, Device>& x, DistVector<T, Device>& y) const override {
-    update({1, x.ptr()}, {}, {}, y.ptr());
-  }
-
   /// Collective. y = x.weight A x.values + first + second. Only the addends may be y itself.
-  void update(Addend<T> x, Addend<T> first, Addend<T> second, Ptr<T> y) const {
+  void update(Addend<V> x, Addend<V> first, Addend<V> second, Ptr<V> y) const {
     halo_->start(x.values);
     multiply(blocks_.owned, x, first, second, y);
     multiply(blocks_.ghost, {x.weight, halo_->finish()}, {1, y}, {}, y);
   }
 
  private:
-  void multiply(const SlicedMatrix<T, Device>& matrix, Addend<T> x, Addend<T> first,
-                Addend<T> second, Ptr<T> y) const {
+  template <class, class>
+  friend class SlicedProduct;
+
+  void multiply(const SlicedMatrix<T, Device>& matrix, Addend<V> x, Addend<V> first,
+                Addend<V> second, Ptr<V> y) const {
     if (matrix.rows == 0) return;
     with_block_size(matrix.block, [&](auto known) {
-      const SlicedSpmv<T, Device, decltype(known)::value> product{matrix.ref(),
+      const SlicedSpmv<V, Device, decltype(known)::value> product{matrix.ref(),
                                                                   matrix.row_indices.ptr(),
                                                                   matrix.rows,
                                                                   matrix.lane_bits,
@@ -76,7 +88,21 @@ class SlicedOperator : public Operator<T, Device> {
   Layout rows_;
   Layout columns_;
   Split<SlicedMatrix<T, Device>> blocks_;
-  std::shared_ptr<HaloExchange<T, Device>> halo_;
+  std::shared_ptr<const HaloPlan> plan_;
+  std::shared_ptr<HaloExchange<V, Device>> halo_;
+};
+
+/// The same as a Krylov method takes it.
+template <class T, class Device>
+class SlicedOperator : public SlicedProduct<T, Device>, public Operator<T, Device> {
+ public:
+  using SlicedProduct<T, Device>::SlicedProduct;
+
+  const Layout& row_layout() const override { return this->rows(); }
+  const Layout& column_layout() const override { return this->columns(); }
+  void apply(const DistVector<T, Device>& x, DistVector<T, Device>& y) const override {
+    this->update({1, x.ptr()}, {}, {}, y.ptr());
+  }
 };
 
 }  // namespace cairn::detail

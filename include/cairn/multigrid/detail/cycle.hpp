@@ -10,7 +10,8 @@ namespace cairn::detail {
 /// solved directly, or else moved.
 template <class T, class Device>
 struct CycleLevel {
-  using Sliced = std::optional<SlicedOperator<T, Device>>;
+  using Sliced = std::optional<
+      std::conditional_t<is_pack<T>, SlicedProduct<T, Device>, SlicedOperator<T, Device>>>;
 
   /// Counted from the finest level of all.
   int depth;
@@ -26,7 +27,7 @@ struct CycleLevel {
   Sliced prolongator = {};
   Sliced restriction = {};
 
-  std::optional<DenseInverse<T, Device>> inverse = {};
+  std::optional<DenseInverse<Unpacked<T>, Device>> inverse = {};
   /// Collective. Writes x for b, on other ranks or on the host, with all the levels below.
   std::function<void(Ptr<const T> b, Ptr<T> x)> moved = {};
 
@@ -55,8 +56,9 @@ template <class T, class Device>
 using Hierarchy = std::vector<CycleLevel<T, Device>>;
 
 /// A multigrid cycle from a zero guess. It allocates nothing and reads nothing back to the host.
+/// T may be a Pack.
 template <class T, class Device>
-class Cycle : public Operator<T, Device> {
+class Cycle {
  public:
   using Stage = CycleLevel<T, Device>;
 
@@ -70,7 +72,7 @@ class Cycle : public Operator<T, Device> {
       constexpr Offset line = 32;  // so that each vector starts on a cache line
       const Offset rows = level.unknowns.local_size();
       const Offset size = divide_up(rows, line) * line;
-      const auto all = this->context().template executor<Device>().template allocate<T>(
+      const auto all = context().template executor<Device>().template allocate<T>(
           "cairn::multigrid::vectors", 3 * size);
       level.b = all.slice(0, rows);
       level.x = all.slice(size, rows);
@@ -79,12 +81,9 @@ class Cycle : public Operator<T, Device> {
   }
 
   const Stage& finest() const { return levels_.front(); }
-  const Layout& row_layout() const override { return finest().unknowns; }
+  const Layout& row_layout() const { return finest().unknowns; }
+  const Hierarchy<T, Device>& levels() const { return levels_; }
 
-  /// For a finest level that is smoothed.
-  void apply(const DistVector<T, Device>& b, DistVector<T, Device>& x) const override {
-    run(b.ptr(), x.ptr());
-  }
   /// Collective. Returns where the solution is: in `result`, or in a vector of the cycle's.
   Ptr<const T> run(Ptr<const T> b, Ptr<T> result = nullptr) const {
     return guarded([&] { return visit(0, b, {}, result); });
@@ -95,11 +94,13 @@ class Cycle : public Operator<T, Device> {
   }
 
  private:
+  const Context& context() const { return row_layout().context(); }
+
   template <class Work>
   Ptr<const T> guarded(const Work& work) const {
     if (!may_throw_) return work().values;
     Addend<T> x;
-    this->context().comm().call_application([&] { x = work(); });
+    context().comm().call_application([&] { x = work(); });
     return x.values;
   }
 
@@ -118,11 +119,13 @@ class Cycle : public Operator<T, Device> {
       level.moved(b, level.x.ptr());
       return {1, level.x.ptr()};
     }
-    const Region region(this->context(), Phase::cycle, level.depth);
+    const Region region(context(), Phase::cycle, level.depth);
     region.add_traffic(level.traffic());
-    if (level.inverse) {
-      level.inverse->solve(b, level.x.ptr());
-      return {1, level.x.ptr()};
+    if constexpr (!is_pack<T>) {
+      if (level.inverse) {
+        level.inverse->solve(b, level.x.ptr());
+        return {1, level.x.ptr()};
+      }
     }
 
     for (const double weight : level.smoother_weights) {

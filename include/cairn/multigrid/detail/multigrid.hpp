@@ -1,7 +1,9 @@
 #pragma once
 
+#include <cairn/linalg/function_operator.hpp>
 #include <cairn/multigrid/detail/finest_level.hpp>
 #include <cairn/multigrid/detail/hierarchy.hpp>
+#include <cairn/multigrid/detail/panel_cycle.hpp>
 
 namespace cairn::detail {
 
@@ -21,6 +23,7 @@ class Multigrid : public Preconditioner<Scalar, Device> {
             LocalSolverMaker<Scalar, Device> make_local_solver = {});
 
   void apply(const Vector& r, Vector& z) const override;
+  PanelMap<Scalar> panel_map() const override;
   std::string description() const override;
   std::vector<LevelReport> levels() const override { return state_->reports; }
   bool keeps_symmetry() const override { return state_->keeps_symmetry; }
@@ -37,19 +40,23 @@ class Multigrid : public Preconditioner<Scalar, Device> {
     Built(Cycle<T, Device> given, const Array<Scalar>& scale, const Array<Scalar>& row_scale,
           const Array<LocalIndex>& order)
         : cycle(std::move(given)),
+          as_operator(cycle.row_layout(),
+                      [this](const auto& b, auto& x) { cycle.run(b.ptr(), x.ptr()); }),
           system{scale,
                  row_scale,
                  order,
                  DistVector<T, Device>::workspace(cycle.row_layout(), cycle.finest().b),
                  cycle.finest().matrix ? &*cycle.finest().matrix : nullptr,
-                 &cycle} {}
+                 &as_operator} {}
 
     void apply(const Vector& r, Vector& z) const {
       system.take_residual(r);
-      system.give_solution(cycle.run(system.residual.ptr()), z);
+      system.template give_solution<T, Scalar>(cycle.run(system.residual.ptr()), z.ptr());
     }
 
     Cycle<T, Device> cycle;
+    /// For a finest level that is smoothed.
+    FunctionOperator<T, Device> as_operator;
     ScaledSystem<T, Scalar, Device> system;
   };
 
@@ -122,6 +129,20 @@ void Multigrid<Scalar, Device>::apply(const Vector& r, Vector& z) const {
   if (!state_->in_full)
     throw Error("the last refresh failed, so this multigrid must be built anew");
   state_->in_full->apply(r, z);
+}
+
+template <class Scalar, class Device>
+PanelMap<Scalar> Multigrid<Scalar, Device>::panel_map() const {
+  using Low = Pack<Single<Scalar>>;
+  const auto* built = state_->in_single.get();
+  if (built == nullptr || state_->make_local_solver ||
+      state_->options.gamg.smoother_pc.type != PreconditionerType::jacobi)
+    return {};
+  return [&system = built->system, cycle = widened(built->cycle, state_->options)](
+             Ptr<const Pack<Scalar>> r, Ptr<Pack<Scalar>> z) {
+    system.template take_residual<Pack<Scalar>, Low>(r, cycle.finest().b.ptr());
+    system.template give_solution<Low, Pack<Scalar>>(cycle.run(cycle.finest().b.ptr()), z);
+  };
 }
 
 template <class Scalar, class Device>

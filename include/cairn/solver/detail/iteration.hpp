@@ -44,7 +44,7 @@ class Iteration {
     const double length = sizes.plain;
     if (!tests_preconditioned() || !(length > 0) || std::isinf(length)) return {length, 0};
     // The preconditioner may work in float, so it gets a vector of a moderate size.
-    const R scale = scale_for(sizes);
+    const R scale = scale_for<Scalar>(sizes);
     r_.axpby(1 / scale, v, 0);
     precondition(r_, *spare_);
     const double norm = options_.norm_type == NormType::natural
@@ -112,7 +112,7 @@ class Iteration {
         progress.fail(Reason::diverged_breakdown);
         continue;
       }
-      const R scale = scale_for(sizes);
+      const R scale = scale_for<Scalar>(sizes);
       r_.axpby(1 / scale, *r, 0);
       const auto should_stop = [&](double norm, bool is_r_current) {
         std::function<double()> scaled_norm;
@@ -190,15 +190,6 @@ class Iteration {
   void precondition(const Vector& r, Vector& z) const {
     preconditioner_->apply(r, z);
     system_.null_space.remove_from(z);
-  }
-
-  // A power of two near the norm of r over the root of the diagonal. Divided by it, r gives dot
-  // products near one, and no digit of the iteration changes.
-  static R scale_for(Norms r) {
-    const int exponent =
-        r.scaled > 0 ? (std::ilogb(r.plain) + std::ilogb(r.scaled)) >> 1 : std::ilogb(r.plain);
-    constexpr int limit = std::numeric_limits<R>::max_exponent - 2;
-    return std::ldexp(R(1), std::clamp(exponent, -limit, limit));
   }
 
   /// Leaves b - A x in r_, and returns its norms.

@@ -31,7 +31,8 @@ struct Norms {
 /// then gives the verdict, and if that falls short another run starts from it.
 class Progress {
  public:
-  Progress(const Options::Krylov& options, double epsilon, Norms b);
+  /// `iterations` have been spent already.
+  Progress(const Options::Krylov& options, double epsilon, Norms b, int iterations = 0);
 
   int iterations() const { return iterations_; }
   Norms rhs() const { return b_; }
@@ -65,6 +66,8 @@ class Progress {
   /// matters, and is empty if the method has no residual vector.
   bool ends_run(double norm, const std::function<double()>& scaled_norm);
 
+  bool has_met_run_target() const { return run_met_target_; }
+
   /// For a breakdown. It stands unless the true residual turns out to pass.
   void fail(Reason reason) { failure_ = reason; }
 
@@ -90,7 +93,7 @@ class Progress {
   double rtol_;
   double epsilon_;
   Norms b_;
-  int iterations_ = 0;
+  int iterations_;
 
   std::optional<Norms> method_start_;
   /// The method's smallest residual, and the iterations that it took to get there.

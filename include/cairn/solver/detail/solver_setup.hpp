@@ -20,6 +20,7 @@ void SolverState<Scalar, Device>::update(const Given& operators, Reuse reuse) {
   const std::int64_t old_budget = memory.budget();
   if (options_.memory_budget) memory.set_budget(options_.memory_budget->count);
   try {
+    is_reuse_automatic_ = reuse == Reuse::automatic;
     set_operators(operators, reuse);
   } catch (...) {
     memory.set_budget(old_budget);
@@ -31,6 +32,7 @@ template <class Scalar, class Device>
 void SolverState<Scalar, Device>::set_operators(const Given& operators, Reuse reuse) {
   const Layout& layout = operators.layout();
   operators.validate(reuse);
+  if (reuse == Reuse::automatic && layout != operators_.layout()) reuse = Reuse::rebuild;
   if (reuse != Reuse::rebuild) layout.require_same(operators_.layout(), "the new A", "the old");
   const auto scope = log_.open<Device>(layout.context(), Phase::setup);
   const auto take = [&](Reuse how) {
@@ -51,14 +53,20 @@ void SolverState<Scalar, Device>::set_operators(const Given& operators, Reuse re
 template <class Scalar, class Device>
 void SolverState<Scalar, Device>::take_operators(const Given& operators, Reuse reuse) {
   // The old work vectors outlast a refresh, so that what it keeps cannot take their room.
-  if (reuse != Reuse::refresh) iteration_.reset();
+  if (reuse == Reuse::keep || reuse == Reuse::rebuild) iteration_.reset();
   if (reuse == Reuse::rebuild) preconditioner_.reset();
   if (reuse == Reuse::rebuild) checkpoint_.release();
+  if (guess_ && guess_->layout() != operators.layout()) guess_.reset();
+  if (guess_) guess_->use(nullptr);
   operators_ = operators;
   route_.choose<Device>(context(), options_.use_gpu_aware_mpi);
+  const GlobalIndex decoupled_rows = source_facts_.decoupled_rows;
   examine_system();
+  if (reuse == Reuse::automatic)
+    reuse = automatic_reuse(source_facts_.decoupled_rows != decoupled_rows);
 
-  if (!preconditioner_ || matrix() == nullptr || current_ >= strategy_.size() ||
+  if (!preconditioner_ || reuse == Reuse::rebuild || matrix() == nullptr ||
+      current_ >= strategy_.size() ||
       source_facts_.is_hermitian != preconditioner_->facts().is_hermitian ||
       (reuse == Reuse::refresh && source_facts_.pattern != preconditioner_->facts().pattern)) {
     iteration_.reset();
@@ -69,12 +77,22 @@ void SolverState<Scalar, Device>::take_operators(const Given& operators, Reuse r
   if (preconditioner_ && is_finite() && reuse == Reuse::refresh) {
     if (!preconditioner_->refresh(matrix()->with_facts(source_facts_))) preconditioner_.reset();
     built_checksum_ = checksums_[1];
+    reuse_policy_.renewed(Reuse::refresh);
   }
   iteration_.reset();
   is_stale_ =
       preconditioner_ && comm().any(source_facts_.pattern != preconditioner_->facts().pattern ||
                                     checksums_[1] != built_checksum_);
   if (is_finite()) set_up();
+}
+
+template <class Scalar, class Device>
+Reuse SolverState<Scalar, Device>::automatic_reuse(bool has_new_penalties) {
+  if (!preconditioner_ || has_new_penalties) return Reuse::rebuild;
+  const bool has_same_pattern = source_facts_.pattern == preconditioner_->facts().pattern;
+  if (has_same_pattern && !comm().any(checksums_[1] != built_checksum_)) return Reuse::keep;
+  // Methods of one level are renewed in the time of a few of their iterations.
+  return preconditioner_->levels().empty() ? Reuse::refresh : reuse_policy_.choose();
 }
 
 template <class Scalar, class Device>
@@ -99,8 +117,10 @@ void SolverState<Scalar, Device>::examine_system() {
 template <class Scalar, class Device>
 void SolverState<Scalar, Device>::set_up() {
   if (!preconditioner_ && matrix() != nullptr) {
-    preconditioner_ =
-        make_preconditioner(matrix()->with_facts(source_facts_), strategy_[current_].options);
+    Options chosen = strategy_[current_].options;
+    chosen.gamg.keeps_patterns = chosen.gamg.keeps_patterns || is_reuse_automatic_;
+    preconditioner_ = make_preconditioner(matrix()->with_facts(source_facts_), chosen);
+    reuse_policy_.renewed(Reuse::rebuild);
     built_checksum_ = checksums_[1];
     is_stale_ = false;
   }
@@ -116,7 +136,11 @@ void SolverState<Scalar, Device>::set_up() {
 
 template <class Scalar, class Device>
 void SolverState<Scalar, Device>::set_up_iteration() {
-  if (options_.ksp.initial_guess_nonzero) checkpoint_.reserve(operators_.layout());
+  const bool projects_guess = options_.ksp.guess_type == GuessType::fischer;
+  if (options_.ksp.initial_guess_nonzero || projects_guess)
+    checkpoint_.reserve(operators_.layout());
+  if (projects_guess && !guess_) guess_.emplace(operators_.layout());
+  if (guess_) guess_->use(&system_);
   // A null space is projected out in the matrix's precision only.
   const bool has_copy_of_a = preconditioner_ && !is_stale_ && operators_.are_one_matrix() &&
                              system_.null_space.size() == 0;
@@ -138,13 +162,8 @@ void SolverState<Scalar, Device>::write_report() {
   report_.preconditioner = known ? known->description() : "given by the user";
   report_.levels = known ? known->levels() : std::vector<LevelReport>{};
   report_.steps_in_single_precision = iteration_->steps_in_single_precision();
-  report_.ranks = comm().size();
   report_.halos = route_.description(context());
-  std::array bytes{static_cast<double>(context().memory().held_bytes()),
-                   static_cast<double>(context().memory().peak_bytes())};
-  comm().max_each(bytes.data(), 2);
-  report_.held_bytes = static_cast<std::int64_t>(bytes[0]);
-  report_.peak_bytes = static_cast<std::int64_t>(bytes[1]);
+  note_ranks_and_memory(report_, context());
 
   const char* unused_coordinates =
       "the coordinates are not needed, as a node has too few unknowns to be displaced; for "

@@ -15,19 +15,74 @@ SolveResult SolverState<Scalar, Device>::solve(const Vector& b, Vector& x, bool 
 
   SolveResult result = [&] {
     const auto scope = log_.open<Device>(context(), Phase::solve);
-    const bool is_watched = catch_up();
-    SolveResult reached =
-        iterate({b, system_.norms(b), x, is_watched ? joined_monitors() : nullptr}, is_inner);
-    x.executor().fence();
-    return reached;
+    return solve_one(b, x, catch_up(), is_inner, {});
   }();
-  report_.halos = route_.description(context());
-  report_.steps_in_single_precision = iteration_ && iteration_->steps_in_single_precision();
-  print(result);
-  if (options_.ksp.error_if_not_converged && !result.converged()) {
-    throw Error(reason_line(result) + ": " + result.advice);
-  }
+  finish({result});
   return result;
+}
+
+template <class Scalar, class Device>
+std::vector<SolveResult> SolverState<Scalar, Device>::solve(const MultiVector& b, MultiVector& x) {
+  operators_.layout().require_same(b.layout(), "the matrix", "b");
+  operators_.layout().require_same(x.layout(), "the matrix", "x");
+  x.require_result_for(b);
+  std::vector<SolveResult> results;
+  {
+    const auto scope = log_.open<Device>(context(), Phase::solve);
+    const bool is_watched = catch_up();
+    PerColumn<HeadStart> head_starts;
+    for (int j = 0; j < b.columns(); ++j) {
+      if (!iteration_) catch_up();
+      if (j % pack_width == 0) head_starts = start_panel(b, x, j, is_watched);
+      Vector column = x.column(j);
+      results.push_back(
+          solve_one(b.column(j), column, is_watched, false, head_starts[j % pack_width]));
+    }
+  }
+  finish(results);
+  return results;
+}
+
+template <class Scalar, class Device>
+PerColumn<HeadStart> SolverState<Scalar, Device>::start_panel(const MultiVector& b, MultiVector& x,
+                                                              int first, bool is_watched) {
+  const Options::Krylov& ksp = options_.ksp;
+  const bool is_plain_cg = iteration_ && report_.method == "cg" &&
+                           ksp.norm_type == NormType::both && known_preconditioner() &&
+                           system_.matrix && system_.null_space.size() == 0;
+  const bool goes_in_turn = is_watched || ksp.monitor_true_residual || ksp.time_limit || guess_;
+  if (!is_plain_cg || goes_in_turn || b.columns() - first < fewest_columns_in_step) return {};
+  // Should GPU-aware MPI be at fault, it only spoils a guess.
+  const ScopedValue direct(context().transport().is_gpu_aware, route_.is_gpu_aware(context()));
+  const Region region(context(), Phase::krylov);
+  return run_in_step(system_, *known_preconditioner(), ksp, b, x, first);
+}
+
+template <class Scalar, class Device>
+SolveResult SolverState<Scalar, Device>::solve_one(const Vector& b, Vector& x, bool is_watched,
+                                                   bool is_inner, HeadStart head_start) {
+  const Problem problem{b, system_.norms(b), x, is_watched ? joined_monitors() : nullptr};
+  const bool has_guess = head_start.iterations > 0 || take_guess(problem, is_inner);
+  SolveResult result = iterate(problem, has_guess, is_inner, head_start);
+  // With no iterations it is a combination of those that are known.
+  if (guess_ && !is_inner && result.converged() && result.iterations > 0) guess_->remember(x);
+  x.executor().fence();
+  return result;
+}
+
+template <class Scalar, class Device>
+bool SolverState<Scalar, Device>::take_guess(const Problem& problem, bool is_inner) {
+  const auto [plain, scaled] = problem.b_sizes;
+  if (is_inner || plain == 0) return false;
+  if (guess_ && iteration_ && guess_->write(problem.b, scaled > 0 ? scaled : plain, problem.x))
+    return true;
+  return options_.ksp.initial_guess_nonzero && system_.largest_entry(problem.x) > 0;
+}
+
+template <class Scalar, class Device>
+double SolverState<Scalar, Device>::work_of(double iterations) const {
+  return iterations * (report_.method == "bcgs" ? 2 : 1) *
+         (iteration_->steps_in_single_precision() ? 1 : full_precision_work);
 }
 
 template <class Scalar, class Device>
@@ -41,21 +96,27 @@ Monitor SolverState<Scalar, Device>::joined_monitors() const {
 }
 
 template <class Scalar, class Device>
-void SolverState<Scalar, Device>::print(const SolveResult& result) {
+void SolverState<Scalar, Device>::finish(const std::vector<SolveResult>& results) {
+  report_.halos = route_.description(context());
+  report_.steps_in_single_precision = iteration_ && iteration_->steps_in_single_precision();
   if (options_.log_view) report_.log = log_.report();
-  if (options_.ksp.converged_reason) {
+  for (const SolveResult& result : results) {
+    if (!options_.ksp.converged_reason) break;
     context().output() << reason_line(result) << '\n'
                        << (result.converged() ? "" : "  " + result.advice + '\n') << std::flush;
   }
   if (options_.ksp.view) context().output() << report_ << std::flush;
   if (options_.log_view) context().output() << report_.log << std::flush;
+  for (const SolveResult& result : results) {
+    if (options_.ksp.error_if_not_converged && !result.converged())
+      throw Error(reason_line(result) + ": " + result.advice);
+  }
 }
 
 template <class Scalar, class Device>
-SolveResult SolverState<Scalar, Device>::iterate(const Problem& problem, bool is_inner) {
+SolveResult SolverState<Scalar, Device>::iterate(const Problem& problem, bool has_guess,
+                                                 bool is_inner, HeadStart head_start) {
   const double b_length = problem.b_sizes.plain;
-  const bool has_guess = options_.ksp.initial_guess_nonzero && !is_inner && b_length != 0 &&
-                         system_.largest_entry(problem.x) > 0;
   if (!has_guess) problem.x.fill(0);
   if (!is_finite() || !std::isfinite(b_length)) {
     constexpr double nan = std::numeric_limits<double>::quiet_NaN();
@@ -67,16 +128,24 @@ SolveResult SolverState<Scalar, Device>::iterate(const Problem& problem, bool is
   if (b_length == 0) return {Reason::converged_atol, 0, 0, 0, {}};
 
   has_guess ? checkpoint_.save(problem.x) : checkpoint_.save_zero();
-  Progress progress(options_.ksp, epsilon<Scalar>, iteration_->measure(problem.b, problem.b_sizes));
+  if (has_guess && checkpoint_.is_zero()) problem.x.fill(0);
+  Progress progress(options_.ksp, epsilon<Scalar>, iteration_->measure(problem.b, problem.b_sizes),
+                    head_start.iterations);
   SolveClock clock(context(), options_.ksp);
   if (clock.is_needed())
     progress.watch([&](int iteration, double residual) { return clock.tick(iteration, residual); });
   lu_allowance_ = cheap_lu_iterations;
   for (const std::size_t first = current_;;) {
+    const int spent = progress.iterations();
     auto [reason, diagnosis, sizes] = try_configuration(problem, progress, is_inner);
     if (clock.has_run_out() && (reason == Reason::diverged_its || reason == Reason::converged_its))
       reason = Reason::diverged_time_limit;
     SolveResult result{reason, progress.iterations(), sizes.plain, sizes.plain / b_length, {}};
+    if (spent == head_start.iterations && sizes.plain > 0) {
+      const double first_norm = spent > 0 ? head_start.first_norm : iteration_->first_sizes().plain;
+      reuse_policy_.record(work_of(result.iterations), std::log10(first_norm / sizes.plain),
+                           is_stale_);
+    }
     if (result.converged()) return result;
     result.advice = iteration_->shortage().empty()
                         ? advise(result, strategy_[current_], system_.facts(), diagnosis,
@@ -102,7 +171,12 @@ template <class Scalar, class Device>
 auto SolverState<Scalar, Device>::try_configuration(const Problem& problem, Progress& progress,
                                                     bool is_inner) -> Attempt {
   std::function<bool(double)> has_better;
-  if (strategy_.has_lu_after(current_)) {
+  if (is_stale_ && is_reuse_automatic_) {
+    has_better = [&](double remaining) {
+      const double digits = -std::log10(larger(progress.tolerance(), epsilon<Scalar>));
+      return reuse_policy_.gains_by_rebuilding(work_of(remaining), digits);
+    };
+  } else if (strategy_.has_lu_after(current_)) {
     has_better = [&](double remaining) {
       // It is asked in the midst of a run, but its messages are setup's.
       const ScopedValue staged(context().transport().is_gpu_aware, false);
@@ -195,6 +269,7 @@ bool SolverState<Scalar, Device>::move_on(Reason reason, const Progress& progres
   const std::string failed =
       text(report_.method, " with ", report_.preconditioner, is_stale_ ? " from older values" : "",
            " ended in ", to_string(reason), " at iteration ", progress.iterations());
+  if (is_stale_) report_.notes = options_.remarks();
   // A preconditioner for other values says nothing against its method.
   const auto is_lu_cheap = [&] { return lu_cost() <= lu_allowance_; };
   for (std::size_t next = is_stale_ ? 0 : current_ + 1;

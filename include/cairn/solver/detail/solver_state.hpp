@@ -4,6 +4,9 @@
 #include <cairn/solver/detail/halo_route.hpp>
 #include <cairn/solver/detail/iteration.hpp>
 #include <cairn/solver/detail/operators.hpp>
+#include <cairn/solver/detail/panel_solve.hpp>
+#include <cairn/solver/detail/projected_guess.hpp>
+#include <cairn/solver/detail/reuse_policy.hpp>
 #include <cairn/solver/detail/solver_log.hpp>
 #include <cairn/solver/detail/strategy.hpp>
 #include <cairn/solver/make_preconditioner.hpp>
@@ -16,6 +19,7 @@ template <class Scalar, class Device>
 class SolverState {
  public:
   using Vector = DistVector<Scalar, Device>;
+  using MultiVector = DistMultiVector<Scalar, Device>;
   using Matrix = DistCsrMatrix<Scalar, Device>;
   using Given = Operators<Scalar, Device>;
 
@@ -25,6 +29,7 @@ class SolverState {
 
   /// A solve that `is_inner` to another starts from zero, and keeps whatever its iterations allow.
   SolveResult solve(const Vector& b, Vector& x, bool is_inner);
+  std::vector<SolveResult> solve(const MultiVector& b, MultiVector& x);
 
   const Given& operators() const { return operators_; }
   const SolverReport& report() const { return report_; }
@@ -53,6 +58,7 @@ class SolverState {
   // Setup.
   void set_operators(const Given& operators, Reuse reuse);
   void take_operators(const Given& operators, Reuse reuse);
+  Reuse automatic_reuse(bool has_new_penalties);
   void examine_system();
   void set_up();
   void set_up_iteration();
@@ -60,13 +66,19 @@ class SolverState {
   bool catch_up();
 
   // Solving.
-  SolveResult iterate(const Problem& problem, bool is_inner);
+  PerColumn<HeadStart> start_panel(const MultiVector& b, MultiVector& x, int first,
+                                   bool is_watched);
+  SolveResult solve_one(const Vector& b, Vector& x, bool is_watched, bool is_inner,
+                        HeadStart head_start);
+  bool take_guess(const Problem& problem, bool is_inner);
+  SolveResult iterate(const Problem& problem, bool has_guess, bool is_inner, HeadStart head_start);
+  double work_of(double iterations) const;
   Attempt try_configuration(const Problem& problem, Progress& progress, bool is_inner);
   Reason run_on_trusted_route(const Problem& problem, Progress& progress);
   double lu_cost();
   bool move_on(Reason reason, const Progress& progress);
   Monitor joined_monitors() const;
-  void print(const SolveResult& result);
+  void finish(const std::vector<SolveResult>& results);
 
   Options options_;
   Given operators_;
@@ -87,6 +99,10 @@ class SolverState {
   /// Unset after a failure. The next solve then sets up whatever is missing.
   std::optional<Iteration<Scalar, Device>> iteration_;
   Checkpoint<Scalar, Device> checkpoint_;
+  std::optional<ProjectedGuess<Scalar, Device>> guess_;
+  ReusePolicy reuse_policy_;
+  /// Whether the last update left the choice to that.
+  bool is_reuse_automatic_ = false;
   std::vector<Monitor> monitors_;
   HaloRoute route_;
   SolverLog log_;

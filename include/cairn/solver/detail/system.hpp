@@ -6,6 +6,16 @@
 
 namespace cairn::detail {
 
+/// A power of two near the norm of r over the root of the diagonal. Divided by it, r gives dot
+/// products near one, and no digit of the iteration changes.
+template <class Scalar>
+Real<Scalar> scale_for(Norms r) {
+  const int exponent =
+      r.scaled > 0 ? (std::ilogb(r.plain) + std::ilogb(r.scaled)) >> 1 : std::ilogb(r.plain);
+  constexpr int limit = std::numeric_limits<Real<Scalar>>::max_exponent - 2;
+  return std::ldexp(Real<Scalar>(1), std::clamp(exponent, -limit, limit));
+}
+
 /// The operator of a solve, with what is known of its rows, and the work on true residuals.
 template <class Scalar, class Device>
 struct System {

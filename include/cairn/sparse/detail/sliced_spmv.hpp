@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cairn/core/scalar.hpp>
+#include <cairn/device/detail/pack.hpp>
 #include <cairn/sparse/detail/sliced_matrix.hpp>
 
 namespace cairn::detail {
@@ -14,25 +15,27 @@ struct Addend {
 
 // NOLINTBEGIN(bugprone-implicit-widening-of-multiplication-result): 32 bits reach across a step
 /// y = weight A x + first + second. Every step of the cycle has this form.
-template <class T, class Device, int Block>
+template <class V, class Device, int Block>
 struct SlicedSpmv {
+  using T = Unpacked<V>;
+
   SlicesRef<T, Device> slices;
   Ptr<const LocalIndex> row_indices;
   LocalIndex rows;
   int lane_bits;
   int block;
-  Addend<T> x;
-  Addend<T> first;
-  Addend<T> second;
-  Ptr<T> y;
+  Addend<V> x;
+  Addend<V> first;
+  Addend<V> second;
+  Ptr<V> y;
 
   /// On a GPU: one row.
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const Lanes<Device>& lanes, LocalIndex row) const {
     const auto thread = static_cast<std::uint64_t>(row) * lanes.count();
     const Slice<T> slice = slices.slice(static_cast<Offset>(thread / width), size());
     const LocalIndex i = index_of(row);
-    const T rest = addends(i);
-    const T sum = lanes.template accumulate<T>(lanes.count(), [&](int lane, T& total) {
+    const V rest = addends(i);
+    const V sum = lanes.template accumulate<V>(lanes.count(), [&](int lane, V& total) {
       const int place = static_cast<int>(thread % width) + lane;
       Ptr<const T> values = slice.values + place;
       if (slice.form.gaps() == Gaps::two_bytes) {
@@ -56,9 +59,11 @@ struct SlicedSpmv {
     Row sums = slice.form.gaps() == Gaps::two_bytes    ? gather<ShortGap>(slice)
                : slice.form.gaps() == Gaps::four_bytes ? gather<LocalIndex>(slice)
                                                        : along_diagonals(slice, top);
-    if (lane_bits == 0 && row_indices == nullptr && top <= rows - width) return store(sums, top);
+    if constexpr (!is_pack<V>) {
+      if (lane_bits == 0 && row_indices == nullptr && top <= rows - width) return store(sums, top);
+    }
     for (int r = 0; r < height && r < rows - top; ++r) {
-      T sum{};
+      V sum{};
       for (int t = r << lane_bits; t < (r + 1) << lane_bits; ++t) sum += sums[t];
       const LocalIndex i = index_of(top + r);
       y[i] = x.weight * sum + addends(i);
@@ -67,22 +72,24 @@ struct SlicedSpmv {
 
  private:
   static constexpr int width = slice_width<Device>;
-  using Row = std::array<T, width>;
+  /// The threads whose sums a CPU holds in registers.
+  static constexpr int together = is_pack<V> ? 4 : width;
+  using Row = std::array<V, width>;
 
   KOKKOS_FORCEINLINE_FUNCTION int size() const { return Block > 0 ? Block : block; }
   KOKKOS_FORCEINLINE_FUNCTION LocalIndex index_of(LocalIndex row) const {
     return row_indices != nullptr ? row_indices[row] : row;
   }
-  KOKKOS_FORCEINLINE_FUNCTION T addends(LocalIndex i) const {
-    return (first.values != nullptr ? first.weight * first.values[i] : T{}) +
-           (second.values != nullptr ? second.weight * second.values[i] : T{});
+  KOKKOS_FORCEINLINE_FUNCTION V addends(LocalIndex i) const {
+    return (first.values != nullptr ? first.weight * first.values[i] : V{}) +
+           (second.values != nullptr ? second.weight * second.values[i] : V{});
   }
 
   /// One GPU thread's steps, whose gaps lie `Stride` apart.
   template <int Stride, class Gap>
-  KOKKOS_FORCEINLINE_FUNCTION T walk(Ptr<const Gap> gaps, Ptr<const T> values, int steps,
+  KOKKOS_FORCEINLINE_FUNCTION V walk(Ptr<const Gap> gaps, Ptr<const T> values, int steps,
                                      LocalIndex column) const {
-    T sum{};
+    V sum{};
     if constexpr (Block > 0) {
       // The matrix's loads are issued together, then the vector's, to wait for memory only twice.
       constexpr int group = static_cast<int>(divide_up(loads_in_flight, Block));
@@ -97,7 +104,7 @@ struct SlicedSpmv {
         CAIRN_UNROLL
         for (int e = 0; e < group * Block; ++e) {
           if (e % Block == 0) column += gap[e / Block];
-          sum += value[e] * (e / Block < steps ? x.values[column * Block + e % Block] : T{});
+          sum += value[e] * (e / Block < steps ? x.values[column * Block + e % Block] : V{});
         }
       }
     } else {
@@ -112,40 +119,49 @@ struct SlicedSpmv {
 
   template <class Gap>
   Row gather(const Slice<T>& slice) const {
-    Row sums{};
-    Ptr<const T> parts[width];
-    std::fill_n(parts, width, x.values + Offset{slice.form.origin} * size());
-    Ptr<const Gap> gaps = slice.template gaps<Gap>(width);
-    Ptr<const T> values = slice.values;
-    for (int step = 0; step < slice.steps; ++step, gaps += width) {
-      prefetch_ahead_of(gaps);
-      CAIRN_UNROLL_ON_CPU
-      for (int t = 0; t < width; ++t) parts[t] += Offset{gaps[t]} * size();
-      for (int c = 0; c < size(); ++c, values += width) {
-        prefetch_ahead_of(values);
+    Row all;
+    for (int from = 0; from < width; from += together) {
+      V sums[together] = {};
+      Ptr<const V> parts[together];
+      std::fill_n(parts, together, x.values + Offset{slice.form.origin} * size());
+      Ptr<const Gap> gaps = slice.template gaps<Gap>(width) + from;
+      Ptr<const T> values = slice.values + from;
+      for (int step = 0; step < slice.steps; ++step, gaps += width) {
+        prefetch_ahead_of(gaps);
         CAIRN_UNROLL_ON_CPU
-        for (int t = 0; t < width; ++t) sums[t] += values[t] * parts[t][c];
+        for (int t = 0; t < together; ++t) parts[t] += Offset{gaps[t]} * size();
+        for (int c = 0; c < size(); ++c, values += width) {
+          prefetch_ahead_of(values);
+          CAIRN_UNROLL_ON_CPU
+          for (int t = 0; t < together; ++t) sums[t] += values[t] * parts[t][c];
+        }
       }
+      for (int t = 0; t < together; ++t) all[from + t] = sums[t];
     }
-    return sums;
+    return all;
   }
 
   Row along_diagonals(const Slice<T>& slice, LocalIndex top) const {
-    Row sums{};
-    Ptr<const T> part = x.values + top;
-    Ptr<const T> values = slice.values;
-    for (int step = 0; step < slice.steps; ++step, values += width) {
-      prefetch_ahead_of(values);
-      part += slice.template gaps<LocalIndex>(1)[step];
-      for (int t = 0; t < width; ++t) sums[t] += values[t] * part[t];
+    Row all;
+    for (int from = 0; from < width; from += together) {
+      V sums[together] = {};
+      Ptr<const V> part = x.values + top + from;
+      Ptr<const T> values = slice.values + from;
+      for (int step = 0; step < slice.steps; ++step, values += width) {
+        prefetch_ahead_of(values);
+        part += slice.template gaps<LocalIndex>(1)[step];
+        CAIRN_UNROLL_ON_CPU
+        for (int t = 0; t < together; ++t) sums[t] += values[t] * part[t];
+      }
+      for (int t = 0; t < together; ++t) all[from + t] = sums[t];
     }
-    return sums;
+    return all;
   }
 
   // The same sums as addends() makes, in an order of loops that vectorises.
   void store(const Row& sums, LocalIndex top) const {
     Row rest{};
-    for (const Addend<T>* addend : {&first, &second}) {
+    for (const Addend<V>* addend : {&first, &second}) {
       if (addend->values == nullptr) continue;
       for (int t = 0; t < width; ++t) rest[t] += addend->weight * addend->values[top + t];
     }

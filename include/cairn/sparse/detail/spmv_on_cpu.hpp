@@ -1,28 +1,36 @@
 #pragma once
 
 #include <cairn/core/scalar.hpp>
+#include <cairn/device/detail/pack.hpp>
 #include <cairn/sparse/detail/csr.hpp>
 
 namespace cairn::detail {
 
 /// y_i = base_i + sign (A x)_i for the listed rows, or for all if none are listed. A null `base`
 /// stands for zero.
-template <class Scalar>
+template <class V>
 struct SpmvOperands {
-  CsrRef<Scalar> a;
+  CsrRef<Unpacked<V>> a;
   Ptr<const LocalIndex> listed;
-  Real<Scalar> sign;
-  Ptr<const Scalar> x;
-  Ptr<const Scalar> base;
-  Ptr<Scalar> y;
+  Real<V> sign;
+  Ptr<const V> x;
+  Ptr<const V> base;
+  Ptr<V> y;
 };
 
 /// The product for `Rows` rows at a time, which have the same columns and so read x once for all.
 /// With `left`, it also adds up the dot product of that vector with A x.
-template <class Scalar, int Rows>
+template <class V, int Rows>
 struct SpmvOnCpu {
-  SpmvOperands<Scalar> operands;
+  using Scalar = Unpacked<V>;
+
+  SpmvOperands<V> operands;
   Ptr<const Scalar> left;
+
+  void operator()(Offset index) const {
+    Wide<Scalar> unused{};
+    (*this)(index, unused);
+  }
 
   void operator()(Offset index, Wide<Scalar>& dot) const {
     const CsrRef<Scalar>& a = operands.a;
@@ -32,9 +40,9 @@ struct SpmvOnCpu {
     Ptr<const LocalIndex> columns = a.graph.columns + begin;
     Ptr<const Scalar> values = a.values + begin;
     // Two sums for each row, which go in one vector register.
-    Scalar sums[Rows][2] = {};
+    V sums[Rows][2] = {};
     const auto add = [&](Offset k, int side) {
-      const Scalar entry = operands.x[columns[k]];
+      const V entry = operands.x[columns[k]];
       for (int r = 0; r < Rows; ++r) sums[r][side] += values[r * length + k] * entry;
     };
     constexpr Offset line = 8;
@@ -54,9 +62,11 @@ struct SpmvOnCpu {
       k += part;
     }
     for (int r = 0; r < Rows; ++r) {
-      const Scalar sum = sums[r][0] + sums[r][1];
-      if (left != nullptr) dot += conjugate(Wide<Scalar>(left[first + r])) * Wide<Scalar>(sum);
-      const Scalar change = operands.sign * sum;
+      const V sum = sums[r][0] + sums[r][1];
+      if constexpr (!is_pack<V>) {
+        if (left != nullptr) dot += conjugate(Wide<Scalar>(left[first + r])) * Wide<Scalar>(sum);
+      }
+      const V change = operands.sign * sum;
       operands.y[first + r] = operands.base != nullptr ? operands.base[first + r] + change : change;
     }
   }

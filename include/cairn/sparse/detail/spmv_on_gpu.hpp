@@ -7,12 +7,12 @@ namespace cairn::detail {
 
 // NOLINTBEGIN(bugprone-implicit-widening-of-multiplication-result): 32 bits reach across any row
 /// One GPU thread's part of a row times a vector: `count` entries that lie `stride` apart.
-template <class T>
-KOKKOS_FORCEINLINE_FUNCTION T row_times_vector(Ptr<const LocalIndex> columns, Ptr<const T> values,
-                                               int count, int stride, Ptr<const T> x) {
+template <class T, class V>
+KOKKOS_FORCEINLINE_FUNCTION V row_times_vector(Ptr<const LocalIndex> columns, Ptr<const T> values,
+                                               int count, int stride, Ptr<const V> x) {
   // The matrix's loads are issued together, and then the vector's, to wait for memory only twice.
   constexpr int group = loads_in_flight;
-  T sum{};
+  V sum{};
   for (; count > 0; count -= group, columns += group * stride, values += group * stride) {
     LocalIndex column[group];
     T value[group];
@@ -21,25 +21,25 @@ KOKKOS_FORCEINLINE_FUNCTION T row_times_vector(Ptr<const LocalIndex> columns, Pt
     CAIRN_UNROLL
     for (int k = 0; k < group; ++k) value[k] = k < count ? values[k * stride] : T{};
     CAIRN_UNROLL
-    for (int k = 0; k < group; ++k) sum += value[k] * (k < count ? x[column[k]] : T{});
+    for (int k = 0; k < group; ++k) sum += value[k] * (k < count ? x[column[k]] : V{});
   }
   return sum;
 }
 // NOLINTEND(bugprone-implicit-widening-of-multiplication-result)
 
 /// A GPU's product, with some lanes for each row.
-template <class Scalar, class Device>
+template <class V, class Device>
 struct SpmvByRows {
-  SpmvOperands<Scalar> operands;
+  SpmvOperands<V> operands;
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const Lanes<Device>& lanes, LocalIndex index) const {
-    const CsrRef<Scalar>& a = operands.a;
+    const auto& a = operands.a;
     const LocalIndex i = operands.listed != nullptr ? operands.listed[index] : index;
     const auto row = a.row(i, BlockShape{});
-    const Scalar start = operands.base != nullptr ? operands.base[i] : Scalar{};
+    const V start = operands.base != nullptr ? operands.base[i] : V{};
 
     const int stride = lanes.count();
-    const auto sum = lanes.template accumulate<Scalar>(stride, [&](int lane, Scalar& total) {
+    const auto sum = lanes.template accumulate<V>(stride, [&](int lane, V& total) {
       const auto count = static_cast<unsigned>(row.length - lane + stride - 1) / stride;
       total += row_times_vector(row.columns + lane, row.values + lane, static_cast<int>(count),
                                 stride, operands.x);
@@ -110,11 +110,11 @@ struct SpmvByRuns {
   }
 };
 
-template <class Scalar, class Device>
+template <class V, class Device>
 void spmv_on_lanes(const Executor<Device>& executor, const char* label, const Graph& graph,
-                   Offset rows, const SpmvOperands<Scalar>& product) {
-  if constexpr (is_gpu<Device>) {
-    using Runs = SpmvByRuns<Scalar, Device>;
+                   Offset rows, const SpmvOperands<V>& product) {
+  if constexpr (is_gpu<Device> && !is_pack<V>) {
+    using Runs = SpmvByRuns<V, Device>;
     const double mean = graph.mean_length();
     if (product.listed == nullptr && mean > loads_in_flight && mean < Runs::run_length / 3.0) {
       // Rows at a boundary are short, so the usual row is longer than the mean.
@@ -125,7 +125,7 @@ void spmv_on_lanes(const Executor<Device>& executor, const char* label, const Gr
     }
   }
   for_each_row(executor, label, rows, shape_for(rows, graph.entries()),
-               SpmvByRows<Scalar, Device>{product});
+               SpmvByRows<V, Device>{product});
 }
 
 }  // namespace cairn::detail

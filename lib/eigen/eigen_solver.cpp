@@ -1,0 +1,3 @@
+#include <cairn/eigen/eigen_solver.hpp>
+
+CAIRN_INSTANTIATE(cairn::EigenSolver, cairn::DefaultDevice)
