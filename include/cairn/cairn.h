@@ -114,7 +114,7 @@ typedef struct {
   const char* advice;
 } cairn_result;
 
-enum { CAIRN_KEEP, CAIRN_REFRESH, CAIRN_REBUILD };
+enum { CAIRN_KEEP, CAIRN_REFRESH, CAIRN_REBUILD, CAIRN_AUTOMATIC };
 
 /** Returns 0 to go on. Anything else, on any rank, ends the solve on all. */
 typedef int (*cairn_monitor)(int iteration, double residual_norm, void* data);
@@ -135,6 +135,15 @@ cairn_status cairn_solver_set_monitor(cairn_solver* solver, cairn_monitor monito
 /** Not collective. The text of -ksp_view, which lasts until this is called again. */
 cairn_status cairn_solver_view(cairn_solver* solver, const char** text);
 cairn_status cairn_solver_destroy(cairn_solver** solver);
+
+/**
+ * The `count` lowest eigenpairs of K x = lambda M x, in rising order. A null `m` is the identity.
+ * `values` lies on the host. `results` is null or has room for one for each pair, whose strings
+ * last until this thread's next call.
+ */
+cairn_status cairn_eigenpairs(const cairn_matrix* k, const cairn_matrix* m, const char* options,
+                              int count, double* values, cairn_array vectors,
+                              cairn_result* results);
 
 /* The preconditioner alone, for a Krylov method of your own */
 

@@ -1,4 +1,4 @@
-add_library(cairn_c arrays.cpp matrix.cpp preconditioner.cpp runtime.cpp solver.cpp)
+add_library(cairn_c arrays.cpp eigenpairs.cpp matrix.cpp preconditioner.cpp runtime.cpp solver.cpp)
 add_library(cairn::c ALIAS cairn_c)
 set_library_properties(cairn_c)
 set_target_properties(cairn_c PROPERTIES EXPORT_NAME c)

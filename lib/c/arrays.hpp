@@ -56,7 +56,7 @@ class Columns {
 
   /// Collective.
   Columns(const Layout& layout, int count, const cairn_array& array, const char* name)
-      : layout_(layout), data_(checked_data<Scalar>(array, name)), array_(array) {
+      : layout_(layout), count_(count), data_(checked_data<Scalar>(array, name)), array_(array) {
     layout.comm().require_equal({{"the number of vectors", 1.0 * count}});
     if (count < 0) throw Error("the number of vectors is negative");
     const Offset expected = Offset{count} * layout.local_size();
@@ -74,6 +74,13 @@ class Columns {
     return {layout_, column(k), is_on_host(array_), use};
   }
 
+  std::vector<Borrowed> borrow_all(typename Borrowed::Use use = Borrowed::read) const {
+    std::vector<Borrowed> all;
+    all.reserve(static_cast<std::size_t>(count_));
+    for (int k = 0; k < count_; ++k) all.push_back(borrow(k, use));
+    return all;
+  }
+
   void require_apart(const Columns& other) const {
     const std::less<const Scalar*> is_before;
     if (is_before(data_, other.data_ + other.array_.size) &&
@@ -85,6 +92,7 @@ class Columns {
   const Scalar* column(int k) const { return data_ + Offset{k} * layout_.local_size(); }
 
   Layout layout_;
+  int count_;
   const Scalar* data_;
   cairn_array array_;
 };

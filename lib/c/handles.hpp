@@ -107,5 +107,13 @@ struct cairn_matrix : cairn::c::Handle {
   explicit cairn_matrix(const cairn::c::MatrixOf<Scalar>& matrix)
       : Handle(matrix.csr.context()), typed(matrix) {}
 
+  /// Throws unless it goes with another matrix, of that scalar and context.
+  template <class Scalar>
+  void require_like(const cairn::Context& other, const std::string& name) const {
+    if (!std::holds_alternative<cairn::c::MatrixOf<Scalar>>(typed))
+      throw cairn::Error(name + " must have values of the same type as the first matrix");
+    if (context() != other) throw cairn::Error(name + " must have the context of the first matrix");
+  }
+
   cairn::c::ForAnyScalar<cairn::c::MatrixOf> typed;
 };

@@ -30,29 +30,24 @@ template <class Scalar>
 std::vector<SolveResult> solve(const Solver<Scalar>& solver, int count, const cairn_array& b,
                                const cairn_array& x) {
   const Layout& layout = solver.row_layout();
-  std::vector<SolveResult> results;
-  for (int k = 0; k < detail::larger(count, 1); ++k) {
-    auto [load, solution] = layout.comm().collectively([&] {
-      const Columns<Scalar> loads(layout, count, b, "b");
-      const Columns<Scalar> solutions(layout, count, x, "x");
-      if (count == 0) throw Error("a solve needs at least one right-hand side");
-      loads.require_apart(solutions);
-      return std::pair(loads.borrow(k), solutions.borrow(k));
-    });
-    results.push_back(solver.solve(*load, *solution));
-    solution.give_back();
-  }
+  auto [loads, solutions] = layout.comm().collectively([&] {
+    const Columns<Scalar> from(layout, count, b, "b");
+    const Columns<Scalar> to(layout, count, x, "x");
+    if (count == 0) throw Error("a solve needs at least one right-hand side");
+    from.require_apart(to);
+    return std::pair(from.borrow_all(), to.borrow_all());
+  });
+  auto columns = detail::as_columns(solutions);
+  const auto results = solver.solve(detail::as_columns(loads), columns);
+  for (const auto& solution : solutions) solution.give_back();
   return results;
 }
 
 template <class Scalar>
 void update(Solver<Scalar>& solver, const cairn_matrix* matrix, int reuse) {
-  static constexpr std::array kinds{Reuse::keep, Reuse::refresh, Reuse::rebuild};
+  static constexpr std::array kinds{Reuse::keep, Reuse::refresh, Reuse::rebuild, Reuse::automatic};
   solver.context().comm().collectively([&] {
-    if (!std::holds_alternative<MatrixOf<Scalar>>(non_null(matrix, "the matrix").typed))
-      throw Error(detail::text("the new matrix must hold ", type_name(type_code<Scalar>), " too"));
-    if (matrix->context() != solver.context())
-      throw Error("the new matrix must have the context of the old");
+    non_null(matrix, "the matrix").require_like<Scalar>(solver.context(), "the new matrix");
     if (reuse < 0 || reuse >= static_cast<int>(kinds.size()))
       throw Error(detail::text(reuse, " is no kind of reuse"));
   });

@@ -13,7 +13,7 @@ module cairn_c_interface
     enumerator :: CAIRN_HOST, CAIRN_DEVICE
   end enum
   enum, bind(c)
-    enumerator :: CAIRN_KEEP, CAIRN_REFRESH, CAIRN_REBUILD
+    enumerator :: CAIRN_KEEP, CAIRN_REFRESH, CAIRN_REBUILD, CAIRN_AUTOMATIC
   end enum
   integer(c_int), parameter :: CAIRN_ANY_GPU = -1
 
@@ -127,6 +127,17 @@ module cairn_c_interface
       import
       type(c_ptr), value :: solver, matrix
       integer(c_int), value :: reuse
+    end function
+
+    integer(c_int) function c_eigenpairs(k, m, options, count, values, vectors, results) &
+      bind(c, name="cairn_eigenpairs")
+      import
+      type(c_ptr), value :: k, m
+      character(kind=c_char), intent(in) :: options(*)
+      integer(c_int), value :: count
+      real(c_double), intent(inout) :: values(*)
+      type(c_array), value :: vectors
+      type(c_result), intent(inout) :: results(*)
     end function
 
     integer(c_size_t) function strlen(text) bind(c)

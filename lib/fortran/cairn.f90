@@ -8,9 +8,9 @@ module cairn
   use mpi_f08, only: MPI_Comm
   implicit none (type, external)
   private
-  public :: cairn_initialize, cairn_finalize, cairn_message
+  public :: cairn_initialize, cairn_finalize, cairn_message, cairn_eigenpairs
   public :: CAIRN_SUCCESS, CAIRN_ERROR, CAIRN_OUT_OF_MEMORY, CAIRN_NOT_CONVERGED
-  public :: CAIRN_HOST, CAIRN_DEVICE, CAIRN_KEEP, CAIRN_REFRESH, CAIRN_REBUILD
+  public :: CAIRN_HOST, CAIRN_DEVICE, CAIRN_KEEP, CAIRN_REFRESH, CAIRN_REBUILD, CAIRN_AUTOMATIC
 
   type, public :: cairn_context
     type(c_ptr), private :: handle = c_null_ptr
@@ -215,7 +215,6 @@ contains
     call check(cairn_solver_create(matrix%handle, to_c_string(options), self%handle), stat)
   end subroutine
 
-  ! To miss the tolerance is a failure too, unless the caller asks for the result.
   subroutine solve_vector(self, b, x, result, memory, stat)
     class(cairn_solver), intent(inout) :: self
     class(*), intent(in), target :: b(:)
@@ -223,10 +222,11 @@ contains
     type(cairn_result), intent(out), optional :: result
     integer, intent(in), optional :: memory
     integer, intent(out), optional :: stat
-    type(cairn_result), allocatable :: results(:)
+    type(c_result) :: raw(1)
 
-    call solve(self, 1, described(b, memory), described(x, memory), present(result), results, stat)
-    if (present(result)) result = results(1)
+    call judge(cairn_solver_solve_columns(self%handle, 1, described(b, memory), &
+                                          described(x, memory), raw), present(result), stat)
+    if (present(result)) call convert(raw(1), result)
   end subroutine
 
   subroutine solve_columns(self, b, x, results, memory, stat)
@@ -236,34 +236,57 @@ contains
     type(cairn_result), allocatable, intent(out), optional :: results(:)
     integer, intent(in), optional :: memory
     integer, intent(out), optional :: stat
-    type(cairn_result), allocatable :: own(:)
+    type(c_result) :: raw(size(b, 2))
 
-    call solve(self, size(b, 2), described(b, memory), described(x, memory), present(results), &
-               own, stat)
-    if (present(results)) call move_alloc(own, results)
+    call judge(cairn_solver_solve_columns(self%handle, size(b, 2), described(b, memory), &
+                                          described(x, memory), raw), present(results), stat)
+    if (present(results)) allocate (results(size(raw)))
+    if (present(results)) call convert(raw, results)
   end subroutine
 
-  subroutine solve(solver, count, b, x, are_results_read, results, stat)
-    type(cairn_solver), intent(in) :: solver
-    integer, intent(in) :: count
-    type(c_array), intent(in) :: b, x
-    logical, intent(in) :: are_results_read
-    type(cairn_result), allocatable, intent(out) :: results(:)
+  ! The lowest eigenpairs of K x = lambda M x, as many as `values` has room for. That lies on the
+  ! host.
+  subroutine cairn_eigenpairs(k, values, vectors, m, options, results, memory, stat)
+    type(cairn_matrix), intent(in) :: k
+    real(c_double), intent(inout) :: values(:)
+    class(*), intent(inout), target :: vectors(:, :)
+    type(cairn_matrix), intent(in), optional :: m
+    character(*), intent(in), optional :: options
+    type(cairn_result), allocatable, intent(out), optional :: results(:)
+    integer, intent(in), optional :: memory
     integer, intent(out), optional :: stat
-    type(c_result) :: raw(count)
-    integer(c_int) :: status
-    integer :: k
+    type(c_result) :: raw(size(values))
+    type(c_ptr) :: stiffness, mass
 
-    status = cairn_solver_solve_columns(solver%handle, count, b, x, raw)
-    allocate (results(count))
-    do k = 1, count
-      results(k) = cairn_result(raw(k)%converged /= 0, raw(k)%iterations, raw(k)%residual_norm, &
-                                raw(k)%relative_residual)
-      results(k)%reason = from_c_string(raw(k)%reason)
-      results(k)%advice = from_c_string(raw(k)%advice)
-    end do
+    stiffness = k%handle
+    mass = c_null_ptr
+    if (present(m)) mass = m%handle
+    ! An M that was never made must be refused, and not be taken for the identity.
+    if (present(m) .and. .not. c_associated(mass)) stiffness = c_null_ptr
+    call judge(c_eigenpairs(stiffness, mass, to_c_string(options), size(values), values, &
+                            described(vectors, memory), raw), present(results), stat)
+    if (present(results)) allocate (results(size(raw)))
+    if (present(results)) call convert(raw, results)
+  end subroutine
+
+  ! To miss the tolerance is a failure too, unless the caller asks for the results.
+  subroutine judge(status, are_results_read, stat)
+    integer(c_int), intent(in) :: status
+    logical, intent(in) :: are_results_read
+    integer, intent(out), optional :: stat
+
     if (status == CAIRN_NOT_CONVERGED .and. are_results_read .and. .not. present(stat)) return
     call check(status, stat)
+  end subroutine
+
+  impure elemental subroutine convert(raw, result)
+    type(c_result), intent(in) :: raw
+    type(cairn_result), intent(out) :: result
+
+    result = cairn_result(raw%converged /= 0, raw%iterations, raw%residual_norm, &
+                          raw%relative_residual)
+    result%reason = from_c_string(raw%reason)
+    result%advice = from_c_string(raw%advice)
   end subroutine
 
   subroutine update(self, matrix, reuse, stat)

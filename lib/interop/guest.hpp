@@ -2,7 +2,7 @@
 
 // What Cairn needs in a program that knows nothing of Kokkos.
 
-#include <cairn/linalg/dist_vector.hpp>
+#include <cairn/linalg/dist_multi_vector.hpp>
 
 namespace cairn::detail {
 
@@ -60,6 +60,15 @@ class BorrowedVector {
   bool is_copy_;
   Vector vector_;
 };
+
+/// Collective.
+template <class Scalar>
+DistMultiVector<Scalar> as_columns(std::vector<BorrowedVector<Scalar>>& borrowed) {
+  std::vector<DistVector<Scalar>> columns;
+  columns.reserve(borrowed.size());
+  for (auto& each : borrowed) columns.push_back(*each);
+  return DistMultiVector<Scalar>(std::move(columns));
+}
 
 /// The program's own array, in either memory.
 template <class T>

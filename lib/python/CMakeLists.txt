@@ -7,6 +7,7 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 if(DEFINED cairn_ROOT OR DEFINED ENV{cairn_ROOT})
   find_package(cairn ${SKBUILD_PROJECT_VERSION} EXACT REQUIRED)
 else()
+  set(BUILD_SHARED_LIBS OFF)  # the wheel holds only the module
   add_subdirectory(../.. library EXCLUDE_FROM_ALL)
 endif()
 

@@ -53,16 +53,13 @@ class Watch {
   std::exception_ptr failure_;
 };
 
-nb::list solve(const Solver& solver, int count, const Input& b, const Output& x,
-               nb::handle monitor) {
-  Watch watch(monitor);
+/// Calls run(results) for a status, and returns the results as tuples.
+template <class Run>
+nb::list with_results(int count, const Watch& watch, const Run& run) {
   std::vector<cairn_result> results(static_cast<std::size_t>(count));
   std::vector<std::string> advice;  // another thread's solve would end the library's strings
   const cairn_status status = without_gil([&] {
-    cairn_status outcome = cairn_solver_set_monitor(solver.handle, Watch::step, &watch);
-    if (outcome != CAIRN_SUCCESS) return outcome;
-    outcome = cairn_solver_solve_columns(solver.handle, count, described(b), described(x),
-                                         results.data());
+    const cairn_status outcome = run(results.data());
     for (const auto& each : results) advice.emplace_back(each.advice != nullptr ? each.advice : "");
     return outcome;
   });
@@ -75,6 +72,28 @@ nb::list solve(const Solver& solver, int count, const Input& b, const Output& x,
                                each.relative_residual, each.reason, advice[k]));
   }
   return list;
+}
+
+nb::list solve(const Solver& solver, int count, const Input& b, const Output& x,
+               nb::handle monitor) {
+  Watch watch(monitor);
+  // A watched solver would take the columns one by one.
+  const cairn_monitor step = count == 1 || !monitor.is_none() ? Watch::step : nullptr;
+  return with_results(count, watch, [&](cairn_result* results) {
+    const cairn_status status = cairn_solver_set_monitor(solver.handle, step, &watch);
+    if (status != CAIRN_SUCCESS) return status;
+    return cairn_solver_solve_columns(solver.handle, count, described(b), described(x), results);
+  });
+}
+
+nb::list eigenpairs(const Matrix& k, const Matrix* m, const std::string& options,
+                    const nb::ndarray<double, nb::ndim<1>, nb::c_contig, nb::device::cpu>& values,
+                    const Output& vectors) {
+  const auto count = static_cast<int>(values.size());
+  return with_results(count, Watch(nb::none()), [&](cairn_result* results) {
+    return cairn_eigenpairs(k.handle, m != nullptr ? m->handle : nullptr, options.c_str(), count,
+                            values.data(), described(vectors), results);
+  });
 }
 
 std::string view(const Solver& solver) {
@@ -146,6 +165,9 @@ void define(nb::module_& module) {
       .def("set_coordinates", set_hint<cairn_matrix_set_coordinates>)
       .def("set_near_null_space", set_hint<cairn_matrix_set_near_null_space>)
       .def("set_null_space", set_hint<cairn_matrix_set_null_space>);
+
+  module.def("eigenpairs", eigenpairs, nb::arg("k"), nb::arg("m").none(), nb::arg("options"),
+             nb::arg("values").noconvert(), nb::arg("vectors").noconvert());
 
   nb::class_<Solver>(module, "Solver")
       .def("__init__", create_from_matrix<Solver, cairn_solver_create>)

@@ -68,7 +68,7 @@ static void test_reuse(const cairn_context* context, cairn_solver* solver) {
   SUCCEEDS(cairn_matrix_from_coo(context, local_rows, cairn_int32s(chain.rows, chain.entries),
                                  cairn_int64s(chain.columns, chain.entries),
                                  cairn_doubles(chain.values, chain.entries), 0, &coo));
-  for (int reuse = CAIRN_KEEP; reuse <= CAIRN_REBUILD; ++reuse) {
+  for (int reuse = CAIRN_KEEP; reuse <= CAIRN_AUTOMATIC; ++reuse) {
     make_chain(&chain, 0.02 * (reuse + 1));
     SUCCEEDS(cairn_matrix_set_values(coo, cairn_doubles(chain.values, chain.entries)));
     SUCCEEDS(cairn_solver_update(solver, coo, reuse));
@@ -130,6 +130,33 @@ static void test_preconditioner(const cairn_matrix* matrix) {
   SUCCEEDS(cairn_preconditioner_destroy(&inverse));
 }
 
+static void test_eigenpairs(const cairn_context* context) {
+  static double vectors[2][local_rows];
+  const cairn_array room = cairn_doubles(vectors[0], 2L * local_rows);
+  int ranks = 0;
+  MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+  make_chain(&chain, 0);
+  cairn_matrix* k = matrix_of(context, &chain);
+  double values[2];
+  cairn_result results[2];
+  SUCCEEDS(cairn_eigenpairs(k, nullptr, nullptr, 2, values, room, results));
+  for (int j = 0; j < 2; ++j) {
+    const double exact = 2 - 2 * cos((j + 1) * acos(-1) / (ranks * local_rows + 1));
+    EXPECT(results[j].converged && fabs(values[j] / exact - 1) < 1e-7);
+    SUCCEEDS(cairn_matrix_apply(k, vector(vectors[j]), vector(x)));
+    EXPECT(fabs(x[700] / vectors[j][700] / exact - 1) < 1e-3);
+  }
+  EXPECT(cairn_eigenpairs(k, nullptr, "-eps_max_it 1", 2, values, room, results) ==
+         CAIRN_NOT_CONVERGED);
+  EXPECT(!results[1].converged && contains(results[1].advice, "-eps_max_it"));
+  FAILS(cairn_eigenpairs(k, nullptr, "", 3, values, room, nullptr), "must have 4500 entries");
+  FAILS(cairn_eigenpairs(k, nullptr, "", on_last_rank() ? 0 : 2, values, room, nullptr),
+        "positive");
+  FAILS(cairn_eigenpairs(k, k, "", 2, on_last_rank() ? nullptr : values, room, nullptr), "null");
+  FAILS(cairn_eigenpairs(nullptr, k, "", 2, values, room, nullptr), "null");
+  SUCCEEDS(cairn_matrix_destroy(&k));
+}
+
 #if !defined(CAIRN_PRECOMPILE_ONLY_DOUBLE)
 static void solve_with(const cairn_context* context, cairn_array values, cairn_array b,
                        cairn_array solution) {
@@ -186,6 +213,7 @@ void test_solves(const cairn_context* context) {
   SUCCEEDS(cairn_solver_destroy(&solver));
   test_entries_for_other_ranks(context);
   test_hints(context);
+  test_eigenpairs(context);
 #if !defined(CAIRN_PRECOMPILE_ONLY_DOUBLE)
   test_other_scalars(context);
 #endif

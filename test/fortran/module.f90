@@ -29,6 +29,7 @@ program module_tests
   call test_solves()
   call test_coo_and_reuse()
   call test_hints()
+  call test_eigenpairs()
   call test_refusals()
 
   call cairn_finalize(stat)
@@ -131,7 +132,7 @@ contains
     integer :: reuse
 
     call coo%from_coo(context, n, [rows, -1], [int(columns, int64), 1_int64], [values, 9.0_real64])
-    do reuse = CAIRN_KEEP, CAIRN_REBUILD
+    do reuse = CAIRN_KEEP, CAIRN_AUTOMATIC
       call coo%set_values([values*(reuse + 2), 9.0_real64])
       call solver%update(coo, reuse)
       call solver%solve(b, x)
@@ -164,6 +165,25 @@ contains
     call expect(abs(total) < 1e-9_real64 .and. maxval(x) > 0.1, "x is orthogonal to the null space")
     call projecting%destroy()
     call hinted%destroy()
+  end subroutine
+
+  subroutine test_eigenpairs()
+    real(real64), parameter :: pi = acos(-1.0_real64)
+    type(cairn_matrix) :: mass
+    type(cairn_result), allocatable :: results(:)
+    real(real64) :: lowest(2), vectors(n, 2)
+    integer :: i
+
+    call cairn_eigenpairs(a, lowest, vectors, mass, stat=stat)
+    call expect_error("a matrix is null")
+    call mass%from_csr(context, [(i, i=1, n + 1)], [(first + i, i=1, n)], [(0.01_real64, i=1, n)])
+    call cairn_eigenpairs(a, lowest, vectors, mass, "-eps_max_it 3000", results)
+    call expect(size(results) == 2 .and. all(results%converged), "a result for each pair")
+    call expect(is_close(lowest, 201 - 200*cos([1, 2]*pi/(n*ranks + 1))), "the eigenvalues")
+    call a%apply(vectors(:, 2), x)
+    call expect(is_close(x, 0.01_real64*lowest(2)*vectors(:, 2)), "an eigenvector")
+    call expect(maxval(abs(vectors(:, 2))) > 0.1, "its size")
+    call mass%destroy()
   end subroutine
 
   ! Only the last rank is at fault, where the types allow that.

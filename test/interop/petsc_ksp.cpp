@@ -79,6 +79,27 @@ PetscErrorCode test_stopping(KSP ksp, Vec b, Vec x) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode test_columns(KSP ksp, Mat a) {
+  PetscFunctionBeginUser;
+  Mat exact = nullptr;
+  Mat b = nullptr;
+  Mat x = nullptr;
+  PetscInt rows = 0;
+  PetscReal error = 0;
+  PetscCall(MatGetLocalSize(a, &rows, nullptr));
+  PetscCall(
+      MatCreateDense(PETSC_COMM_WORLD, rows, PETSC_DECIDE, PETSC_DETERMINE, 4, nullptr, &exact));
+  PetscCall(MatSetRandom(exact, nullptr));
+  PetscCall(MatMatMult(a, exact, MAT_INITIAL_MATRIX, 1, &b));
+  PetscCall(MatDuplicate(exact, MAT_DO_NOT_COPY_VALUES, &x));
+  PetscCall(KSPMatSolve(ksp, b, x));
+  PetscCall(MatAXPY(x, -1, exact, SAME_NONZERO_PATTERN));
+  PetscCall(MatNorm(x, NORM_INFINITY, &error));
+  EXPECT(error < 1e-6);
+  for (Mat* each : {&exact, &b, &x}) PetscCall(MatDestroy(each));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 // A is twice the matrix that the preconditioner is built from, first with entries and then without.
 PetscErrorCode test_two_operators(KSP ksp, Mat p) {
   PetscFunctionBeginUser;
@@ -150,6 +171,7 @@ int main(int argc, char** argv) {
   PetscCall(solve(ksp, a, &plain));
   if (!is_asked("-once")) {
     PetscCall(test_changes(ksp, a, coordinates, plain));
+    PetscCall(test_columns(ksp, a));
     PetscCall(test_stopping(ksp, b, x));
     PetscCall(test_two_operators(ksp, a));
     PetscCall(test_unsymmetric(ksp, a, b, x));

@@ -33,3 +33,5 @@ foreach(name installed archive git_url mismatch languages python)
     ENVIRONMENT "${environment}"
     LABELS package RUN_SERIAL ON SKIP_RETURN_CODE 77 TIMEOUT 3600)
 endforeach()
+# These keep only one core busy for most of their time.
+set_tests_properties(package_languages package_python PROPERTIES RUN_SERIAL OFF)

@@ -27,7 +27,9 @@ use_installed() {
     return 1
   fi
   cp -r "$2/examples" "$work/examples"
-  configure_consumer "$work/examples" "$work/build-examples" -DCMAKE_PREFIX_PATH="$work/moved"
+  # The build itself has optimised them, which takes far longer than they run.
+  configure_consumer "$work/examples" "$work/build-examples" -DCMAKE_PREFIX_PATH="$work/moved" \
+    -DCMAKE_CXX_FLAGS_RELEASE=-DNDEBUG
   build_and_test "$work/build-examples"
   "$work/moved/bin/cairn-solve" -problem poisson7 -n 4
 }

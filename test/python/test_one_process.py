@@ -75,6 +75,21 @@ def test_columns(A, b, order):
     assert not cairn.solve(A, B, "-ksp_max_it 2")[1].converged
 
 
+def test_more_columns_than_go_in_step(A):
+    B = np.random.default_rng(2).standard_normal((A.shape[0], 11))
+    assert_solves(A, B, cairn.solve(A, B))
+
+
+@pytest.mark.parametrize("has_mass", [False, True])
+def test_eigenpairs(A, b, has_mass):
+    M = sp.diags_array(1 + b**2) if has_mass else None
+    values, vectors, result = cairn.eigenpairs(A, 5, M)
+    assert result.converged and len(result.columns) == 5
+    assert values == pytest.approx(np.sort(la.eigsh(A, 5, M, sigma=0)[0]), rel=1e-7)
+    assert np.allclose(vectors.T @ A @ vectors, np.diag(values))
+    assert "-eps_max_it" in cairn.eigenpairs(A, 5, M, "-eps_max_it 1")[2].advice
+
+
 def test_sequence(A, b):
     solver = cairn.Solver(A)
     assert "gamg" in str(solver)
@@ -83,7 +98,7 @@ def test_sequence(A, b):
     assert solver.solve(b, guess)[1].iterations == 0
     solver.solve(2 * b, guess)
     assert np.array_equal(guess, x) and solver.solve(b)[1] == first
-    for step, reuse in enumerate(["keep", "refresh", "rebuild"]):
+    for step, reuse in enumerate(["keep", "refresh", "rebuild", "automatic"]):
         shifted = A + (step + 1) * 0.01 * sp.eye_array(len(b))
         solver.update(shifted, reuse)
         assert_solves(shifted, b, solver.solve(b))
@@ -130,6 +145,7 @@ def test_pytorch(A, b):
         x, result = cairn.solve(matrix, torch.tensor(b, requires_grad=True))
         assert isinstance(x, torch.Tensor)
         assert_solves(A, b, (x, result))
+    assert cairn.eigenpairs(dense, 2)[1].norm(dim=0).tolist() == pytest.approx([1, 1])
     B = np.column_stack([b, 1j * b])
     assert_solves(A, B.conj(), cairn.solve(A, torch.tensor(B).conj(), dtype=complex))
     assert_solves(A, b, cairn.solve(A, torch.tensor(B.real)[:, 0], x0=torch.tensor(b)))
@@ -161,9 +177,11 @@ def with_index(A, index):
         (ValueError, "shape", lambda A, b: cairn.solve(A, b, x0=b[1:])),
         (ValueError, "shape", lambda A, b: cairn.solve(A, b, null_space=b[None])),
         (ValueError, "each node", lambda A, b: cairn.solve(A, b, coordinates=b)),
-        (ValueError, "as before", lambda A, b: cairn.Solver(A).update(A[1:, 1:])),
+        (ValueError, "keeps its size", lambda A, b: cairn.Solver(A).update(A[1:, 1:])),
         (ValueError, "reuse", lambda A, b: cairn.Solver(A).update(A, "all")),
-        (cairn.Error, "at least one", lambda A, b: cairn.solve(A, np.empty((len(b), 0)))),
+        (ValueError, "at least one", lambda A, b: cairn.solve(A, np.empty((len(b), 0)))),
+        (ValueError, "count", lambda A, b: cairn.eigenpairs(A, 0)),
+        (cairn.Error, "Hermitian", lambda A, b: cairn.eigenpairs(sp.triu(A), 1)),
         (cairn.Error, "outside", lambda A, b: cairn.solve(with_index(A, len(b)), b)),
         (cairn.Error, "outside", lambda A, b: cairn.solve(with_index(A, -1), b)),
         (cairn.Error, "block", lambda A, b: cairn.solve(A, b, block_size=7)),

@@ -26,6 +26,8 @@ def test_solves(A, b, first_share):
     assert result.converged and np.allclose(x, exact[:, 0])
     solver.update(2 * A[own], "refresh")
     assert np.allclose(2 * solver.solve(B[own])[0], exact)
+    values = cairn.eigenpairs(A[own], 2, comm=world)[0]
+    assert values == pytest.approx(np.sort(la.eigsh(A, 2, sigma=0)[0]))
     inverse = cairn.Preconditioner(A[own], "-pc_type jacobi", comm=world)
     assert np.allclose(inverse @ b[own], b[own] / 4)
 

@@ -5,7 +5,8 @@ set -euo pipefail
 recipe=spack/spack_repo/cairn/packages/cairn/package.py
 declare -A in_spack=(
   [Catch2]=catch2 [HYPRE]=hypre [Kokkos]=kokkos [KokkosKernels]=kokkos-kernels [LAPACK]=lapack
-  [MPI]=mpi [PETSC]=petsc [ZLIB]=zlib-api [nlohmann_json]=nlohmann-json)
+  [MPI]=mpi [PETSC]=petsc [ZLIB]=zlib-api [nlohmann_json]=nlohmann-json
+  [Python]=python [nanobind]=py-nanobind)
 
 mapfile -t packages < <(
   grep -rhoE --include=CMakeLists.txt --include='*.cmake' --include='*.cmake.in' \

@@ -65,20 +65,22 @@ class Ksp {
   void set_up() { own_pc(); }
 
   void solve() {
-    Built& built = catch_up();
-    const Layout& layout = built.solver.row_layout();
-    const bool is_watched = ksp_->numbermonitors > 0 || ksp_->res_hist != nullptr;
-    if (is_watched && !std::exchange(built.is_watched, true))
-      built.solver.add_monitor([this](int iteration, double norm) { show(iteration, norm); });
+    const Solver<double>& solver = watched(catch_up());
     const detail::ScopedValue solving(is_solving_, true);
-    LentVec b(layout, ksp_->vec_rhs, LentVec::read);
-    LentVec x(layout, ksp_->vec_sol, LentVec::change);
-    const SolveResult result = built.solver.solve(*b, *x);
+    LentVec b(solver.row_layout(), ksp_->vec_rhs, LentVec::read);
+    LentVec x(solver.row_layout(), ksp_->vec_sol, LentVec::change);
+    record({solver.solve(*b, *x)});
     x.give_back();
-    ksp_->its = result.iterations;
-    ksp_->rnorm = result.residual_norm;
-    ksp_->reason = reason_in_petsc(result.reason);
-    advice_ = result.advice;
+  }
+
+  void solve_columns(Mat loads, Mat solutions) {
+    const Solver<double>& solver = watched(catch_up());
+    const detail::ScopedValue solving(is_solving_, true);
+    // The columns of a dense Mat cannot be lent out together as Vecs.
+    DistMultiVector<double> b = copy_columns(solver.row_layout(), loads);
+    DistMultiVector<double> x = copy_columns(solver.row_layout(), solutions);
+    record(solver.solve(b, x));
+    copy_columns(x, solutions);
   }
 
   void build_solution(Vec place, Vec* solution) const {
@@ -183,7 +185,7 @@ class Ksp {
     const Matrix p = pc.source().matrix(context, pc_->pmat, is_transposed);
     const auto take = [&](const auto& a) {
       if (built && p.row_layout() == built->solver.row_layout()) {
-        built->solver.update(a, p, pc_->reusepreconditioner ? Reuse::keep : Reuse::refresh);
+        built->solver.update(a, p, pc_->reusepreconditioner ? Reuse::keep : Reuse::automatic);
         built->versions = versions();
         ++updates_;
       } else {
@@ -202,6 +204,24 @@ class Ksp {
       take(as_function(p.row_layout(), pc_->mat, is_transposed));
     }
     return *built;
+  }
+
+  const Solver<double>& watched(Built& built) {
+    const bool is_wanted = ksp_->numbermonitors > 0 || ksp_->res_hist != nullptr;
+    if (is_wanted && !std::exchange(built.is_watched, true))
+      built.solver.add_monitor([this](int iteration, double norm) { show(iteration, norm); });
+    return built.solver;
+  }
+
+  /// PETSc has room for one result, so it gets the worst.
+  void record(const std::vector<SolveResult>& results) {
+    const SolveResult& worst = *std::ranges::max_element(results, {}, [](const SolveResult& each) {
+      return std::pair(!each.converged(), each.iterations);
+    });
+    ksp_->its = worst.iterations;
+    ksp_->rnorm = worst.residual_norm;
+    ksp_->reason = reason_in_petsc(worst.reason);
+    advice_ = worst.advice;
   }
 
   void show(int iteration, double norm) const {

@@ -64,6 +64,7 @@ PetscErrorCode create_ksp(KSP ksp) {
     ksp->skippcsetfromoptions = PETSC_TRUE;
     ksp->ops->setup = forward<&Ksp::set_up>;
     ksp->ops->solve = forward<&Ksp::solve>;
+    ksp->ops->matsolve = forward<&Ksp::solve_columns>;
     ksp->ops->buildsolution = forward<&Ksp::build_solution>;
     ksp->ops->reset = forward<&Ksp::reset>;
     ksp->ops->view = forward<&Ksp::view>;

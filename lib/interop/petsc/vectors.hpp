@@ -67,4 +67,29 @@ inline void copy(const Vector& from, Vec to) {
   lent.give_back();
 }
 
+/// Collective.
+inline DistMultiVector<double> copy_columns(const Layout& layout, Mat dense) {
+  PetscInt count = 0;
+  check(MatGetSize(dense, nullptr, &count));
+  const DistMultiVector<double> columns(layout, static_cast<int>(count));
+  for (int j = 0; j < columns.columns(); ++j) {
+    Vec from = nullptr;
+    Vector to = columns.column(j);
+    check(MatDenseGetColumnVecRead(dense, j, &from));
+    const auto restore = on_exit([&] { return MatDenseRestoreColumnVecRead(dense, j, &from); });
+    copy(from, to);
+  }
+  return columns;
+}
+
+/// Collective.
+inline void copy_columns(const DistMultiVector<double>& columns, Mat dense) {
+  for (int j = 0; j < columns.columns(); ++j) {
+    Vec to = nullptr;
+    check(MatDenseGetColumnVecWrite(dense, j, &to));
+    const auto restore = on_exit([&] { return MatDenseRestoreColumnVecWrite(dense, j, &to); });
+    copy(columns.column(j), to);
+  }
+}
+
 }  // namespace cairn::petsc

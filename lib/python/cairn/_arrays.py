@@ -80,6 +80,14 @@ def shaped_like(entries: Array, model: Array) -> Array:
     return entries if model.ndim == 1 else entries.reshape(model.shape[1], model.shape[0]).T
 
 
+def zeros_beside(model: Array, size: int, scalar: str) -> Array:
+    """Of the model's library, and on its device."""
+    library = library_of(model)
+    if library.__name__ == "torch":
+        return model.new_zeros(size, dtype=getattr(library, scalar))
+    return library.zeros_like(model, dtype=scalar, shape=size)
+
+
 def as_csr(matrix: Matrix, name: str) -> Csr:
     library = _library_name(matrix)
     is_known = scipy.sparse.issparse(matrix) or isinstance(matrix, np.ndarray)

@@ -1,37 +1,19 @@
 """Solves linear systems."""
 
-import dataclasses
 from collections.abc import Callable
+from itertools import starmap
 from typing import Literal, Unpack, get_args
 
 from . import _core
 from ._arrays import Array, Matrix, as_array, as_csr, library_of, shaped_like
+from ._result import Result, joined
 from ._system import Hints, take_system
 
 Monitor = Callable[[int, float], object]
-Reuse = Literal["keep", "refresh", "rebuild"]  # in the order of cairn.h
+Reuse = Literal["keep", "refresh", "rebuild", "automatic"]  # in the order of cairn.h
 
-
-@dataclasses.dataclass(frozen=True)
-class Result:
-    """How a solve ended. For several right-hand sides, it tells of the worst."""
-
-    converged: bool
-    iterations: int
-    residual_norm: float
-    """The norm of b - A x, for the x that was returned."""
-    relative_residual: float
-    reason: str
-    advice: str
-    """If it did not converge: what was seen and what to try."""
-    columns: tuple["Result", ...] = dataclasses.field(default=(), repr=False)
-    """One for each column, if b has two dimensions."""
-
-
-def _joined(columns: list[Result]) -> Result:
-    worst = max(columns, key=lambda each: (not each.converged, each.relative_residual))
-    most = max(each.iterations for each in columns)
-    return dataclasses.replace(worst, iterations=most, columns=tuple(columns))
+# The library solves this many at a time. Between them, Python can heed Ctrl-C.
+_COLUMNS_IN_STEP = 8
 
 
 class Solver:
@@ -66,10 +48,16 @@ class Solver:
                 if library_of(x0) is not library_of(b) or x0.shape != b.shape:
                     raise ValueError("x0 must be an array like b, of the same shape")
                 x[:] = self._system.columns(x0, "x0")[1]
-        results = [Result(*each) for each in self._solver.solve(count, loads, x, monitor)]
-        return shaped_like(x, b), results[0] if b.ndim == 1 else _joined(results)
+        if len(set(self._system.ranks.gather(count))) > 1 or count == 0:
+            raise ValueError("b must have at least one column, and as many on each rank")
+        results: list[Result] = []
+        for first in range(0, count, _COLUMNS_IN_STEP):
+            width = min(_COLUMNS_IN_STEP, count - first)
+            part = slice(first * self._system.rows, (first + width) * self._system.rows)
+            results += starmap(Result, self._solver.solve(width, loads[part], x[part], monitor))
+        return shaped_like(x, b), results[0] if b.ndim == 1 else joined(results)
 
-    def update(self, A: Matrix, reuse: Reuse = "rebuild") -> None:
+    def update(self, A: Matrix, reuse: Reuse = "automatic") -> None:
         """Takes a new matrix of the same size, with the old hints.
 
         `reuse` says what becomes of the preconditioner.

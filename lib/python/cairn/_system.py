@@ -7,7 +7,17 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from . import _core
-from ._arrays import Array, Csr, Matrix, as_array, as_csr, flat, flat_columns, scalar_for
+from ._arrays import (
+    Array,
+    Csr,
+    Matrix,
+    as_array,
+    as_csr,
+    flat,
+    flat_columns,
+    scalar_for,
+    zeros_beside,
+)
 from ._ranks import Ranks, require_reachable
 
 if TYPE_CHECKING:
@@ -37,9 +47,11 @@ class System:
     def __init__(self, ranks: Ranks, csr: Csr, hints: Hints) -> None:
         self.ranks = ranks
         self.rows = csr.shape[0]
+        self.size: int = sum(ranks.gather(self.rows))
         with ranks.together():
             dtype = hints.get("dtype")
             self.scalar = scalar_for(csr.values if dtype is None else np.empty(0, dtype), "A")
+            self._nothing = zeros_beside(csr.values, 0, self.scalar)
         self._hints = hints
         self._context = ranks.make_context(csr.values)
 
@@ -49,23 +61,25 @@ class System:
         require_reachable(entries)
         return count, entries
 
-    def make_matrix(self, csr: Csr) -> _core.Matrix:
-        size = sum(self.ranks.gather(self.rows))
+    def zeros(self, count: int) -> Array:
+        """Flat columns, where the first matrix lay. Does not communicate."""
+        return zeros_beside(self._nothing, count * self.rows, self.scalar)
+
+    def make_matrix(self, csr: Csr, name: str = "A", has_hints: bool = True) -> _core.Matrix:
         with self.ranks.together():
-            if csr.shape[0] != self.rows:
-                raise ValueError(f"A must have {self.rows} rows as before, not {csr.shape[0]}")
-            if csr.shape[1] != size:
+            if csr.shape != (self.rows, self.size):
                 raise ValueError(
-                    f"A must be square, but has {size} rows and {csr.shape[1]} columns"
+                    f"{name} must have the shape {self.rows, self.size}, not {csr.shape}: "
+                    "the system is square, and keeps its size"
                 )
-            values = flat(csr.values, self.scalar, "A")
+            values = flat(csr.values, self.scalar, name)
             require_reachable(values)
-            hints = self._flat_hints()
+            hints = self._flat_hints() if has_hints else {}
         if any(names != list(hints) for names in self.ranks.gather(list(hints))):
             raise ValueError("all ranks must give the same kinds of hints")
         matrix = _core.Matrix(self._context, csr.offsets, csr.columns, values)
-        for name, arguments in hints.items():
-            getattr(matrix, f"set_{name}")(*arguments)
+        for hint, arguments in hints.items():
+            getattr(matrix, f"set_{hint}")(*arguments)
         return matrix
 
     def _flat_hints(self) -> dict[str, tuple[object, ...]]:
@@ -88,7 +102,7 @@ class System:
 
 
 def take_system(matrix: Matrix, options: str, hints: Hints) -> tuple[System, _core.Matrix]:
-    """Checks the arguments that Solver and Preconditioner share."""
+    """Checks the arguments that every entry point takes."""
     ranks = Ranks(hints.get("comm"))
     with ranks.together():
         if unknown := hints.keys() - Hints.__annotations__.keys():

@@ -4,17 +4,20 @@ from typing import List
 
 from spack_repo.builtin.build_systems.cmake import CMakePackage
 from spack_repo.builtin.build_systems.cuda import CudaPackage
+from spack_repo.builtin.build_systems.python import PythonPipBuilder
 from spack_repo.builtin.build_systems.rocm import ROCmPackage
 
 from spack.package import (
     cache_extra_test_sources,
     conflicts,
     depends_on,
+    extends,
     get_cmake_prefix_path,
     join_path,
     run_after,
     variant,
     version,
+    when,
     which,
     working_dir,
 )
@@ -34,13 +37,17 @@ class Cairn(CMakePackage, CudaPackage, ROCmPackage):
     variant("openmp", default=False, description="Use Kokkos's OpenMP back end on the host")
     variant("hypre", default=False, description="Offer -pc_type hypre")
     variant("petsc", default=False, description="Build the plug-in for PETSc")
+    variant("fortran", default=False, description="Build the Fortran module")
+    variant("python", default=False, description="Build the Python package")
     variant("shared", default=True, description="Build a shared library")
 
     conflicts("+cuda", when="+rocm")
     conflicts("%gcc@:15", when="~cuda ~rocm", msg="Cairn needs GCC 16")
     conflicts("cuda_arch=none", when="+cuda", msg="Kokkos needs a CUDA architecture")
 
+    depends_on("c", type="build")
     depends_on("cxx", type="build")
+    depends_on("fortran", type="build", when="+fortran")
     depends_on("cmake@4.4:", type=("build", "test"))
     depends_on("catch2@2.13:", type="test")
     depends_on("mpi")
@@ -52,6 +59,16 @@ class Cairn(CMakePackage, CudaPackage, ROCmPackage):
     depends_on("petsc@3.19: +double ~complex +shared", when="+petsc")
     depends_on("kokkos@4.7 +pic +serial")
     depends_on("kokkos-kernels@4.7")
+
+    with when("+python"):
+        extends("python")
+        depends_on("python@3.11:", type=("build", "link", "run"))
+        depends_on("py-pip", type="build")
+        depends_on("py-scikit-build-core@1.2:", type="build")
+        depends_on("py-nanobind@3.1:", type="build")
+        depends_on("py-numpy@2:", type="run")
+        depends_on("py-scipy@1.15:", type="run")
+        depends_on("py-mpi4py@4:", type="run")
 
     # Cairn runs on Kokkos's default execution space, so each back end is both demanded and refused.
     for backend in ("cuda", "openmp", "rocm"):
@@ -89,12 +106,25 @@ class Cairn(CMakePackage, CudaPackage, ROCmPackage):
         return [
             *self.toolchain_args(),
             self.define_from_variant("BUILD_SHARED_LIBS", "shared"),
+            self.define_from_variant("CAIRN_BUILD_FORTRAN", "fortran"),
             self.define_from_variant("CAIRN_USE_HYPRE", "hypre"),
             self.define_from_variant("CAIRN_USE_PETSC", "petsc"),
             self.define("CAIRN_BUILD_TESTS", self.run_tests),
             self.define("CAIRN_BUILD_EXAMPLES", True),
             self.define("CAIRN_BUILD_BENCHMARKS", False),
         ]
+
+    @run_after("install", when="+python")
+    def install_python_package(self) -> None:
+        settings = [self.define("cairn_ROOT", self.prefix), *self.toolchain_args()]
+        self.spec["python"].command(
+            "-m",
+            "pip",
+            *PythonPipBuilder.std_args(self),
+            f"--prefix={self.prefix}",
+            "--config-settings=cmake.args=" + ";".join(settings),
+            join_path(self.stage.source_path, "lib", "python"),
+        )
 
     @run_after("install")
     def keep_examples(self) -> None:
