@@ -36,7 +36,7 @@ enum { CAIRN_INT32 = 1, CAIRN_INT64, CAIRN_FLOAT, CAIRN_DOUBLE, CAIRN_COMPLEX };
 enum { CAIRN_HOST, CAIRN_DEVICE };
 
 /** The caller's contiguous array, borrowed for one call. Only outputs are written to. */
-typedef struct {
+typedef struct cairn_array {
   const void* data;
   int64_t size;
   int type;
@@ -103,7 +103,7 @@ cairn_status cairn_matrix_set_null_space(cairn_matrix* matrix, int count, cairn_
 /* Solvers */
 
 /** The strings last until the solver's next solve, or its end. */
-typedef struct {
+typedef struct cairn_result {
   int converged;
   int iterations;
   double residual_norm;
