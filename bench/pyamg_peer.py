@@ -4,7 +4,8 @@
     pyamg_peer.py FOLDER [NAME ...] [--limit SECONDS]
 
 FOLDER holds NAME.A and NAME.b in PETSc's binary format, and for elasticity NAME.xyz. Times are
-processor seconds for setup and solve. A solve counts if its true residual meets the tolerance.
+processor seconds for setup and solve, the better of two runs. A solve counts if its true residual
+meets the tolerance.
 """
 
 import argparse
@@ -106,16 +107,22 @@ def compare(folder: Path, name: str, limit: float) -> float | None:
         taken = time.process_time() - start
         return taken if np.linalg.norm(b - A @ x) <= 1.1 * rtol * np.linalg.norm(b) else math.inf
 
+    method = "cg" if is_hermitian else "bicgstab"
+    setups = dict(settings(A, points, is_hermitian))
     best, setting = math.inf, ""
-    for label, set_up in settings(A, points, is_hermitian):
+
+    def time_pyamg(label: str) -> tuple[float, str]:
         end = time.process_time() + min(best, limit)
-        method = "cg" if is_hermitian else "bicgstab"
-        taken = seconds(partial(run_pyamg, set_up, b, method, rtol, end))
-        best, setting = min((best, setting), (taken, label))
+        return seconds(partial(run_pyamg, setups[label], b, method, rtol, end)), label
+
+    for label in setups:
+        best, setting = min((best, setting), time_pyamg(label))
     if best == math.inf:
         print(f"| {name} | | not solved | | |", flush=True)
         return None
-    own = seconds(lambda: cairn.solve(A, b, f"-ksp_rtol {rtol}", coordinates=points)[0])
+    best, setting = min((best, setting), time_pyamg(setting))
+    solve = partial(cairn.solve, A, b, f"-ksp_rtol {rtol}", coordinates=points)
+    own = min(seconds(lambda: solve()[0]) for _ in range(2))
     print(f"| {name} | {own:.2f} | {best:.2f} | {setting} | {best / own:.1f} |", flush=True)
     return best / own
 

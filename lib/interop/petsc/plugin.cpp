@@ -24,7 +24,7 @@ void ensure_kokkos() {
   detail::start_kokkos(gpu_of_petsc());
   check(PetscRegisterFinalize([] {
     Kokkos::finalize();
-    return PetscErrorCode{PETSC_SUCCESS};
+    return PETSC_SUCCESS;
   }));
 }
 
@@ -72,7 +72,7 @@ PetscErrorCode create_ksp(KSP ksp) {
     ksp->ops->destroy = [](KSP self) {
       self->skippcsetfromoptions = PETSC_FALSE;
       delete static_cast<Ksp*>(std::exchange(self->data, nullptr));
-      return PetscErrorCode{PETSC_SUCCESS};
+      return PETSC_SUCCESS;
     };
     for (const PCSide side : {PC_LEFT, PC_RIGHT}) {
       check(KSPSetSupportedNorm(ksp, KSP_NORM_UNPRECONDITIONED, side, side == PC_RIGHT ? 3 : 2));

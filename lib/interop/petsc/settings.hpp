@@ -19,8 +19,8 @@ class Settings {
       const char* value = nullptr;
       PetscBool is_set = PETSC_FALSE;
       // By PETSc's rules, so that -mg_levels_cairn_NAME reaches mg_levels_1_ too.
-      check(PetscOptionsFindPair(owner->options, owner->prefix, ("-" + stem + name).c_str(), &value,
-                                 &is_set));
+      check(PetscOptionsFindPair(owner->options, owner->prefix,
+                                 detail::text('-', stem, name).c_str(), &value, &is_set));
       if (is_set == PETSC_FALSE) continue;
       words.push_back("-" + name);
       if (value != nullptr) words.emplace_back(value);
