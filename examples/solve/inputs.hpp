@@ -86,6 +86,9 @@ Inputs<Scalar> load_inputs(const cairn::Context& context, const Request& request
     cairn::io::read_coordinates(matrix, request.coordinates_file, request.reading);
   if (!request.near_null_space_file.empty())
     matrix.set_near_null_space(read_vectors(request.near_null_space_file));
+  if (!request.gradient_file.empty())
+    cairn::io::read_discrete_gradient(matrix, request.gradient_file, request.vertices_file,
+                                      request.reading);
   if (!request.mass_file.empty())
     inputs.mass =
         cairn::io::read_matrix<Scalar>(matrix.row_layout(), request.mass_file, request.reading);

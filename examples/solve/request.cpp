@@ -29,6 +29,10 @@ void declare_request(cairn::OptionTable& table, Request& request, std::optional<
             "A file with a nodes x dimensions array, or a vector interleaved by node.");
   table.add("-near_null_space", request.near_null_space_file,
             "A file with one column, or one PETSc vector, for each mode.");
+  table.add("-discrete_gradient", request.gradient_file,
+            "For edge elements: the matrix with -1 and 1 at each edge's vertices.");
+  table.add("-vertex_coordinates", request.vertices_file,
+            "The positions of its columns, in the forms of -coordinates.");
   table.add("-o", request.solution_file,
             "Writes x or the eigenvectors: Matrix Market if the name ends in .mtx, else PETSc "
             "binary. With .gz behind, "
@@ -47,6 +51,8 @@ void check(const Request& request) {
   }
   if (request.is_eigenproblem && !request.rhs_file.empty())
     throw cairn::Error("-rhs does not go with -eps_nev or -mass");
+  if (request.gradient_file.empty() != request.vertices_file.empty())
+    throw cairn::Error("-discrete_gradient and -vertex_coordinates go together");
   if (request.repeat < 1) throw cairn::Error("-repeat must be at least 1");
   request.options.validate();
 }
@@ -66,8 +72,9 @@ bool are_one_file(const std::string& first, const std::string& second) {
 
 void protect_inputs(const Request& request, std::vector<std::string> inputs) {
   const std::filesystem::path matrix = request.matrix_file;
-  inputs.insert(inputs.end(), {matrix, request.rhs_file, request.mass_file,
-                               request.coordinates_file, request.near_null_space_file});
+  inputs.insert(inputs.end(),
+                {matrix, request.rhs_file, request.mass_file, request.gradient_file,
+                 request.vertices_file, request.coordinates_file, request.near_null_space_file});
   if (!matrix.empty()) inputs.push_back(matrix.string() + ".info");
   if (matrix.extension() == ".gz")
     inputs.push_back(std::filesystem::path(matrix).replace_extension(".info"));

@@ -13,6 +13,8 @@ struct Request {
   bool is_eigenproblem = false;
   std::string coordinates_file;
   std::string near_null_space_file;
+  std::string gradient_file;
+  std::string vertices_file;
   cairn::io::ReadOptions reading;
   std::string problem;
   std::optional<int> n;

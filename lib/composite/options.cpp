@@ -14,8 +14,11 @@ void Options::FieldSplit::declare(OptionTable& table) {
       });
   table.add_choice("-pc_fieldsplit_schur_fact_type", factor, schur_factor_names,
                    "The part of the block factorisation that is applied.");
-  table.add_choice("-pc_fieldsplit_schur_precondition", complement, std::array{"selfp", "a11"},
-                   "What stands for the Schur complement: A11 - A10 diag(A00)^-1 A01, or A11.");
+  table.add_choice(
+      "-pc_fieldsplit_schur_precondition", complement,
+      std::array{"selfp", "a11", "lsc", "automatic"},
+      "What stands for the Schur complement: A11 - A10 diag(A00)^-1 A01, A11, or the least-squares "
+      "commutator. Automatic is the last for flow with inertia, and else the first.");
   table.add("-fieldsplit_0_mat_block_size", velocity_block_size,
             "The velocities at a node, unless the matrix's own block size tells.", {1});
   for (const char* name : {"-fieldsplit_0_ksp_type", "-fieldsplit_1_ksp_type"})

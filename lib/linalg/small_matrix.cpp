@@ -73,6 +73,11 @@ void SmallMatrix<Number>::set_block(int first_row, int first_column, const Small
 }
 
 template <class Number>
+bool SmallMatrix<Number>::is_finite() const {
+  return std::ranges::all_of(values, [](Number value) { return detail::is_finite(value); });
+}
+
+template <class Number>
 std::vector<double> SmallMatrix<Number>::diagonalize() {
   std::vector<double> eigenvalues(rows);
   if (rows == 0) return eigenvalues;

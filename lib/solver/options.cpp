@@ -30,7 +30,8 @@ void declare_preconditioner(OptionTable& table, Options& options) {
   for (const auto& method : options.registered) types.push_back(method.name);
   table.group("Preconditioner");
   table.add_word("-pc_type", options.pc.type, types,
-                 "Automatic is GAMG, and moves on to a stronger method if that stalls.");
+                 "Automatic is GAMG or what suits the family of A, and moves on to a stronger "
+                 "method if that stalls.");
   options.pc.declare(table);
   for (const auto& method : options.registered) {
     table.group(method.name, {method.name});
@@ -45,7 +46,8 @@ void declare_preconditioner(OptionTable& table, Options& options) {
   nest(table, "fieldsplit_0_", options, options.fieldsplit.velocity,
        "Any option of the velocity block's preconditioner, which is gamg.");
   nest(table, "fieldsplit_1_", options, options.fieldsplit.pressure,
-       "Any option of the Schur complement's preconditioner, which is jacobi.");
+       "Any option of the Schur complement's preconditioner, which is jacobi for viscous flow and "
+       "else gamg.");
   options.schwarz.declare(table);
   options.hypre.declare(table);
 }
@@ -74,7 +76,9 @@ void declare_device(OptionTable& table, Options& options) {
 }
 
 std::string method_of(const Options::Preconditioner& pc) {
-  return pc.type == Pc::automatic ? Pc::gamg : pc.type;
+  const bool has_gamg =
+      pc.type == Pc::automatic || pc.type == Pc::ams || pc.type == Pc::shifted_laplacian;
+  return has_gamg ? Pc::gamg : pc.type;
 }
 
 // Calls visit(prefix, options, table) for the solver, and for each preconditioner in use inside it.
@@ -95,9 +99,14 @@ void for_each_nested(Options options, const Visit& visit, const std::string& pre
   if (method_of(options.pc) == Pc::gamg &&
       (smoother.type != Pc::jacobi || !smoother.settings.empty())) {
     descend("mg_levels_", smoother,
-            {Pc::automatic, Pc::gamg, Pc::lu, Pc::none, Pc::hypre, Pc::fieldsplit, Pc::schwarz});
+            {Pc::automatic, Pc::gamg, Pc::lu, Pc::none, Pc::hypre, Pc::fieldsplit, Pc::schwarz,
+             Pc::ams, Pc::shifted_laplacian});
   }
-  if (options.pc.type != Pc::fieldsplit) return;
+  // The automatic choice may be a split too.
+  const bool has_split_options = std::ranges::any_of(
+      options.pc.settings, [](const auto& each) { return each.name.starts_with("-fieldsplit_"); });
+  if (options.pc.type != Pc::fieldsplit && !(options.pc.type == Pc::automatic && has_split_options))
+    return;
   descend("fieldsplit_0_", options.fieldsplit.velocity, {Pc::fieldsplit});
   descend("fieldsplit_1_", options.fieldsplit.pressure, {Pc::fieldsplit});
 }
@@ -163,7 +172,7 @@ void Options::validate() const {
   });
 }
 
-std::vector<std::string> Options::remarks(bool is_eigenproblem) const {
+std::vector<std::string> Options::remarks(bool is_eigenproblem, const std::string& chosen) const {
   Names remarks = notes;
   if (pc.settings.empty()) return remarks;
   const char* method = ksp.type == KrylovType::automatic
@@ -171,7 +180,7 @@ std::vector<std::string> Options::remarks(bool is_eigenproblem) const {
                            : krylov_names[static_cast<std::size_t>(ksp.type)];
   for_each_nested(
       *this, [&](const std::string& prefix, const Options& own, const OptionTable& table) {
-        Names methods{method, method_of(own.pc)};
+        Names methods{method, method_of(own.pc), prefix.empty() ? chosen : ""};
         // A field takes over the options of the multilevel methods.
         for (const auto& field : {own.fieldsplit.velocity, own.fieldsplit.pressure}) {
           const std::string type = method_of(field);

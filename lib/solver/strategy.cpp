@@ -21,8 +21,8 @@ Strategy::Strategy(const Options& options, bool is_hermitian, const MatrixFacts&
                    Source source) {
   using When = Configuration::When;
   const bool chooses_method = options.ksp.type == KrylovType::automatic;
-  const bool chooses_preconditioner =
-      source == Source::matrix && options.pc.type == PreconditionerType::automatic;
+  const bool is_built = source == Source::matrix || source == Source::matrix_with_gradient;
+  const bool chooses_preconditioner = is_built && options.pc.type == PreconditionerType::automatic;
   const auto with_gmres = [&](Options changed, int restart) {
     if (chooses_method) changed.ksp.type = KrylovType::fgmres;
     if (chooses_method) changed.ksp.gmres_restart = restart;
@@ -37,26 +37,56 @@ Strategy::Strategy(const Options& options, bool is_hermitian, const MatrixFacts&
   }
   if (chooses_preconditioner) first.pc.type = PreconditionerType::gamg;
   if (chooses_method) first.ksp.type = is_hermitian ? KrylovType::cg : KrylovType::bcgs;
-  const std::string type = source == Source::matrix ? first.pc.type : "";
+  const std::string type = is_built ? first.pc.type : "";
   Options direct = with_gmres(first, direct_patience);
   direct.pc.type = PreconditionerType::lu;
 
   // An unknown operator may vary. A saddle point is indefinite, and most block factorisations are
   // not symmetric.
-  if (source == Source::other_operator || type == PreconditionerType::fieldsplit) {
+  if (source == Source::other_operator || type == PreconditionerType::fieldsplit ||
+      type == PreconditionerType::shifted_laplacian) {
     steps_ = {{with_gmres(first, options.ksp.gmres_restart)}};
   } else if (type == PreconditionerType::lu) {
     steps_ = {{direct, direct_patience}};
   } else if (chooses_preconditioner) {
     const bool is_one_way = facts.is_one_way;
     const Options cautious = with_cautious_gamg(first, is_hermitian);
-    Options incomplete = first;
-    incomplete.pc.type = PreconditionerType::ilu;
-    steps_ = {{is_one_way ? incomplete : first, is_hermitian ? long_patience : short_patience},
-              {direct, direct_patience, When::if_cheap}};
+    const auto under = [&](const char* name) {
+      Options changed = first;
+      changed.pc.type = name;
+      return changed;
+    };
+    const Options incomplete = under(PreconditionerType::ilu);
+    const Configuration usual{first, is_hermitian ? long_patience : short_patience};
+    const Configuration split{
+        with_gmres(under(PreconditionerType::fieldsplit), options.ksp.gmres_restart),
+        2 * short_patience};
+    const Configuration shifted{
+        with_gmres(under(PreconditionerType::shifted_laplacian), options.ksp.gmres_restart),
+        long_patience};
+    const bool has_gradient = source == Source::matrix_with_gradient;
+    const bool is_special =
+        has_gradient || facts.is_saddle_point || facts.has_damped_waves || is_one_way;
+
     // LU cannot come first, since it may refuse.
-    if (facts.lacks_diagonal) steps_ = {{first, direct_patience}, {direct, direct_patience}};
-    if (is_one_way) steps_.push_back({first, short_patience});
+    steps_.push_back(facts.lacks_diagonal ? Configuration{first, direct_patience}
+                     : has_gradient ? Configuration{under(PreconditionerType::ams), long_patience}
+                     : facts.is_saddle_point  ? split
+                     : facts.has_damped_waves ? shifted
+                     : is_one_way             ? Configuration{incomplete, usual.patience}
+                                              : usual);
+    steps_.push_back(
+        {direct, direct_patience, facts.lacks_diagonal ? When::always : When::if_cheap});
+    if (has_gradient && chooses_method)
+      steps_.push_back({with_gmres(under(PreconditionerType::ams), options.ksp.gmres_restart),
+                        long_patience, When::after_breakdown});
+    if (facts.is_saddle_point && !facts.lacks_diagonal) {
+      steps_.push_back({with_gmres(split.options, 4 * options.ksp.gmres_restart), long_patience});
+      steps_.back().options.gamg.precision = CyclePrecision::full;
+    }
+    if (is_special) steps_.push_back(usual);
+    if (facts.has_mixed_signs && !facts.is_saddle_point) steps_.push_back(split);
+    if (facts.has_negative_mass && !facts.has_damped_waves) steps_.push_back(shifted);
     if (is_hermitian) steps_.push_back({cautious, long_patience});
     if (chooses_method || !is_hermitian) {
       steps_.push_back({with_gmres(cautious, options.ksp.gmres_restart), 2 * short_patience,
@@ -113,13 +143,6 @@ std::string advise(const SolveResult& result, const Configuration& tried, const 
            "exists; look for a part of the model that nothing holds in place, or for sources that "
            "do not balance";
   }
-  if (result.reason == Reason::diverged_stagnation &&
-      tried.options.ksp.norm_type == NormType::both &&
-      tried.options.pc.type == PreconditionerType::fieldsplit) {
-    return reached +
-           "; divided by a tiny pressure diagonal, the residual may be beyond reach; try "
-           "-ksp_norm_type unpreconditioned";
-  }
   if (result.reason == Reason::diverged_stagnation && !has_stalled) {
     return reached +
            ", and rounding keeps it there; raise -ksp_rtol or scale the system better, and if A is "
@@ -139,11 +162,16 @@ std::string advise(const SolveResult& result, const Configuration& tried, const 
            "; the method's steps do not suit the eigenvalues; set "
            "-ksp_chebyshev_eigenvalues or -ksp_richardson_scale, or leave out -ksp_type";
   }
+  if (tried.options.pc.type == PreconditionerType::ams && result.iterations >= short_patience)
+    return reached +
+           "; check that the discrete gradient's rows have the order and the orientation of A's "
+           "edges";
   if (facts.zero_diagonals > 0 && tried.options.pc.type != PreconditionerType::fieldsplit) {
     return text(
         reached, "; ", facts.zero_diagonals,
-        " rows have no diagonal entry, as in a saddle point problem; try -pc_type fieldsplit, "
-        "a preconditioner that splits the fields");
+        " rows have no diagonal entry, as in a saddle point problem; -pc_type fieldsplit suits "
+        "that, "
+        "and does best when it is given the pressure rows and the velocities' near-null space");
   }
   if (result.reason == Reason::diverged_indefinite_mat ||
       result.reason == Reason::diverged_indefinite_pc) {

@@ -44,8 +44,11 @@ struct PreconditionerType {
   static constexpr const char* hypre = "hypre";
   static constexpr const char* fieldsplit = "fieldsplit";
   static constexpr const char* schwarz = "schwarz";
-  static constexpr std::array all{automatic, gamg, jacobi,  lu,    none,       pbjacobi,
-                                  sor,       ilu,  bjacobi, hypre, fieldsplit, schwarz};
+  static constexpr const char* ams = "ams";
+  static constexpr const char* shifted_laplacian = "shifted_laplacian";
+  static constexpr std::array all{
+      automatic, gamg,    jacobi, lu,         none,    pbjacobi, sor,
+      ilu,       bjacobi, hypre,  fieldsplit, schwarz, ams,      shifted_laplacian};
 };
 
 enum class SorSweep { symmetric, forward, backward };
@@ -54,7 +57,7 @@ enum class SorOrdering { automatic, natural, multicolor };
 
 enum class SchurFactor { diag, lower, upper, full };
 inline constexpr std::array schur_factor_names{"diag", "lower", "upper", "full"};
-enum class SchurComplement { selfp, a11 };
+enum class SchurComplement { selfp, a11, lsc, automatic };
 
 /// The norm that the stopping test looks at. `both` is the true residual, as it is and divided by
 /// A's diagonal; the others are PETSc's.
@@ -171,9 +174,9 @@ struct Options {
 
   struct FieldSplit {
     SchurFactor factor = SchurFactor::upper;
-    SchurComplement complement = SchurComplement::selfp;
+    SchurComplement complement = SchurComplement::automatic;
     Preconditioner velocity{PreconditionerType::gamg};
-    Preconditioner pressure{PreconditionerType::jacobi};
+    Preconditioner pressure{PreconditionerType::automatic};
     int velocity_block_size = 1;
     /// This rank's pressures, by global row. If no rank lists any, they are found by their
     /// diagonal.
@@ -215,7 +218,9 @@ struct Options {
   /// Throws Error if a value is out of range.
   void validate() const;
   /// `notes`, and a line for each option given as text that has no effect on the chosen methods.
-  std::vector<std::string> remarks(bool is_eigenproblem = false) const;
+  /// `chosen` is what an automatic preconditioner has become.
+  std::vector<std::string> remarks(bool is_eigenproblem = false,
+                                   const std::string& chosen = "") const;
 
   /// The options of a smoother or of a field's preconditioner: `inner`, which is the member for it,
   /// and for the rest those of this object, unless they were given with its prefix.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cairn/gamg/detail/regrouping.hpp>
+#include <cairn/gamg/detail/slow_modes.hpp>
 #include <cairn/gamg/detail/smoothed_aggregation.hpp>
 #include <cairn/multigrid/detail/multigrid.hpp>
 
@@ -22,6 +23,36 @@ class Gamg : public detail::Multigrid<Scalar, Device> {
   std::string description() const override {
     return "gamg (" + detail::Multigrid<Scalar, Device>::description() + ")";
   }
+
+  // The rest is for Cairn's own use.
+
+  bool can_adapt() const override {
+    const auto& levels = this->reports();
+    if (!this->may_lack_modes() || levels.size() < 3) return false;
+    const int size = levels[levels[0].block_size > 1 ? 0 : 1].block_size;
+    return size == 2 || size == 3;
+  }
+
+  bool adapt(const DistCsrMatrix<Scalar, Device>& matrix) override {
+    if (!can_adapt()) return false;
+    std::vector<DistVector<Scalar, Device>> modes;
+    const auto shortage = this->context().comm().shortage_in(
+        [&] { modes = detail::SlowModes<Scalar, Device>(matrix, this->panel_map()).run(); });
+    if (shortage) modes.clear();
+    return this->take_modes(matrix, modes);
+  }
 };
+
+namespace detail {
+
+/// Collective. For a GAMG inside another preconditioner.
+template <class Scalar, class Device>
+void refresh_or_build(std::optional<Gamg<Scalar, Device>>& cycle,
+                      const DistCsrMatrix<Scalar, Device>& matrix, const Options& options) {
+  const auto examined = matrix.with_facts(matrix.facts());
+  if (!cycle || !cycle->refresh(examined)) cycle.emplace(examined, options);
+}
+
+}  // namespace detail
 
 }  // namespace cairn

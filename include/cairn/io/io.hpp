@@ -167,6 +167,19 @@ void read_coordinates(DistCsrMatrix<Scalar, Device>& matrix, const std::string& 
   });
 }
 
+/// Sets the matrix's discrete gradient, and the coordinates of that one's columns.
+template <class Scalar, class Device>
+void read_discrete_gradient(DistCsrMatrix<Scalar, Device>& matrix, const std::string& gradient_path,
+                            const std::string& coordinates_path, const ReadOptions& options = {}) {
+  const auto gradient = read_matrix<Scalar, Device>(matrix.row_layout(), gradient_path, options);
+  matrix.context().comm().collectively([&] {
+    const auto vertices = detail::io::read_coordinates(
+        gradient.column_layout(),
+        detail::io::request_for<Kokkos::complex<double>>(coordinates_path, options));
+    matrix.set_discrete_gradient(gradient, vertices.dimensions, vertices.interleaved);
+  });
+}
+
 /// Throws if `path` could not be written now. Changes no file.
 void require_writable(const Context& context, const std::string& path);
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cairn/linalg/detail/distributed_spmv.hpp>
+#include <cairn/linalg/detail/edge_tangents.hpp>
 #include <cairn/linalg/detail/given_array.hpp>
 #include <cairn/linalg/detail/global_rows.hpp>
 #include <cairn/linalg/detail/kernels_matrix.hpp>
@@ -100,6 +101,15 @@ class DistCsrMatrix : public Operator<Scalar, Device> {
 
   const std::vector<Vector>& near_null_space() const { return state_->near_null_space; }
 
+  /// Collective. For lowest-order edge elements. G has a row for each edge, with -1 and 1 at its
+  /// two vertices, or with nothing if the edge is fixed. The positions of this rank's vertices,
+  /// which are G's columns, are interleaved.
+  void set_discrete_gradient(const DistCsrMatrix& gradient, int dimensions,
+                             Span<double> vertex_coordinates);
+  struct EdgeMesh;
+  /// Null unless that has been called.
+  const EdgeMesh* edge_mesh() const { return state_->edge_mesh.get(); }
+
   /// Vectors that A annihilates. A Solver returns x orthogonal to them.
   void set_null_space(const std::vector<Vector>& modes) {
     for (const auto& mode : modes) {
@@ -162,6 +172,7 @@ class DistCsrMatrix : public Operator<Scalar, Device> {
     std::optional<DistVector<double, Device>> coordinates;
     std::vector<Vector> near_null_space;
     std::vector<Vector> null_space;
+    std::shared_ptr<const EdgeMesh> edge_mesh;
   };
 
   DistCsrMatrix(const Layout& layout, const detail::GivenRows<Scalar>& rows)
@@ -181,6 +192,14 @@ class DistCsrMatrix : public Operator<Scalar, Device> {
   std::shared_ptr<State> state_;
   bool syncs_adopted_ = true;
   std::optional<detail::MatrixFacts> facts_;
+};
+
+template <class Scalar, class Device>
+struct DistCsrMatrix<Scalar, Device>::EdgeMesh {
+  detail::SplitMatrix<Scalar> gradient;
+  int dimensions;
+  /// G times the coordinates, interleaved.
+  detail::Array<Real<Scalar>> tangents;
 };
 
 template <class Scalar, class Device>
@@ -350,6 +369,31 @@ void DistCsrMatrix<Scalar, Device>::set_coordinates(int dimensions, Span<double>
   });
   state_->block_size = block;
   state_->dimensions = dimensions;
+}
+
+template <class Scalar, class Device>
+void DistCsrMatrix<Scalar, Device>::set_discrete_gradient(const DistCsrMatrix& gradient,
+                                                          int dimensions,
+                                                          Span<double> vertex_coordinates) {
+  const auto& comm = this->context().comm();
+  row_layout().require_same(gradient.row_layout(), "the matrix", "the discrete gradient's rows");
+  comm.require_equal({{"the number of dimensions", 1.0 * dimensions}});
+  if (dimensions != 2 && dimensions != 3)
+    throw Error(detail::text("the vertices must have 2 or 3 dimensions, not ", dimensions));
+  state_->edge_mesh = comm.collectively([&] {
+    const Layout& vertices = gradient.column_layout();
+    if (vertex_coordinates.size() != Offset{vertices.local_size()} * dimensions) {
+      throw Error(detail::text("rank ", comm.rank(), " gave ", vertex_coordinates.size(),
+                               " coordinates for its ", vertices.local_size(),
+                               " columns of the discrete gradient in ", dimensions, " dimensions"));
+    }
+    const DistVector<double, Device> positions(vertices.times(dimensions), vertex_coordinates);
+    const auto& g = gradient.split();
+    return std::make_shared<EdgeMesh>(
+        EdgeMesh{g.with(detail::transfer(executor(), executor(),
+                                         static_cast<const detail::Blocks<Scalar>&>(g))),
+                 dimensions, detail::edge_tangents(g, positions, dimensions)});
+  });
 }
 
 template <class Scalar, class Device>

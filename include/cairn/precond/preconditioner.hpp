@@ -66,6 +66,11 @@ class Preconditioner : public Operator<Scalar, Device> {
   const detail::MatrixFacts& facts() const { return facts_; }
   /// Collective. Builds itself again so that it holds less, or returns false if it cannot.
   virtual bool rebuild_in_less_memory(const Matrix& /*matrix*/) { return false; }
+  /// Whether it may lack modes that adapt() can find.
+  virtual bool can_adapt() const { return false; }
+  /// Collective. Looks for them, once, and returns whether it has built itself again with some.
+  virtual bool adapt(const Matrix& /*matrix*/) { return false; }
+
   /// The form of the system that it works on, if a Krylov method can too. A refresh ends it.
   virtual const detail::SinglePrecisionSystem<Scalar, Device>* scaled_system() const {
     return nullptr;
@@ -93,15 +98,15 @@ class Preconditioner : public Operator<Scalar, Device> {
   virtual bool take_values(const Matrix& /*matrix*/) { return false; }
 
  private:
-  static std::array<std::size_t, 4> hints_of(const Matrix& matrix) {
+  static std::array<std::size_t, 5> hints_of(const Matrix& matrix) {
     return {static_cast<std::size_t>(matrix.block_size()),
             static_cast<std::size_t>(matrix.dimensions()), matrix.near_null_space().size(),
-            matrix.null_space().size()};
+            matrix.null_space().size(), matrix.edge_mesh() != nullptr ? 1U : 0U};
   }
 
   Layout layout_;
   detail::MatrixFacts facts_;
-  std::array<std::size_t, 4> hints_;
+  std::array<std::size_t, 5> hints_;
 };
 
 }  // namespace cairn

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <cairn/composite/detail/ams.hpp>
 #include <cairn/composite/detail/field_split.hpp>
 #include <cairn/composite/detail/schwarz.hpp>
+#include <cairn/composite/detail/shifted_laplacian.hpp>
 #include <cairn/gamg/gamg.hpp>
 #include <cairn/precond/detail/hypre.hpp>
 
@@ -20,6 +22,9 @@ std::shared_ptr<Preconditioner<Scalar, Device>> make_preconditioner(
       return detail::make<Gamg<Scalar, Device>>(matrix, options);
     if (type == Type::schwarz)
       return detail::make<detail::Schwarz<Scalar, Device>>(matrix, options);
+    if (type == Type::ams) return detail::make<detail::Ams<Scalar, Device>>(matrix, options);
+    if (type == Type::shifted_laplacian)
+      return detail::make<detail::ShiftedLaplacian<Scalar, Device>>(matrix, options);
     if (type == Type::hypre) return detail::make_boomeramg(matrix, options);
     if (type == Type::fieldsplit)
       return std::make_shared<detail::FieldSplit<Scalar, Device>>(

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cairn/composite/detail/fields.hpp>
+#include <cairn/composite/detail/schur_complement.hpp>
 #include <cairn/precond/registry.hpp>
 #include <cairn/product/product.hpp>
 #include <functional>
@@ -44,12 +45,22 @@ class FieldSplit : public Preconditioner<Scalar, Device> {
     void subtract(const Part& other) const { coupling->residual(r, other.z, r); }
   };
 
-  FieldSplit(const Matrix& matrix, const FieldChoice& choice, const Options& options,
-             const MakeInner& make_inner);
   void describe_velocities(Matrix& a00, const Matrix& matrix, int at_node, int block_size) const;
-  Matrix lumped_complement(const Matrix& a00, const Matrix& a11, ProductPolicy policy) const;
+  void take_blocks(const Matrix& matrix);
+  PreconditionerPtr<Scalar, Device> schur_inverse(const Matrix& a00, const Matrix& a11) const;
 
-  SchurFactor factor_;
+  bool take_values(const Matrix& matrix) override {
+    if (this->context().comm().any(choose_fields(matrix, options_.fieldsplit).is_pressure !=
+                                   choice_.is_pressure))
+      return false;
+    take_blocks(matrix);
+    return true;
+  }
+
+  Options options_;
+  MakeInner make_inner_;
+  FieldChoice choice_;
+  SchurFactor factor_ = options_.fieldsplit.factor;
   Part u_;
   Part p_;
 };
@@ -57,36 +68,65 @@ class FieldSplit : public Preconditioner<Scalar, Device> {
 template <class Scalar, class Device>
 FieldSplit<Scalar, Device>::FieldSplit(const Matrix& matrix, const Options& options,
                                        const MakeInner& make_inner)
-    : FieldSplit(matrix, choose_fields(matrix, options.fieldsplit), options, make_inner) {}
-
-template <class Scalar, class Device>
-FieldSplit<Scalar, Device>::FieldSplit(const Matrix& matrix, const FieldChoice& choice,
-                                       const Options& options, const MakeInner& make_inner)
     : Preconditioner<Scalar, Device>(matrix),
-      factor_(options.fieldsplit.factor),
-      u_(matrix.row_layout(), choice, false),
-      p_(matrix.row_layout(), choice, true) {
+      options_(options),
+      make_inner_(make_inner),
+      choice_(choose_fields(matrix, options.fieldsplit)),
+      u_(matrix.row_layout(), choice_, false),
+      p_(matrix.row_layout(), choice_, true) {
   if (u_.layout().global_size() == 0 || p_.layout().global_size() == 0) {
     throw Error(text("-pc_type fieldsplit needs two fields, but found ", u_.layout().global_size(),
                      " velocities and ", p_.layout().global_size(),
                      " pressures. A pressure is a row whose diagonal is zero or negative, unless "
                      "Options::fieldsplit.pressure_rows lists them"));
   }
-  const ProductPolicy policy = options.product_policy;
-  // Each field's two blocks: its own, which is returned, and its coupling.
-  const auto split = [&](Part& own, const Part& other) {
-    const Matrix rows = multiply(own.selection(), matrix, policy);
-    own.coupling = multiply(rows, transpose(other.selection(), policy), policy);
-    return multiply(rows, transpose(own.selection(), policy), policy);
-  };
-  Matrix a00 = split(u_, p_);
-  Matrix s = split(p_, u_);
-  if (options.fieldsplit.complement == SchurComplement::selfp)
-    s = lumped_complement(a00, s, policy);
-  describe_velocities(a00, matrix, choice.velocities_at_node,
-                      options.fieldsplit.velocity_block_size);
-  u_.inverse = make_inner(a00, options.nested(options.fieldsplit.velocity));
-  p_.inverse = make_inner(s, options.nested(options.fieldsplit.pressure));
+  take_blocks(matrix);
+}
+
+template <class Scalar, class Device>
+void FieldSplit<Scalar, Device>::take_blocks(const Matrix& matrix) {
+  const SplitMatrix<Scalar>& whole = matrix.split();
+  Matrix a00 = u_.block(whole, u_);
+  describe_velocities(a00, matrix, choice_.velocities_at_node,
+                      options_.fieldsplit.velocity_block_size);
+  a00 = a00.with_facts(a00.facts());
+  u_.coupling = u_.block(whole, p_);
+  p_.coupling = p_.block(whole, u_);
+  if (!u_.inverse || !u_.inverse->refresh(a00)) {
+    u_.inverse.reset();
+    u_.inverse = make_inner_(a00, options_.nested(options_.fieldsplit.velocity));
+    // GMRES's restarts would lose a stiff body's rotations each time.
+    u_.inverse->adapt(a00);
+  }
+  p_.inverse.reset();
+  p_.inverse = schur_inverse(a00, p_.block(whole, p_));
+}
+
+template <class Scalar, class Device>
+PreconditionerPtr<Scalar, Device> FieldSplit<Scalar, Device>::schur_inverse(
+    const Matrix& a00, const Matrix& a11) const {
+  Options inner = options_.nested(options_.fieldsplit.pressure);
+  const bool chooses = inner.pc.type == PreconditionerType::automatic;
+  const MatrixFacts velocities = a00.facts();
+  const bool is_darcy = velocities.row_sum_share > least_mass_row_sum;
+  const SchurComplement named = options_.fieldsplit.complement;
+  const bool commutes =
+      named == SchurComplement::lsc ||
+      (named == SchurComplement::automatic && chooses && !is_darcy && !velocities.is_hermitian);
+  if (chooses) {
+    inner.pc.type = named != SchurComplement::a11 && (is_darcy || commutes)
+                        ? PreconditionerType::gamg
+                        : PreconditionerType::jacobi;
+  }
+  if (named == SchurComplement::a11) return make_inner_(a11, inner);
+
+  const Matrix response = lumped_response(a00, *u_.coupling);
+  Matrix lumped = lumped_complement(a11, *p_.coupling, response, options_.product_policy);
+  lumped = lumped.with_facts(lumped.facts());
+  const auto inverse = make_inner_(lumped, inner);
+  if (!commutes) return inverse;
+  return std::make_shared<LeastSquaresCommutator<Scalar, Device>>(lumped, inverse, a00,
+                                                                  *p_.coupling, response);
 }
 
 template <class Scalar, class Device>
@@ -101,35 +141,6 @@ void FieldSplit<Scalar, Device>::describe_velocities(Matrix& a00, const Matrix& 
     u_.gather(mode, modes.emplace_back(u_.layout()));
   }
   a00.set_near_null_space(modes);
-}
-
-// A11 - A10 diag(A00)^-1 A01. For Stokes's equations its diagonal is like the pressure's mass
-// matrix over the viscosity, whatever the mesh.
-template <class Scalar, class Device>
-auto FieldSplit<Scalar, Device>::lumped_complement(const Matrix& a00, const Matrix& a11,
-                                                   ProductPolicy policy) const -> Matrix {
-  a00.get_diagonal(u_.r);
-  std::vector<Scalar> factors = u_.r.to_host();
-  for (Scalar& factor : factors) factor = factor == Scalar{} ? Scalar(-1) : Scalar(-1) / factor;
-  std::vector<Offset> offsets(factors.size() + 1);
-  std::vector<GlobalIndex> columns(factors.size());
-  std::iota(offsets.begin(), offsets.end(), 0);
-  std::iota(columns.begin(), columns.end(), u_.layout().begin());
-  const Matrix scaling(u_.layout(), u_.layout(), offsets, columns, factors);
-
-  // The constructor sums the entries that the two terms share.
-  const std::array terms{a11.to_host(), rap(*p_.coupling, scaling, *u_.coupling, policy).to_host()};
-  HostRows<Scalar> sum;
-  for (LocalIndex i = 0; i < p_.layout().local_size(); ++i) {
-    for (const auto& term : terms) {
-      for (Offset e = term.offsets[i]; e < term.offsets[i + 1]; ++e) {
-        sum.columns.push_back(term.columns[e]);
-        sum.values.push_back(term.values[e]);
-      }
-    }
-    sum.offsets.push_back(static_cast<Offset>(sum.columns.size()));
-  }
-  return {p_.layout(), p_.layout(), sum.offsets, sum.columns, sum.values};
 }
 
 template <class Scalar, class Device>

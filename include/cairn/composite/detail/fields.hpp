@@ -58,14 +58,66 @@ class Field {
 
   const Layout& layout() const { return layout_; }
 
-  /// Collective. The matrix that gather() applies.
-  Matrix selection() const {
-    const auto rows = executor().download(rows_);
-    std::vector<GlobalIndex> columns(rows.begin(), rows.end());
-    for (GlobalIndex& column : columns) column += whole_.begin();
-    std::vector<Offset> offsets(rows.size() + 1);
-    std::iota(offsets.begin(), offsets.end(), 0);
-    return {layout_, whole_, offsets, columns, std::vector<Scalar>(rows.size(), Scalar(1))};
+  /// Collective. The block of a matrix in this field's rows and another's columns.
+  Matrix block(const SplitMatrix<Scalar>& matrix, const Field& columns) const {
+    constexpr GlobalIndex absent = -1;
+    const auto numbers =
+        allocate_ghosted<GlobalIndex, Device>("cairn::fieldsplit::numbers", matrix);
+    Ptr<GlobalIndex> number = numbers.ptr();
+    Ptr<const LocalIndex> kept = columns.rows_.ptr();
+    const GlobalIndex first = columns.layout_.begin();
+    const LocalIndex owned = matrix.columns.local_size();
+    executor().fill(number, owned, absent);
+    executor().for_each(
+        "cairn::fieldsplit::number", columns.rows_.size(),
+        CAIRN_LAMBDA(LocalIndex k) { number[kept[k]] = first + k; });
+    update_ghosts<Device>(matrix, numbers);
+
+    // The ghosts keep their order, and get the numbers that follow from it.
+    auto places = executor().download(number + owned, matrix.halo->ghost_count());
+    std::vector<GlobalIndex> ghosts;
+    for (GlobalIndex& place : places) {
+      if (place == absent) continue;
+      ghosts.push_back(place);
+      place = first + std::ssize(ghosts) - 1;
+    }
+    executor().write(numbers.data() + owned, places.data(), std::ssize(places));
+    const Blocks<Scalar> blocks{
+        part_of(matrix.owned, number, first, columns.layout_.local_size()),
+        part_of(matrix.ghost, number + owned, first, static_cast<LocalIndex>(ghosts.size()))};
+    return Matrix(SplitMatrix<Scalar>(blocks, layout_, columns.layout_,
+                                      std::make_shared<HaloPlan>(columns.layout_, ghosts)));
+  }
+
+  /// This field's rows, with column j as number[j] - first, or left out if that is negative.
+  Csr<Scalar> part_of(const Csr<Scalar>& whole, Ptr<const GlobalIndex> number, GlobalIndex first,
+                      LocalIndex columns) const {
+    const CsrRef<Scalar> from = whole.ref();
+    Ptr<const LocalIndex> rows = rows_.ptr();
+    const Graph graph = graph_with_lengths(
+        executor(), "cairn::fieldsplit::count", layout_.local_size(), columns,
+        CAIRN_LAMBDA(LocalIndex i) {
+          const GraphRow row = from.graph.row(rows[i]);
+          int length = 0;
+          for (int k = 0; k < row.length; ++k) length += number[row.columns[k]] >= 0 ? 1 : 0;
+          return length;
+        });
+    const auto part = with_values<Scalar>(executor(), graph, {});
+    Ptr<const Offset> offsets = part.offsets.ptr();
+    Ptr<LocalIndex> column = part.columns.ptr();
+    Ptr<Scalar> value = part.values.ptr();
+    executor().for_each(
+        "cairn::fieldsplit::copy", part.entries() > 0 ? part.row_count : 0,
+        CAIRN_LAMBDA(LocalIndex i) {
+          const auto row = from.row(rows[i], {});
+          Offset at = offsets[i];
+          for (int k = 0; k < row.length; ++k) {
+            if (number[row.columns[k]] < 0) continue;
+            column[at] = static_cast<LocalIndex>(number[row.columns[k]] - first);
+            value[at++] = row.values[k];
+          }
+        });
+    return part;
   }
 
   void gather(const Vector& whole, Vector& part) const {

@@ -218,6 +218,38 @@ inline constexpr double most_fibre_padding = 1.5;
 /// The aggregates of a mesh have from 10 to 60 neighbours, and more only under anisotropy.
 inline constexpr double most_aggregate_neighbours = 100;
 
+// Missing rotations.
+
+/// Rounds of CG leave of a random error only what the cycle reduces badly. The stiffer a part is,
+/// the later its rotations show.
+inline constexpr int adaptation_steps = 8;
+inline constexpr int most_adaptation_rounds = 6;
+/// An error hides such a part if a round leaves this share of its energy over its squared length.
+inline constexpr double hidden_mode_share = 0.1;
+/// Such an error is worth a mode if its eigenvalue under the cycle is below this.
+inline constexpr double slow_eigenvalue = 0.1;
+/// Finding modes and setting up again costs 90 iterations, and saves 60% of those that remain.
+inline constexpr double iterations_worth_adapting = 180;
+
+// Saddle points, edge elements and waves.
+
+/// Fewer constraints than this share of the rows do not make a field.
+inline constexpr double least_constraint_share = 0.01;
+/// A velocity block is a mass matrix, as in Darcy's flow, if its rows sum to this much of the
+/// diagonal.
+inline constexpr double least_mass_row_sum = 0.4;
+/// In roundings of the terms that cancel in G^T A G: what is added to its diagonal, and the least
+/// diagonal that is more than their error.
+inline constexpr double gradient_shift = 50;
+inline constexpr double least_gradient_energy = 500;
+/// The shift, in units of k^2. With half of it the coarse levels, which cannot resolve the waves,
+/// take twice the iterations.
+inline constexpr double wave_damping = 1;
+/// A row's sum, over its diagonal, that is more than the rounding of a file with six digits.
+inline constexpr double least_negative_mass = 1e-5;
+/// Quadratic elements have a negative lumped mass at their vertices.
+inline constexpr double least_share_of_negative_sums = 0.7;
+
 // The solver's verdicts and its automatic choice.
 
 /// A row is decoupled if its other entries sum to less than this of its diagonal.

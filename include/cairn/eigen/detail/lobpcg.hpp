@@ -147,7 +147,7 @@ class Lobpcg {
     Ptr<const Row> mx = m_ ? products_[1] : basis_[panel];
     const auto extend = [&](Small& projection, Ptr<const Row> image) {
       const Small part = algebra_.inner_products(basis_[0], panel + 1, image);
-      if (!std::ranges::all_of(part.values, [](auto value) { return is_finite(value); }))
+      if (!part.is_finite())
         throw Error("the preconditioner's result, or its product with K or M, holds NaN or Inf");
       projection.set_block(0, panel * pack_width, part);
       projection.set_block(panel * pack_width, 0, part.adjoint());

@@ -16,6 +16,13 @@ class Regrouping : public Coarsener<Scalar> {
   Regrouping(std::shared_ptr<const Coarsener<Scalar>> next, ProductPolicy policy)
       : next_(std::move(next)), policy_(policy) {}
 
+  bool only_regroups(const Level<Scalar>& level, std::any& state) const override {
+    if (!state.has_value()) {
+      if (auto found = find_groups(level)) state = *found;
+    }
+    return state.type() == typeid(Grouping);
+  }
+
   std::optional<Transfer<Scalar>> build(Level<Scalar>& level, std::any& state) const override;
   void refresh(Transfer<Scalar>& transfer, Level<Scalar>& level,
                const std::any& state) const override;
@@ -41,15 +48,11 @@ class Regrouping : public Coarsener<Scalar> {
 template <class Scalar, class Device>
 std::optional<Transfer<Scalar>> Regrouping<Scalar, Device>::build(Level<Scalar>& level,
                                                                   std::any& state) const {
-  if (!state.has_value()) {
-    if (auto found = find_groups(level)) state = *found;
-  }
   const auto* groups = std::any_cast<Grouping>(&state);
   if (groups == nullptr) return next_->build(level, state);
   const SplitMatrix<Scalar> p = prolongator(level, *groups);
   auto transfer = Galerkin<Scalar, Device>(level, policy_)
                       .build(level.matrix, p, p, modes_by_group(level, *groups));
-  transfer.only_regroups = true;
   transfer.is_thin = level.block_size() > 1;
   if (transfer.is_thin) uncouple_nodes<Device>(transfer);
   return transfer;
@@ -58,7 +61,7 @@ std::optional<Transfer<Scalar>> Regrouping<Scalar, Device>::build(Level<Scalar>&
 template <class Scalar, class Device>
 void Regrouping<Scalar, Device>::refresh(Transfer<Scalar>& transfer, Level<Scalar>& level,
                                          const std::any& state) const {
-  if (!transfer.only_regroups) return next_->refresh(transfer, level, state);
+  if (state.type() != typeid(Grouping)) return next_->refresh(transfer, level, state);
   Galerkin<Scalar, Device>(level, policy_).refresh(transfer, std::nullopt);
   if (transfer.is_thin) uncouple_nodes<Device>(transfer);
 }

@@ -32,6 +32,16 @@ struct MatrixFacts {
   bool is_one_way = false;
   /// Whether most rows have no diagonal entry, which no smoother can do without.
   bool lacks_diagonal = false;
+  /// Whether a part of the diagonal is zero or, in a Hermitian matrix, negative, as constraints
+  /// make it.
+  bool is_saddle_point = false;
+  /// Whether a part of it is negative. Without symmetry, that may only be the sign of some
+  /// equations.
+  bool has_mixed_signs = false;
+  /// Whether most rows sum to less than zero, as in Helmholtz's equation.
+  bool has_negative_mass = false;
+  /// Whether it is also complex and not Hermitian, as absorbing walls make it.
+  bool has_damped_waves = false;
 };
 
 template <class Scalar>
@@ -115,6 +125,8 @@ Examination<Scalar> examine(const SplitMatrix<Scalar>& matrix) {
     zeros,
     row_size,
     scaled_row_size,
+    negative_sums,
+    negative_diagonals,
     total_count
   };
   using Totals = Sums<Number, total_count>;
@@ -146,7 +158,9 @@ Examination<Scalar> examine(const SplitMatrix<Scalar>& matrix) {
         return Totals{{sums[0], sums[1], is_alone,
                        is_alone > 0 ? 0 : smaller(1.0, magnitude(sums[3]) * weight), sums[4],
                        is_finite(sums[2]) ? 0.0 : 1.0, sums[5], squared(sums[2]),
-                       squared(sums[2] * weight)}};
+                       squared(sums[2] * weight),
+                       real_part(sums[3] * Number(inverse[i])) < -least_negative_mass ? 1.0 : 0.0,
+                       real_part(inverse[i]) < 0 ? 1 - is_alone : 0}};
       });
   for (const GlobalIndex ghost : matrix.halo->ghosts)
     totals[pattern] += hash(ghost, static_cast<std::uint32_t>(first_row));
@@ -177,8 +191,34 @@ Examination<Scalar> examine(const SplitMatrix<Scalar>& matrix) {
                             result.facts.zero_diagonals == 0 &&
                             triangular_share<Device>(matrix) > one_way_share;
   result.facts.lacks_diagonal = 2 * result.facts.zero_diagonals > matrix.rows.global_size();
+  const auto size = static_cast<double>(matrix.rows.global_size());
+  const auto is_a_field = [&](double count) {
+    return count > least_constraint_share * size && count <= size / 2;
+  };
+  result.facts.has_mixed_signs = is_a_field(all.zero_diagonals + total(negative_diagonals));
+  result.facts.is_saddle_point =
+      result.facts.has_mixed_signs && (result.facts.is_hermitian || is_a_field(all.zero_diagonals));
+  result.facts.has_negative_mass = total(negative_sums) > least_share_of_negative_sums * size;
+  result.facts.has_damped_waves =
+      result.facts.has_negative_mass && is_complex<Scalar> && !result.facts.is_hermitian;
   if (result.facts.decoupled_rows == 0) result.is_decoupled = {};
   return result;
+}
+
+/// A constraint's diagonal is only a stabilisation, and no measure of its row. It gets the row's
+/// largest magnitude, as if it were zero.
+template <class Device, class Scalar>
+void weigh_constraints(const SplitMatrix<Scalar>& matrix, const Examination<Scalar>& rows) {
+  const SplitRef<Scalar> a = matrix.ref();
+  Ptr<Scalar> inverse = rows.inverse_diagonal.ptr();
+  matrix.context().template executor<Device>().for_each(
+      "cairn::examine::constraints", matrix.row_count(), CAIRN_LAMBDA(LocalIndex i) {
+        if (real_part(inverse[i]) >= 0) return;
+        const auto row = a.row(i, {});
+        Real<Scalar> top = 0;
+        for (int k = 0; k < row.length(); ++k) top = larger(top, magnitude(row.value(k)));
+        inverse[i] = phase(inverse[i]) / top;
+      });
 }
 
 template <class Scalar, class Device>

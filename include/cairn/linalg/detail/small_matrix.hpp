@@ -17,6 +17,7 @@ struct SmallMatrix {
 
   SmallMatrix operator*(const SmallMatrix& right) const;
   SmallMatrix adjoint() const;
+  bool is_finite() const;
   /// What lies beyond this matrix is zero.
   SmallMatrix block(int first_row, int first_column, int row_count, int column_count) const;
   void set_block(int first_row, int first_column, const SmallMatrix& part);

@@ -58,4 +58,14 @@ void update_ghosts(const SplitMatrix<Scalar>& matrix, const Array<T>& values, in
       .update_ghosts(values.ptr(), matrix.columns.local_size());
 }
 
+/// Collective. `width` values for each of a matrix's owned columns, and behind them its ghosts'.
+template <class Device, class Scalar, class T>
+Array<T> with_ghost_values(const SplitMatrix<Scalar>& matrix, Ptr<const T> owned, int width = 1) {
+  const auto values = allocate_ghosted<T, Device>("cairn::ghosted", matrix, width);
+  matrix.context().template executor<Device>().copy(values.ptr(), owned,
+                                                    Offset{matrix.columns.local_size()} * width);
+  update_ghosts<Device>(matrix, values, width);
+  return values;
+}
+
 }  // namespace cairn::detail

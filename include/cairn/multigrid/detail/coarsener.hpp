@@ -44,8 +44,6 @@ struct Transfer {
   std::optional<Blocks<Scalar>> ap_pattern = {};
   /// Whether the product left out entries. The next level's pattern then depends on the values.
   bool has_lost_entries = false;
-  /// Whether the next level has the same unknowns in other nodes. This one then needs no smoother.
-  bool only_regroups = false;
   /// Sets Level::is_thin from the next level on.
   bool is_thin = false;
 };
@@ -56,6 +54,12 @@ template <class Scalar>
 class Coarsener {
  public:
   virtual ~Coarsener() = default;
+
+  /// Whether the next level will have the same unknowns in other nodes. This one then needs no
+  /// smoother. It is asked before build() and refresh(), with the same `state`.
+  virtual bool only_regroups(const Level<Scalar>& /*level*/, std::any& /*state*/) const {
+    return false;
+  }
 
   /// Returns nothing if no smaller level is worth having. `state` is what the last call for this
   /// depth left there, when the pattern was the same, and is kept even when memory is short.

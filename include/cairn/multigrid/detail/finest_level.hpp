@@ -17,7 +17,8 @@ class FinestLevel {
   /// Collective. The matrix on `context`, in blocks, with its rows in like units and without its
   /// stored zeros, if it has many. With `order`, node i of the level is node order[i] of the
   /// matrix; an empty one is filled first.
-  FinestLevel(const Matrix& matrix, const MatrixFacts& facts, const Context& context,
+  FinestLevel(const Matrix& matrix, const MatrixFacts& facts,
+              const std::vector<DistVector<Scalar, Device>>& found_modes, const Context& context,
               Array<LocalIndex>* order);
 
   /// Collective.
@@ -39,6 +40,7 @@ bool FinestLevel<Scalar, Device>::gains_by_renumbering(const Matrix& matrix) {
 
 template <class Scalar, class Device>
 FinestLevel<Scalar, Device>::FinestLevel(const Matrix& matrix, const MatrixFacts& facts,
+                                         const std::vector<DistVector<Scalar, Device>>& found_modes,
                                          const Context& context, Array<LocalIndex>* order) {
   const auto& executor = context.executor<Device>();
   SplitMatrix<Scalar> a = matrix.split().on(context);
@@ -48,7 +50,8 @@ FinestLevel<Scalar, Device>::FinestLevel(const Matrix& matrix, const MatrixFacts
       matrix.block_size() == 1 ||
       (!has_rotations && are_blocks_mostly_empty<Device>(a, matrix.block_size()));
   const int block_size = is_scalar ? 1 : matrix.block_size();
-  auto modes = finest_modes(executor, matrix, block_size);
+  auto modes = !found_modes.empty() ? interleave_modes(executor, found_modes)
+                                    : finest_modes(executor, matrix, block_size);
   if (larger(block_size, modes.count) > largest_block_size) {
     throw Error(text("GAMG takes a block size and a number of modes of at most ",
                      largest_block_size, ", not ", larger(block_size, modes.count),

@@ -23,6 +23,7 @@ Hierarchy<T, Where> build_hierarchy(Level<Scalar> level, HierarchySetup<Scalar, 
     }
     const bool is_small = level.global_rows() <= setup.few_rows;
     const bool is_last = is_small || level.depth + 1 == options.max_levels;
+    if (!is_last) builder.look_for_groups();
     if (!is_small || !options.solves_coarsest) builder.add_matrix(top_above);
     auto coarse = is_last ? std::nullopt : builder.coarsen();
     const bool is_direct =

@@ -50,9 +50,14 @@ class LevelBuilder {
     report().is_on_host = context().is_on_host();
   }
 
+  /// For a level that is to be coarsened.
+  void look_for_groups() {
+    only_regroups_ = setup_.coarsener->only_regroups(level_, memory().coarsener_state);
+  }
+
   /// Slices the matrix, and finds Level::top.
   void add_matrix(double top_above) {
-    if (setup_.make_local_solver) return;
+    if (setup_.make_local_solver || only_regroups_) return;
     sparsify();
     const Region region(context(), Phase::smoother, level_.depth);
     const bool is_fair = level_.block_size() == 1 && top_above > fair_bound &&
@@ -162,7 +167,6 @@ class LevelBuilder {
     if (!transfer) transfer = setup_.coarsener->build(level_, memory().coarsener_state);
     if (!transfer) return std::nullopt;
 
-    only_regroups_ = transfer->only_regroups;
     auto& coarse = transfer->coarse_matrix;
     bring_to_device<Where>(transfer->restriction);
     bring_to_device<Where>(coarse);

@@ -78,12 +78,9 @@ Modes<Scalar> interleave_modes(const Executor<Device>& executor,
 template <class Device, class Scalar>
 Modes<Scalar> with_ghosts(const SplitMatrix<Scalar>& matrix, const Modes<Scalar>& modes) {
   if (modes.are_constants || matrix.comm().size() == 1) return modes;
-  const int width = matrix.shape().rows * modes.count;
-  const auto values = allocate_ghosted<Scalar, Device>("cairn::multigrid::modes", matrix, width);
-  matrix.context().template executor<Device>().copy(values.ptr(), modes.values.ptr(),
-                                                    Offset{matrix.row_count()} * width);
-  update_ghosts<Device>(matrix, values, width);
-  return {modes.count, false, values};
+  return {modes.count, false,
+          with_ghost_values<Device, Scalar, Scalar>(matrix, modes.values.ptr(),
+                                                    matrix.shape().rows * modes.count)};
 }
 
 /// Collective. The best modes that the caller has told the matrix of, for nodes of `block`

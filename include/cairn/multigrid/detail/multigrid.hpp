@@ -34,7 +34,21 @@ class Multigrid : public Preconditioner<Scalar, Device> {
     return built && built->system.matrix && !state_->has_row_weights ? &built->system : nullptr;
   }
 
+ protected:
+  const std::vector<LevelReport>& reports() const { return state_->reports; }
+  /// Whether it was given no modes and has looked for none, and could do so with panels.
+  bool may_lack_modes() const {
+    return state_->lacks_hints && this->facts().is_hermitian && takes_panels();
+  }
+  /// Collective. Builds it again with these modes, if there are any.
+  bool take_modes(const Matrix& matrix, const std::vector<Vector>& modes);
+
  private:
+  bool takes_panels() const {
+    return state_->in_single && !state_->make_local_solver &&
+           state_->options.gamg.smoother_pc.type == PreconditionerType::jacobi;
+  }
+
   template <class T>
   struct Built {
     Built(Cycle<T, Device> given, const Array<Scalar>& scale, const Array<Scalar>& row_scale,
@@ -67,6 +81,9 @@ class Multigrid : public Preconditioner<Scalar, Device> {
     std::shared_ptr<const Coarsener<Scalar>> coarsener;
     LocalSolverMaker<Scalar, Device> make_local_solver;
 
+    bool lacks_hints = false;
+    /// They take the place of the matrix's own.
+    std::vector<Vector> found_modes = {};
     bool is_short_of_memory = false;
     bool is_spilled = false;
     /// Set on all ranks if the nodes are renumbered. It is found by the first build.
@@ -114,6 +131,8 @@ Multigrid<Scalar, Device>::Multigrid(const Matrix& matrix, const Options& option
       state_(std::make_shared<State>(
           State{options, this->facts(), std::move(coarsener), std::move(make_local_solver)})) {
   this->context().comm().collectively([&] { require_room(matrix); });
+  state_->lacks_hints =
+      matrix.near_null_space().empty() && matrix.dimensions() == 0 && matrix.null_space().empty();
   // Other smoothers than Jacobi depend on the order, or would keep the copy alive.
   if (options.gamg.smoother_pc.type == PreconditionerType::jacobi && !state_->make_local_solver &&
       FinestLevel<Scalar, Device>::gains_by_renumbering(matrix))
@@ -134,10 +153,8 @@ void Multigrid<Scalar, Device>::apply(const Vector& r, Vector& z) const {
 template <class Scalar, class Device>
 PanelMap<Scalar> Multigrid<Scalar, Device>::panel_map() const {
   using Low = Pack<Single<Scalar>>;
+  if (!takes_panels()) return {};
   const auto* built = state_->in_single.get();
-  if (built == nullptr || state_->make_local_solver ||
-      state_->options.gamg.smoother_pc.type != PreconditionerType::jacobi)
-    return {};
   return [&system = built->system, cycle = widened(built->cycle, state_->options)](
              Ptr<const Pack<Scalar>> r, Ptr<Pack<Scalar>> z) {
     system.template take_residual<Pack<Scalar>, Low>(r, cycle.finest().b.ptr());
@@ -153,6 +170,7 @@ std::string Multigrid<Scalar, Device>::description() const {
                                                                 : "W-",
               "cycle in ", is_single ? "single" : "double", " precision",
               state_->order ? ", renumbered" : "", state_->has_row_weights ? ", rows weighted" : "",
+              state_->found_modes.empty() ? "" : ", rotations found",
               state_->is_spilled ? ", set up in host memory" : "");
 }
 
@@ -168,6 +186,16 @@ bool Multigrid<Scalar, Device>::rebuild_in_less_memory(const Matrix& matrix) {
   if (std::exchange(state_->is_short_of_memory, true)) return false;
   state_->memory.clear();
   build_with_nothing_spare(matrix);
+  return true;
+}
+
+template <class Scalar, class Device>
+bool Multigrid<Scalar, Device>::take_modes(const Matrix& matrix, const std::vector<Vector>& modes) {
+  state_->lacks_hints = false;
+  if (modes.empty()) return false;
+  state_->found_modes = modes;
+  state_->memory.clear();
+  if (!try_to_build(matrix, false)) build_with_nothing_spare(matrix);
   return true;
 }
 
@@ -218,7 +246,7 @@ void Multigrid<Scalar, Device>::build(const Matrix& matrix, std::unique_ptr<Buil
       state.options,           state.coarsener,
       state.make_local_solver, few_rows_for(state.options.gamg, matrix.row_layout().global_size()),
       state.facts.is_dominant, state.memory};
-  FinestLevel<Scalar, Device> finest(matrix, state.facts, workspace.temporaries,
+  FinestLevel<Scalar, Device> finest(matrix, state.facts, state.found_modes, workspace.temporaries,
                                      state.order ? &*state.order : nullptr);
   if (finest.has_lost_entries) setup.options.gamg.keeps_patterns = false;
   Array<Scalar> scale = finest.level->scaling.left;

@@ -79,6 +79,7 @@ struct Operators {
         {{"the kind of Reuse", static_cast<double>(reuse)},
          {"the block size", hinted ? 1.0 * hinted->block_size() : 0},
          {"the number of near-null vectors", hinted ? count(hinted->near_null_space()) : 0},
+         {"the presence of a discrete gradient", hinted && hinted->edge_mesh() ? 1.0 : 0},
          {"the number of null vectors", hinted ? count(hinted->null_space()) : 0},
          {"the number of A's null vectors", a_matrix() ? count(a_matrix()->null_space()) : 0}});
   }
@@ -97,6 +98,7 @@ struct Operators {
     system.matrix = dynamic_cast<const Matrix*>(system.a.get());
     const Matrix* known = a_matrix() ? a_matrix() : source_matrix();
     if (known != nullptr) system.rows = examine<Device>(known->split());
+    if (system.facts().is_saddle_point) weigh_constraints<Device>(known->split(), *system.rows);
     system.null_space = {layout(),
                          known ? known->null_space() : std::vector<typename Matrix::Vector>{},
                          has_constant_null_space};

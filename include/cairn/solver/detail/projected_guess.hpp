@@ -49,8 +49,7 @@ class ProjectedGuess {
             sums[c] += conjugate(Number(image[c])) * Number(weight * rhs[i]);
         });
     const auto gram = algebra_.inner_products(images, 1, images);
-    if (!std::ranges::all_of(gram.values, [](Number value) { return is_finite(value); }))
-      return false;
+    if (!gram.is_finite()) return false;
     SmallMatrix<Number> right(pack_width, 1);
     right.values.assign(dots.value, dots.value + pack_width);
     const auto basis = gram.orthonormalizer(1, least_guess_share);

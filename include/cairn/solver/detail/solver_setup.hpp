@@ -66,13 +66,13 @@ void SolverState<Scalar, Device>::take_operators(const Given& operators, Reuse r
     reuse = automatic_reuse(source_facts_.decoupled_rows != decoupled_rows);
 
   if (!preconditioner_ || reuse == Reuse::rebuild || matrix() == nullptr ||
-      current_ >= strategy_.size() ||
+      current_ >= strategy_.size() || strategy_[current_].options.pc.type != built_type_ ||
       source_facts_.is_hermitian != preconditioner_->facts().is_hermitian ||
       (reuse == Reuse::refresh && source_facts_.pattern != preconditioner_->facts().pattern)) {
     iteration_.reset();
     preconditioner_.reset();
     current_ = 0;
-    report_.notes = options_.remarks();
+    report_.notes = remarks();
   }
   if (preconditioner_ && is_finite() && reuse == Reuse::refresh) {
     if (!preconditioner_->refresh(matrix()->with_facts(source_facts_))) preconditioner_.reset();
@@ -109,7 +109,7 @@ void SolverState<Scalar, Device>::examine_system() {
   const bool is_hermitian = system_.matrix && system_.facts().is_hermitian &&
                             (given ? given->facts() : source_facts_).is_hermitian;
   strategy_ = {options_, is_hermitian, source_facts_,
-               matrix() ? Source::matrix
+               matrix() ? (matrix()->edge_mesh() ? Source::matrix_with_gradient : Source::matrix)
                : given  ? Source::preconditioner
                         : Source::other_operator};
 }
@@ -120,6 +120,8 @@ void SolverState<Scalar, Device>::set_up() {
     Options chosen = strategy_[current_].options;
     chosen.gamg.keeps_patterns = chosen.gamg.keeps_patterns || is_reuse_automatic_;
     preconditioner_ = make_preconditioner(matrix()->with_facts(source_facts_), chosen);
+    built_type_ = chosen.pc.type;
+    if (has_adapted_) preconditioner_->adapt(matrix()->with_facts(source_facts_));
     reuse_policy_.renewed(Reuse::rebuild);
     built_checksum_ = checksums_[1];
     is_stale_ = false;

@@ -152,7 +152,7 @@ SolveResult SolverState<Scalar, Device>::iterate(const Problem& problem, bool ha
                                  progress.has_stalled())
                         : "this system needs CG in double precision: " + iteration_->shortage();
     const bool is_at_fault = diagnosis == Diagnosis::unknown && progress.is_method_at_fault(reason);
-    if (is_at_fault && move_on(reason, progress)) {
+    if (is_at_fault && (adapt(progress) || move_on(reason, progress))) {
       clock.announce(report_.notes.back());
       checkpoint_.save(problem.x);
       if (checkpoint_.is_zero()) problem.x.fill(0);
@@ -181,7 +181,8 @@ auto SolverState<Scalar, Device>::try_configuration(const Problem& problem, Prog
       // It is asked in the midst of a run, but its messages are setup's.
       const ScopedValue staged(context().transport().is_gpu_aware, false);
       lu_allowance_ = larger(cheap_lu_iterations, remaining);
-      return remaining > ordering_iterations && lu_cost() < remaining;
+      return (remaining > ordering_iterations && lu_cost() < remaining) ||
+             (remaining > iterations_worth_adapting && can_adapt());
     };
   }
   const int patience = strategy_[current_].patience;
@@ -265,11 +266,39 @@ double SolverState<Scalar, Device>::lu_cost() {
 }
 
 template <class Scalar, class Device>
+bool SolverState<Scalar, Device>::can_adapt() const {
+  return strategy_.has_lu_after(current_) && !is_stale_ && preconditioner_->can_adapt();
+}
+
+// Returns whether the same method can go on, with new modes or with none to be had.
+template <class Scalar, class Device>
+bool SolverState<Scalar, Device>::adapt(const Progress& progress) {
+  if (!progress.has_stalled() || !can_adapt() || lu_cost() <= lu_allowance_) return false;
+  iteration_.reset();
+  const Region region(context(), Phase::setup);
+  const auto shortage = comm().shortage_in([&] {
+    has_adapted_ = preconditioner_->adapt(matrix()->with_facts(source_facts_));
+    set_up();
+  });
+  if (shortage) {
+    has_adapted_ = false;
+    iteration_.reset();
+    preconditioner_.reset();
+    comm().collectively([&] { set_up(); });
+    return false;
+  }
+  report_.notes.push_back(text("GAMG was slow, and at iteration ", progress.iterations(),
+                               has_adapted_ ? " found" : " looked in vain for",
+                               " modes that stand for rotations; coordinates would save that"));
+  return true;
+}
+
+template <class Scalar, class Device>
 bool SolverState<Scalar, Device>::move_on(Reason reason, const Progress& progress) {
   const std::string failed =
       text(report_.method, " with ", report_.preconditioner, is_stale_ ? " from older values" : "",
            " ended in ", to_string(reason), " at iteration ", progress.iterations());
-  if (is_stale_) report_.notes = options_.remarks();
+  if (is_stale_) report_.notes = remarks();
   // A preconditioner for other values says nothing against its method.
   const auto is_lu_cheap = [&] { return lu_cost() <= lu_allowance_; };
   for (std::size_t next = is_stale_ ? 0 : current_ + 1;

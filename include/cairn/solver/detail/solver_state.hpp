@@ -55,6 +55,10 @@ class SolverState {
   }
   bool is_finite() const { return system_.facts().is_finite && source_facts_.is_finite; }
 
+  std::vector<std::string> remarks() const {
+    return options_.remarks(false, strategy_[0].options.pc.type);
+  }
+
   // Setup.
   void set_operators(const Given& operators, Reuse reuse);
   void take_operators(const Given& operators, Reuse reuse);
@@ -76,6 +80,8 @@ class SolverState {
   Attempt try_configuration(const Problem& problem, Progress& progress, bool is_inner);
   Reason run_on_trusted_route(const Problem& problem, Progress& progress);
   double lu_cost();
+  bool can_adapt() const;
+  bool adapt(const Progress& progress);
   bool move_on(Reason reason, const Progress& progress);
   Monitor joined_monitors() const;
   void finish(const std::vector<SolveResult>& results);
@@ -90,6 +96,9 @@ class SolverState {
   std::uint64_t built_checksum_ = 0;
   /// Whether that matrix had other values.
   bool is_stale_ = false;
+  std::string built_type_;
+  /// Whether modes had to be found, so that each new preconditioner looks for them at once.
+  bool has_adapted_ = false;
   Strategy strategy_;
   std::size_t current_ = 0;
   /// In iterations: what LU would cost, once that has been asked, and what it may cost to be next.

@@ -30,7 +30,7 @@ struct Configuration {
 };
 
 /// What a Solver was given to precondition with.
-enum class Source { matrix, preconditioner, other_operator };
+enum class Source { matrix, matrix_with_gradient, preconditioner, other_operator };
 
 /// The order in which to try methods, from what is known of A and of the failures so far. A method
 /// that the user has named is never replaced.

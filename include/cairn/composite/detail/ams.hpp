@@ -1,0 +1,202 @@
+#pragma once
+
+#include <cairn/gamg/gamg.hpp>
+#include <cairn/linalg/detail/entrywise.hpp>
+#include <cairn/product/product.hpp>
+
+namespace cairn::detail {
+
+/// Hiptmair and Xu's auxiliary-space preconditioner for lowest-order edge elements. Between two
+/// sweeps of l1-Jacobi it corrects in the gradients of nodal functions, in nodal vector fields, and
+/// in the gradients again.
+///
+/// With Pi_c the interpolation of component c, the sum of Pi_c^T A Pi_c is a scalar Laplacian with
+/// A's coefficients. One hierarchy for it serves all components, and is isotropic as none of the
+/// terms is.
+template <class Scalar, class Device>
+class Ams : public Preconditioner<Scalar, Device> {
+ public:
+  using Vector = DistVector<Scalar, Device>;
+  using Matrix = DistCsrMatrix<Scalar, Device>;
+
+  /// Collective, and belongs inside Communicator::collectively().
+  Ams(const Matrix& matrix, const Options& options);
+
+  void apply(const Vector& r, Vector& z) const override;
+  std::string description() const override {
+    return "ams (vector fields: " + vector_cycle_->description() + ")";
+  }
+  std::vector<LevelReport> levels() const override { return vector_cycle_->levels(); }
+
+  // CUDA allows kernels only in public members.
+
+  /// G, or a multiple of its pattern for each edge, with no entries for edges that are fixed.
+  Matrix on_free_edges(const SplitMatrix<Scalar>& gradient, Ptr<const char> is_fixed,
+                       bool is_gradient, Ptr<const Real<Scalar>> factors = nullptr,
+                       int stride = 0) const;
+  Matrix gradient_matrix(const Matrix& a) const;
+  Matrix vector_laplacian(const Matrix& a) const;
+  void smooth(const Vector& r, Vector& z, bool is_first) const;
+
+ private:
+  /// From functions on the vertices to the edges, and back.
+  struct Space {
+    Space(const Matrix& p, ProductPolicy policy)
+        : prolongator(p), restriction(transpose(p, policy)) {}
+    Matrix prolongator;
+    Matrix restriction;
+  };
+
+  static const typename Matrix::EdgeMesh& mesh_of(const Matrix& matrix) {
+    if (matrix.edge_mesh() != nullptr) return *matrix.edge_mesh();
+    throw Error(
+        "-pc_type ams needs the discrete gradient and the vertex coordinates: call "
+        "set_discrete_gradient, "
+        "or give cairn-solve -discrete_gradient and -vertex_coordinates");
+  }
+
+  bool take_values(const Matrix& matrix) override;
+  void correct(const Space& space, const Gamg<Scalar, Device>& cycle, double weight,
+               const Vector& r, Vector& z) const {
+    space.restriction.apply(r, nodal_r_);
+    cycle.apply(nodal_r_, nodal_z_);
+    nodal_z_.scale(static_cast<Real<Scalar>>(-weight));
+    space.prolongator.residual(z, nodal_z_, z);
+  }
+
+  Options options_;
+  typename Matrix::EdgeMesh mesh_;
+  /// A copy, so that the preconditioner stays as it is when the caller's values change.
+  std::optional<SlicedOperator<Scalar, Device>> a_;
+  Scaling<Scalar> scaling_;
+  std::optional<Space> gradients_;
+  std::optional<Space> averages_;
+  std::vector<Space> components_;
+  std::optional<Gamg<Scalar, Device>> gradient_cycle_;
+  std::optional<Gamg<Scalar, Device>> vector_cycle_;
+  mutable Vector rest_;
+  mutable Vector nodal_r_;
+  mutable Vector nodal_z_;
+};
+
+template <class Scalar, class Device>
+Ams<Scalar, Device>::Ams(const Matrix& matrix, const Options& options)
+    : Preconditioner<Scalar, Device>(matrix),
+      options_(options),
+      mesh_(mesh_of(matrix)),
+      rest_(Vector::workspace(matrix.row_layout(), "cairn::ams")),
+      nodal_r_(Vector::workspace(mesh_.gradient.columns, "cairn::ams")),
+      nodal_z_(Vector::workspace(mesh_.gradient.columns, "cairn::ams")) {
+  options_.pc.type = PreconditionerType::gamg;
+  Ams::take_values(matrix);
+}
+
+template <class Scalar, class Device>
+bool Ams<Scalar, Device>::take_values(const Matrix& matrix) {
+  const ProductPolicy policy = options_.product_policy;
+  mesh_ = mesh_of(matrix);
+  if (mesh_.gradient.columns != nodal_r_.layout()) return false;
+  a_.reset();
+  components_.clear();
+  const auto fixed = this->facts().decoupled_rows > 0 ? examine<Device>(matrix.split()).is_decoupled
+                                                      : Array<char>{};
+  gradients_.emplace(on_free_edges(mesh_.gradient, fixed.ptr(), true), policy);
+  averages_.emplace(on_free_edges(mesh_.gradient, fixed.ptr(), false), policy);
+  scaling_ = scale_level<Device>(matrix.split(), {});
+
+  // Conductivities that lie many decades apart are beyond single precision.
+  Options exact = options_;
+  exact.gamg.precision = CyclePrecision::full;
+  refresh_or_build(gradient_cycle_, gradient_matrix(matrix), exact);
+  refresh_or_build(vector_cycle_, vector_laplacian(matrix), options_);
+  averages_.reset();
+  for (int d = 0; d < mesh_.dimensions; ++d) {
+    Ptr<const Real<Scalar>> tangents = mesh_.tangents.ptr();
+    components_.emplace_back(
+        on_free_edges(mesh_.gradient, fixed.ptr(), false, tangents + d, mesh_.dimensions), policy);
+  }
+  a_.emplace(matrix.split(), Factor<Scalar>{}, Factor<Scalar>{});
+  return true;
+}
+
+template <class Scalar, class Device>
+auto Ams<Scalar, Device>::on_free_edges(const SplitMatrix<Scalar>& gradient,
+                                        Ptr<const char> is_fixed, bool is_gradient,
+                                        Ptr<const Real<Scalar>> factors, int stride) const
+    -> Matrix {
+  return entrywise<Device>(
+      gradient, CAIRN_LAMBDA(LocalIndex i, LocalIndex /*j*/, Scalar value) {
+        if (value == Scalar{} || (is_fixed != nullptr && is_fixed[i] != 0)) return Scalar{};
+        return is_gradient ? value
+                           : Scalar(factors != nullptr ? factors[Offset{i} * stride] / 2 : 0.5F);
+      });
+}
+
+// G^T A G, in which the curl cancels up to rounding. Where nothing conducts, that rounding is all
+// there is; such a vertex gets the diagonal that it would have had with no cancellation.
+template <class Scalar, class Device>
+auto Ams<Scalar, Device>::gradient_matrix(const Matrix& a) const -> Matrix {
+  const Matrix product =
+      rap(gradients_->restriction, a, gradients_->prolongator, options_.product_policy);
+  const auto sizes = coarse_mass<Device>(gradients_->restriction.split(), scaling_);
+  Ptr<const Real<Scalar>> size = sizes.ptr();
+  const Real<Scalar> shift = gradient_shift * epsilon<Scalar>;
+  const Real<Scalar> least = least_gradient_energy * epsilon<Scalar>;
+  return entrywise<Device>(
+      product.split(), CAIRN_LAMBDA(LocalIndex i, LocalIndex j, Scalar value) {
+        if (i != j) return value;
+        return magnitude(value) < least * size[i] ? Scalar(size[i])
+                                                  : value + shift * size[i] * phase(value);
+      });
+}
+
+// Pi_c is the average over an edge's ends, times its tangent's component c.
+template <class Scalar, class Device>
+auto Ams<Scalar, Device>::vector_laplacian(const Matrix& a) const -> Matrix {
+  using R = Real<Scalar>;
+  const int dimensions = mesh_.dimensions;
+  const auto tangents =
+      with_ghost_values<Device, Scalar, R>(a.split(), mesh_.tangents.ptr(), dimensions);
+  Ptr<const R> tangent = tangents.ptr();
+  const Matrix along = entrywise<Device>(
+      a.split(), CAIRN_LAMBDA(LocalIndex i, LocalIndex j, Scalar value) {
+        R dot = 0;
+        for (int d = 0; d < dimensions; ++d)
+          dot += tangent[Offset{i} * dimensions + d] * tangent[Offset{j} * dimensions + d];
+        return dot * value;
+      });
+  return rap(averages_->restriction, along, averages_->prolongator, options_.product_policy);
+}
+
+template <class Scalar, class Device>
+void Ams<Scalar, Device>::smooth(const Vector& r, Vector& z, bool is_first) const {
+  Ptr<const Scalar> left = scaling_.left.ptr();
+  Ptr<const Scalar> from = r.ptr();
+  Ptr<Scalar> to = z.ptr();
+  const Real<Scalar> weight = jacobi_weight;
+  z.for_each(
+      "cairn::ams::smooth", CAIRN_LAMBDA(LocalIndex i) {
+        to[i] = weight * magnitude(left[i]) * left[i] * from[i] + (is_first ? Scalar{} : to[i]);
+      });
+}
+
+template <class Scalar, class Device>
+void Ams<Scalar, Device>::apply(const Vector& r, Vector& z) const {
+  this->require_operands(r, z);
+  const auto rest = [&]() -> const Vector& {
+    a_->update({-1, z.ptr()}, {1, r.ptr()}, {}, rest_.ptr());
+    return rest_;
+  };
+  smooth(r, z, true);
+  correct(*gradients_, *gradient_cycle_, 1, rest(), z);
+  rest();
+  // In three dimensions the sum holds each derivative twice.
+  for (const Space& space : components_)
+    correct(space, *vector_cycle_, mesh_.dimensions - 1, rest_, z);
+  correct(*gradients_, *gradient_cycle_, 1, rest(), z);
+  smooth(rest(), z, false);
+}
+
+CAIRN_EXTERN(Ams, DefaultDevice)
+
+}  // namespace cairn::detail

@@ -1,0 +1,91 @@
+#pragma once
+
+#include <cairn/linalg/detail/entrywise.hpp>
+#include <cairn/precond/registry.hpp>
+#include <cairn/product/product.hpp>
+
+// Approximations of the Schur complement S = A11 - A10 A00^-1 A01. D is the diagonal of A00.
+
+namespace cairn::detail {
+
+/// Collective. -D^-1 A01. A zero in D counts as one.
+template <class Scalar, class Device>
+DistCsrMatrix<Scalar, Device> lumped_response(const DistCsrMatrix<Scalar, Device>& a00,
+                                              const DistCsrMatrix<Scalar, Device>& a01) {
+  auto diagonal =
+      DistVector<Scalar, Device>::workspace(a00.row_layout(), "cairn::fieldsplit::diagonal");
+  a00.get_diagonal(diagonal);
+  Ptr<const Scalar> d = diagonal.ptr();
+  return entrywise<Device>(
+      a01.split(), CAIRN_LAMBDA(LocalIndex i, LocalIndex /*j*/, Scalar value) {
+        return d[i] == Scalar{} ? -value : -value / d[i];
+      });
+}
+
+/// Collective. A11 - A10 D^-1 A01. For Stokes's equations its diagonal is like the pressure's mass
+/// matrix over the viscosity, whatever the mesh. For Darcy's it is like S itself.
+template <class Scalar, class Device>
+DistCsrMatrix<Scalar, Device> lumped_complement(const DistCsrMatrix<Scalar, Device>& a11,
+                                                const DistCsrMatrix<Scalar, Device>& a10,
+                                                const DistCsrMatrix<Scalar, Device>& response,
+                                                ProductPolicy policy) {
+  const auto product = multiply(a10, response, policy);
+  if (a11.global_entries() == 0) return product;
+  // The constructor sums the entries that the two terms share.
+  const Layout& layout = a11.row_layout();
+  const std::array terms{a11.to_host(), product.to_host()};
+  HostRows<Scalar> sum;
+  for (LocalIndex i = 0; i < layout.local_size(); ++i) {
+    for (const auto& term : terms) {
+      for (Offset e = term.offsets[i]; e < term.offsets[i + 1]; ++e) {
+        sum.columns.push_back(term.columns[e]);
+        sum.values.push_back(term.values[e]);
+      }
+    }
+    sum.offsets.push_back(static_cast<Offset>(sum.columns.size()));
+  }
+  return {layout, layout, sum.offsets, sum.columns, sum.values};
+}
+
+/// Elman's least-squares commutator, for flow with inertia. With L the lumped complement, S^-1 is
+/// about -L^-1 A10 D^-1 A00 D^-1 A01 L^-1.
+template <class Scalar, class Device>
+class LeastSquaresCommutator : public Preconditioner<Scalar, Device> {
+ public:
+  using Vector = DistVector<Scalar, Device>;
+  using Matrix = DistCsrMatrix<Scalar, Device>;
+
+  /// Collective. `inverse` is a preconditioner for `lumped`.
+  LeastSquaresCommutator(const Matrix& lumped, PreconditionerPtr<Scalar, Device> inverse,
+                         const Matrix& a00, const Matrix& a10, const Matrix& response)
+      : Preconditioner<Scalar, Device>(lumped),
+        inverse_(std::move(inverse)),
+        minus_scaled_a00_(lumped_response(a00, a00)),
+        a10_(a10),
+        response_(response),
+        velocity_(Vector::workspace(a00.row_layout(), "cairn::lsc")),
+        force_(Vector::workspace(a00.row_layout(), "cairn::lsc")),
+        pressure_(Vector::workspace(lumped.row_layout(), "cairn::lsc")) {}
+
+  void apply(const Vector& r, Vector& z) const override {
+    inverse_->apply(r, z);
+    response_.apply(z, velocity_);
+    minus_scaled_a00_.apply(velocity_, force_);
+    a10_.apply(force_, pressure_);
+    pressure_.scale(-1);
+    inverse_->apply(pressure_, z);
+  }
+
+  std::string description() const override { return "lsc with " + inverse_->description(); }
+
+ private:
+  PreconditionerPtr<Scalar, Device> inverse_;
+  Matrix minus_scaled_a00_;
+  Matrix a10_;
+  Matrix response_;
+  mutable Vector velocity_;
+  mutable Vector force_;
+  mutable Vector pressure_;
+};
+
+}  // namespace cairn::detail
