@@ -1,11 +1,8 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-list(FILTER sources EXCLUDE REGEX /interop/petsc_plugin.cpp$)
+list(FILTER sources EXCLUDE REGEX "/lib/(c|python|interop/petsc)/[^/]*$")
 add_library(cairn ${sources})
 add_library(cairn::cairn ALIAS cairn)
-set_target_properties(cairn PROPERTIES
-  POSITION_INDEPENDENT_CODE ON
-  VERSION ${PROJECT_VERSION}
-  SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+set_library_properties(cairn)
 target_compile_features(cairn PUBLIC cxx_std_20)
 target_include_directories(cairn PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
@@ -29,6 +26,11 @@ if(cairn_compiles_for_gpu)
   compile_by_folder(cairn "${sources}")
 endif()
 
+add_subdirectory(c)
+if(CAIRN_BUILD_FORTRAN)
+  add_subdirectory(fortran)
+endif()
+
 if(cairn_has_HYPRE)
   # By path, so that the installed package need not find hypre again.
   get_target_property(hypre_libraries cairn::interop::HYPRE INTERFACE_LINK_LIBRARIES)
@@ -39,7 +41,8 @@ if(cairn_has_HYPRE)
 endif()
 
 if(cairn_has_PETSC)
-  add_library(cairnpetsc MODULE interop/petsc_plugin.cpp)
+  add_library(cairnpetsc MODULE interop/petsc/plugin.cpp)
+  target_include_directories(cairnpetsc PRIVATE .)
   target_link_libraries(cairnpetsc PRIVATE cairn cairn::interop::PETSC)
   # PETSc unloads its plug-ins at the end, while OpenMP's threads or a GPU's runtime still use them.
   target_link_options(cairnpetsc PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:-z,nodelete>)
