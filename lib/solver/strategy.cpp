@@ -58,9 +58,13 @@ Strategy::Strategy(const Options& options, bool is_hermitian, const MatrixFacts&
     };
     const Options incomplete = under(PreconditionerType::ilu);
     const Configuration usual{first, is_hermitian ? long_patience : short_patience};
-    const Configuration split{
+    Configuration split{
         with_gmres(under(PreconditionerType::fieldsplit), options.ksp.gmres_restart),
         2 * short_patience};
+    // MINRES needs a definite preconditioner.
+    if (options.ksp.type == KrylovType::minres &&
+        !options.pc.was_given("-pc_fieldsplit_schur_fact_type"))
+      split.options.fieldsplit.factor = SchurFactor::diag;
     const Configuration shifted{
         with_gmres(under(PreconditionerType::shifted_laplacian), options.ksp.gmres_restart),
         long_patience};

@@ -45,12 +45,16 @@ class Gamg : public detail::Multigrid<Scalar, Device> {
 
 namespace detail {
 
-/// Collective. For a GAMG inside another preconditioner.
+/// Collective. For a GAMG inside another preconditioner. `is_hermitian` vouches for a symmetry that
+/// cancellation may hide.
 template <class Scalar, class Device>
 void refresh_or_build(std::optional<Gamg<Scalar, Device>>& cycle,
-                      const DistCsrMatrix<Scalar, Device>& matrix, const Options& options) {
-  const auto examined = matrix.with_facts(matrix.facts());
-  if (!cycle || !cycle->refresh(examined)) cycle.emplace(examined, options);
+                      const DistCsrMatrix<Scalar, Device>& matrix, const Options& options,
+                      bool is_hermitian = false) {
+  MatrixFacts facts = matrix.facts();
+  facts.is_hermitian = facts.is_hermitian || is_hermitian;
+  const auto examined = matrix.with_facts(facts);
+  if (!cycle || !cycle->refresh(examined)) cycle = Gamg<Scalar, Device>(examined, options);
 }
 
 }  // namespace detail

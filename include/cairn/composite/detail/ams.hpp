@@ -28,6 +28,8 @@ class Ams : public Preconditioner<Scalar, Device> {
   }
   std::vector<LevelReport> levels() const override { return vector_cycle_->levels(); }
 
+  bool keeps_symmetry() const override { return vector_cycle_->keeps_symmetry(); }
+
   // CUDA allows kernels only in public members.
 
   /// G, or a multiple of its pattern for each edge, with no entries for edges that are fixed.
@@ -107,8 +109,8 @@ bool Ams<Scalar, Device>::take_values(const Matrix& matrix) {
   // Conductivities that lie many decades apart are beyond single precision.
   Options exact = options_;
   exact.gamg.precision = CyclePrecision::full;
-  refresh_or_build(gradient_cycle_, gradient_matrix(matrix), exact);
-  refresh_or_build(vector_cycle_, vector_laplacian(matrix), options_);
+  refresh_or_build(gradient_cycle_, gradient_matrix(matrix), exact, this->facts().is_hermitian);
+  refresh_or_build(vector_cycle_, vector_laplacian(matrix), options_, this->facts().is_hermitian);
   averages_.reset();
   for (int d = 0; d < mesh_.dimensions; ++d) {
     Ptr<const Real<Scalar>> tangents = mesh_.tangents.ptr();
@@ -183,6 +185,7 @@ void Ams<Scalar, Device>::smooth(const Vector& r, Vector& z, bool is_first) cons
 template <class Scalar, class Device>
 void Ams<Scalar, Device>::apply(const Vector& r, Vector& z) const {
   this->require_operands(r, z);
+  if (!a_) throw Error("the last refresh failed, so this preconditioner must be built anew");
   const auto rest = [&]() -> const Vector& {
     a_->update({-1, z.ptr()}, {1, r.ptr()}, {}, rest_.ptr());
     return rest_;

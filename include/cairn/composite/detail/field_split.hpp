@@ -93,12 +93,10 @@ void FieldSplit<Scalar, Device>::take_blocks(const Matrix& matrix) {
   u_.coupling = u_.block(whole, p_);
   p_.coupling = p_.block(whole, u_);
   if (!u_.inverse || !u_.inverse->refresh(a00)) {
-    u_.inverse.reset();
     u_.inverse = make_inner_(a00, options_.nested(options_.fieldsplit.velocity));
     // GMRES's restarts would lose a stiff body's rotations each time.
     u_.inverse->adapt(a00);
   }
-  p_.inverse.reset();
   p_.inverse = schur_inverse(a00, p_.block(whole, p_));
 }
 
