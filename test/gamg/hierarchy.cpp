@@ -7,7 +7,7 @@ namespace {
 using Coarsener = detail::SmoothedAggregation<double, DefaultDevice>;
 
 detail::Level<double> finest(const DistCsrMatrix<double>& matrix) {
-  return detail::FinestLevel<double, DefaultDevice>(matrix, matrix.facts(), matrix.context(),
+  return detail::FinestLevel<double, DefaultDevice>(matrix, matrix.facts(), {}, matrix.context(),
                                                     nullptr)
       .level.value();
 }
