@@ -97,6 +97,11 @@ cairn_status cairn_matrix_set_block_size(cairn_matrix* matrix, int block_size);
 /** Doubles: x, y and z of the first node, then of the next. */
 cairn_status cairn_matrix_set_coordinates(cairn_matrix* matrix, int dimensions,
                                           cairn_array coordinates);
+/** For edge elements: this rank's rows of G in CSR form, with values of the matrix's type, and the
+ * positions of its vertices. Ranks own consecutive vertices, which are G's columns. */
+cairn_status cairn_matrix_set_discrete_gradient(cairn_matrix* matrix, cairn_array offsets,
+                                                cairn_array columns, cairn_array values, int base,
+                                                int dimensions, cairn_array coordinates);
 cairn_status cairn_matrix_set_near_null_space(cairn_matrix* matrix, int count, cairn_array vectors);
 cairn_status cairn_matrix_set_null_space(cairn_matrix* matrix, int count, cairn_array vectors);
 

@@ -8,8 +8,8 @@ namespace cairn {
 /// Solves A x = b with a Krylov method and a preconditioner, which it chooses unless told.
 ///
 /// The constructor is the setup, and a solve allocates nothing unless it has to move on to a
-/// stronger method. A Solver is a handle, and keeps its operators alive. Every call but report()
-/// and add_monitor() is collective. As an Operator it applies the inverse of A.
+/// stronger method. A Solver is a handle, and keeps its operators alive. Every call is collective,
+/// but for report() and those on monitors. As an Operator it applies the inverse of A.
 template <class Scalar, class Device = DefaultDevice>
 class Solver : public Operator<Scalar, Device> {
   using Base = Operator<Scalar, Device>;
@@ -52,6 +52,8 @@ class Solver : public Operator<Scalar, Device> {
 
   /// Any ranks may have monitors. What one throws ends the solve on all.
   void add_monitor(Monitor monitor) { state_->add_monitor(std::move(monitor)); }
+
+  void clear_monitors() { state_->clear_monitors(); }
 
   const SolverReport& report() const { return state_->report(); }
 

@@ -171,6 +171,21 @@ cairn_status cairn_matrix_set_coordinates(cairn_matrix* matrix, int dimensions,
   });
 }
 
+cairn_status cairn_matrix_set_discrete_gradient(cairn_matrix* matrix, cairn_array offsets,
+                                                cairn_array columns, cairn_array values, int base,
+                                                int dimensions, cairn_array coordinates) {
+  return c::change_matrix(matrix, [&]<class Scalar>(c::MatrixOf<Scalar>& typed) {
+    const cairn::Context& own = typed.csr.context();
+    const c::Indices starts(own, offsets, base, "the offsets");
+    const c::Indices places(own, columns, base, "the columns");
+    const auto points = c::span_of<double>(coordinates, "the coordinates");
+    const cairn::Layout vertices(own, points.size() / std::max(dimensions, 1));
+    const cairn::DistCsrMatrix<Scalar> gradient(typed.csr.row_layout(), vertices, *starts, *places,
+                                                c::span_of<Scalar>(values, "the values"));
+    typed.csr.set_discrete_gradient(gradient, dimensions, points);
+  });
+}
+
 cairn_status cairn_matrix_set_near_null_space(cairn_matrix* matrix, int count,
                                               cairn_array vectors) {
   return c::change_matrix(matrix, [&](auto& typed) {

@@ -9,10 +9,6 @@ struct cairn_solver : cairn::c::Handle {
       : Handle(solver.context()), typed(solver) {}
 
   cairn::c::ForAnyScalar<cairn::c::SolverOf> typed;
-  cairn_monitor monitor = nullptr;
-  void* monitor_data = nullptr;
-  /// A watched solve costs more, so the solver gets its monitor only once one is set.
-  bool is_watched = false;
   bool is_solving = false;
   /// These own the strings that the caller was given.
   std::vector<cairn::SolveResult> results;
@@ -105,14 +101,14 @@ cairn_status cairn_solver_update(cairn_solver* solver, const cairn_matrix* matri
 cairn_status cairn_solver_set_monitor(cairn_solver* solver, cairn_monitor monitor, void* data) {
   return c::guarded([&] {
     c::require_idle(c::non_null(solver, "the solver"));
-    solver->monitor = monitor;
-    solver->monitor_data = data;
-    if (monitor == nullptr || std::exchange(solver->is_watched, true)) return;
-    const cairn::Monitor call = [solver](int iteration, double norm) {
-      if (solver->monitor != nullptr && solver->monitor(iteration, norm, solver->monitor_data) != 0)
-        throw cairn::Error(c::stopped_by_monitor);
+    const cairn::Monitor call = [=](int iteration, double norm) {
+      if (monitor(iteration, norm, data) != 0) throw cairn::Error(c::stopped_by_monitor);
     };
-    std::visit([&](auto& typed) { typed.add_monitor(call); }, solver->typed);
+    const auto replace = [&](auto& typed) {
+      typed.clear_monitors();
+      if (monitor != nullptr) typed.add_monitor(call);
+    };
+    std::visit(replace, solver->typed);
   });
 }
 

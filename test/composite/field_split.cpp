@@ -108,7 +108,7 @@ TEST_CASE("a field's own options take effect, and show in the view", "[composite
 
   const std::string levels =
       "-pc_gamg_threshold -1 -pc_gamg_aggressive_coarsening 0 -pc_gamg_coarse_eq_limit 2 "
-      "-pc_gamg_agg_nsmooths 0 ";
+      "-pc_gamg_agg_nsmooths 0 -fieldsplit_1_pc_type jacobi ";
   const auto own = with(levels + "-fieldsplit_0_pc_mg_cycle_type w");
   REQUIRE(own.report.levels.size() > 2);
   CHECK_THAT(view(own), contains("velocity: gamg (W-cycle"));

@@ -151,6 +151,59 @@ PetscErrorCode test_unsymmetric(KSP ksp, Mat a, Vec b, Vec x) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+// Curl curl + mass on a square grid. Edge 2 v + d leaves vertex v along axis d; those that would
+// leave the grid are fixed.
+[[maybe_unused]] PetscErrorCode test_edge_elements() {
+  PetscFunctionBeginUser;
+  constexpr PetscInt n = 30;
+  PetscInt vertices = PETSC_DECIDE;
+  PetscInt all = n * n;
+  PetscInt first = 0;
+  Mat a = nullptr;
+  Mat gradient = nullptr;
+  PetscCall(PetscSplitOwnership(PETSC_COMM_WORLD, &vertices, &all));
+  PetscCall(MatCreateFromOptions(PETSC_COMM_WORLD, nullptr, 1, 2 * vertices, 2 * vertices, 2 * all,
+                                 2 * all, &a));
+  PetscCall(MatCreateFromOptions(PETSC_COMM_WORLD, nullptr, 1, 2 * vertices, vertices, 2 * all, all,
+                                 &gradient));
+  PetscCall(MatGetOwnershipRange(a, &first, nullptr));
+  std::vector<PetscReal> coordinates;
+  for (PetscInt edge = first; edge < first + 2 * vertices; ++edge) {
+    const PetscInt v = edge / 2;
+    coordinates.push_back(static_cast<PetscReal>(edge % 2 == 0 ? v % n : v / n));
+    const bool is_fixed = coordinates.back() == n - 1;
+    PetscCall(MatSetValue(a, edge, edge, is_fixed ? 1 : 1e-2, ADD_VALUES));
+    if (is_fixed) continue;
+    PetscCall(MatSetValue(gradient, edge, v, -1, ADD_VALUES));
+    PetscCall(MatSetValue(gradient, edge, v + (edge % 2 == 0 ? 1 : n), 1, ADD_VALUES));
+    if (edge % 2 == 1 || v / n == n - 1) continue;
+    const std::array around{edge, edge + 3, edge + 2 * n, edge + 1};
+    for (int k = 0; k < 16; ++k)
+      PetscCall(
+          MatSetValue(a, around[k / 4], around[k % 4], k / 8 == k % 4 / 2 ? 1 : -1, ADD_VALUES));
+  }
+  for (Mat each : {a, gradient}) {
+    PetscCall(MatAssemblyBegin(each, MAT_FINAL_ASSEMBLY));
+    PetscCall(MatAssemblyEnd(each, MAT_FINAL_ASSEMBLY));
+  }
+  KSP ksp = nullptr;
+  PC pc = nullptr;
+  PetscInt iterations = 0;
+  PetscCall(KSPCreate(PETSC_COMM_WORLD, &ksp));
+  PetscCall(KSPSetTolerances(ksp, 1e-10, 0, 1e5, 40));
+  PetscCall(KSPSetOperators(ksp, a, a));
+  PetscCall(KSPSetFromOptions(ksp));
+  PetscCall(KSPGetPC(ksp, &pc));
+  PetscCall(PCHYPRESetDiscreteGradient(pc, gradient));
+  PetscCall(PCSetCoordinates(pc, 2, vertices, coordinates.data()));
+  PetscCall(solve(ksp, a, &iterations));
+  PetscCall(expect_in_view(ksp, "ams"));
+  PetscCall(KSPDestroy(&ksp));
+  PetscCall(MatDestroy(&gradient));
+  PetscCall(MatDestroy(&a));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -174,6 +227,9 @@ int main(int argc, char** argv) {
     PetscCall(test_columns(ksp, a));
     PetscCall(test_stopping(ksp, b, x));
     PetscCall(test_two_operators(ksp, a));
+#if defined(PETSC_HAVE_HYPRE)
+    PetscCall(test_edge_elements());
+#endif
     PetscCall(test_unsymmetric(ksp, a, b, x));
   }
   PetscCall(KSPDestroy(&ksp));

@@ -30,6 +30,21 @@ def test_package():
     assert all((resources.files(cairn) / name).is_file() for name in ("py.typed", "_core.pyi"))
 
 
+def test_edge_elements():
+    n = 40
+    step, one = sp.diags_array([-1.0, 1.0], offsets=[0, 1], shape=(n - 1, n)), sp.eye_array
+    G = sp.vstack([sp.kron(one(n), step), sp.kron(step, one(n))])
+    curl = sp.hstack([sp.kron(step, one(n - 1)), -sp.kron(one(n - 1), step)])
+    A = curl.T @ curl + 1e-3 * one(G.shape[0])
+    b = np.random.default_rng(2).standard_normal(G.shape[0])
+    points = np.column_stack(np.divmod(np.arange(n * n), n)).astype(float)
+    x, result = cairn.solve(A, b, discrete_gradient=G, vertex_coordinates=points)
+    assert_solves(A, b, (x, result))
+    assert result.iterations < 30
+    with pytest.raises(ValueError, match="go together"):
+        cairn.solve(A, b, discrete_gradient=G)
+
+
 def test_result(A, b):
     x, result = cairn.solve(A, b, "-ksp_rtol 1e-4")
     assert result.reason == "CONVERGED_RTOL" and 1e-8 < result.relative_residual <= 1e-4

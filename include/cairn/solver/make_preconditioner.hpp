@@ -18,11 +18,12 @@ std::shared_ptr<Preconditioner<Scalar, Device>> make_preconditioner(
   if (!matrix.has_facts()) detail::validate_on_all_ranks(comm, options);
   return comm.collectively([&]() -> detail::PreconditionerPtr<Scalar, Device> {
     const std::string& type = options.pc.type;
+    if (type == Type::ams || (type == Type::automatic && matrix.edge_mesh()))
+      return detail::make<detail::Ams<Scalar, Device>>(matrix, options);
     if (type == Type::automatic || type == Type::gamg)
       return detail::make<Gamg<Scalar, Device>>(matrix, options);
     if (type == Type::schwarz)
       return detail::make<detail::Schwarz<Scalar, Device>>(matrix, options);
-    if (type == Type::ams) return detail::make<detail::Ams<Scalar, Device>>(matrix, options);
     if (type == Type::shifted_laplacian)
       return detail::make<detail::ShiftedLaplacian<Scalar, Device>>(matrix, options);
     if (type == Type::hypre) return detail::make_boomeramg(matrix, options);

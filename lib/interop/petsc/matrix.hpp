@@ -47,7 +47,7 @@ inline Matrix copy_of(const Context& context, Mat given) {
   PetscInt local_columns = 0;
   check(MatGetLocalSize(given, &rows, &local_columns));
   const Layout layout(context, rows);
-  layout.require_same(Layout(context, local_columns), "the matrix's rows", "its columns");
+  const Layout column_layout(context, local_columns);
 
   Mat converted = nullptr;
   Mat joined = nullptr;
@@ -83,7 +83,8 @@ inline Matrix copy_of(const Context& context, Mat given) {
       renumbered = is_on_host ? on(context.host_executor()) : on(context.executor());
       columns = renumbered.data();
     }
-    return Matrix(layout, layout, starts, IndexSpan(span(columns, entries)), span(values, entries));
+    return Matrix(layout, column_layout, starts, IndexSpan(span(columns, entries)),
+                  span(values, entries));
   });
 }
 

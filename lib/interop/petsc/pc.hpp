@@ -18,7 +18,7 @@ class Pc {
   /// Under -ksp_type cairn, that sets up in this one's place.
   void leave_setup_to(std::function<void()> other) { other_setup_ = std::move(other); }
   bool has_other_setup() const { return static_cast<bool>(other_setup_); }
-  /// Counts the calls of PCSetCoordinates.
+  /// Counts the calls of PCSetCoordinates and PCHYPRESetDiscreteGradient.
   int coordinates_version() const { return coordinates_version_; }
 
   template <class Items>
@@ -32,6 +32,12 @@ class Pc {
 
   void set_coordinates(PetscInt dimensions, PetscInt count, const PetscReal* coordinates) {
     source_.set_coordinates(dimensions, count, coordinates);
+    ++coordinates_version_;
+    drop();
+  }
+
+  void set_gradient(Mat gradient) {
+    source_.set_gradient(gradient);
     ++coordinates_version_;
     drop();
   }

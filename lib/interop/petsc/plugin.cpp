@@ -34,9 +34,13 @@ constexpr auto read_options = [](auto self, auto items) {
   return guarded(self, [&] { static_cast<Data*>(self->data)->read_options(items); });
 };
 
-PetscErrorCode offer_coordinates(PC pc,
-                                 PetscErrorCode (*take)(PC, PetscInt, PetscInt, PetscReal*)) {
-  return PetscObjectComposeFunction(object(pc), "PCSetCoordinates_C", take);
+void offer_hints(PC pc, bool is_offered) {
+  PetscErrorCode (*coordinates)(PC, PetscInt, PetscInt, PetscReal*) = forward<&Pc::set_coordinates>;
+  PetscErrorCode (*gradient)(PC, Mat) = forward<&Pc::set_gradient>;
+  check(PetscObjectComposeFunction(object(pc), "PCSetCoordinates_C",
+                                   is_offered ? coordinates : nullptr));
+  check(PetscObjectComposeFunction(object(pc), "PCHYPRESetDiscreteGradient_C",
+                                   is_offered ? gradient : nullptr));
 }
 
 PetscErrorCode create_pc(PC pc) {
@@ -52,9 +56,9 @@ PetscErrorCode create_pc(PC pc) {
     pc->ops->setfromoptions = read_options<Pc>;
     pc->ops->destroy = [](PC self) {
       delete static_cast<Pc*>(std::exchange(self->data, nullptr));
-      return offer_coordinates(self, nullptr);
+      return guarded(self, [&] { offer_hints(self, false); });
     };
-    check(offer_coordinates(pc, forward<&Pc::set_coordinates>));
+    offer_hints(pc, true);
   });
 }
 

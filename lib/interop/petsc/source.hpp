@@ -27,19 +27,34 @@ class Source {
     coordinates_.assign(coordinates, coordinates + Offset{count} * dimensions_);
   }
 
+  /// The coordinates are then those of its columns, as in PETSc's interface to hypre.
+  void set_gradient(Mat gradient) {
+    check(PetscObjectCompose(object(pc_), gradient_key, object(gradient)));
+  }
+
   /// Does not communicate.
   void forget_coordinates() { dimensions_ = 0; }
 
   /// `given` is one of the PC's operators.
   Matrix matrix(const Context& context, Mat given, bool is_transposed) const {
     Matrix matrix = copy_of(context, given);
+    matrix.row_layout().require_same(matrix.column_layout(), "the matrix's rows", "its columns");
     if (is_transposed) matrix = transpose(matrix);
     const Layout& layout = matrix.row_layout();
     PetscInt block_size = 1;
     check(MatGetBlockSize(given, &block_size));
     matrix.set_block_size(static_cast<int>(block_size));
     if (given == pc_->pmat) {
-      if (dimensions_ > 0) matrix.set_coordinates(dimensions_, points(layout, block_size));
+      PetscObject gradient = nullptr;
+      check(PetscObjectQuery(object(pc_), gradient_key, &gradient));
+      if (gradient != nullptr) {
+        if (dimensions_ == 0)
+          throw Error("a discrete gradient needs its vertices' positions from PCSetCoordinates");
+        matrix.set_discrete_gradient(copy_of(context, reinterpret_cast<Mat>(gradient)), dimensions_,
+                                     coordinates_);
+      } else if (dimensions_ > 0) {
+        matrix.set_coordinates(dimensions_, points(layout, block_size));
+      }
       matrix.set_near_null_space(copy_of(layout, near_null_space_of(pc_, layout)));
     }
     MatNullSpace space = nullptr;
@@ -49,6 +64,8 @@ class Source {
   }
 
  private:
+  static constexpr const char* gradient_key = "cairn_discrete_gradient";
+
   /// MPI has only so many communicators, and each Context takes some. PETSc keeps its own alive
   /// for as long as any PC on it, so a key cannot be stale.
   static std::shared_ptr<const Context> shared_context(MPI_Comm comm) {

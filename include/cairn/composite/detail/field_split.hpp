@@ -106,7 +106,11 @@ PreconditionerPtr<Scalar, Device> FieldSplit<Scalar, Device>::schur_inverse(
   Options inner = options_.nested(options_.fieldsplit.pressure);
   const bool chooses = inner.pc.type == PreconditionerType::automatic;
   const MatrixFacts velocities = a00.facts();
-  const bool is_darcy = velocities.row_sum_share > least_mass_row_sum;
+  // Rows with only a diagonal are fixed velocities, unless nearly all are, as in finite volumes.
+  const double coupled = 1 - static_cast<double>(velocities.decoupled_rows) /
+                                 static_cast<double>(u_.layout().global_size());
+  const bool is_darcy =
+      coupled < least_coupled_share || velocities.row_sum_share > least_mass_row_sum * coupled;
   const SchurComplement named = options_.fieldsplit.complement;
   const bool commutes =
       named == SchurComplement::lsc ||

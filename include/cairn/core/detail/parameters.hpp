@@ -238,6 +238,8 @@ inline constexpr double least_constraint_share = 0.01;
 /// A velocity block is a mass matrix, as in Darcy's flow, if its rows sum to this much of the
 /// diagonal.
 inline constexpr double least_mass_row_sum = 0.4;
+/// So it is if fewer than this share of its rows have more than a diagonal.
+inline constexpr double least_coupled_share = 0.1;
 /// In roundings of the terms that cancel in G^T A G: what is added to its diagonal, and the least
 /// diagonal that is more than their error.
 inline constexpr double gradient_shift = 50;

@@ -33,6 +33,7 @@ class SolverState {
 
   const Given& operators() const { return operators_; }
   const SolverReport& report() const { return report_; }
+  void clear_monitors() { monitors_.clear(); }
   void add_monitor(Monitor monitor) { monitors_.push_back(std::move(monitor)); }
 
  private:
