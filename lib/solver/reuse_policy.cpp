@@ -18,7 +18,7 @@ void ReusePolicy::record(double work, double digits, bool is_stale) {
     if (!is_refreshed_ || !built_rate_) built_rate_ = fresh_rate_;
   }
   if (!fresh_rate_ || !built_rate_) return;
-  if (is_stale) last_waste_ += std::max(0.0, work - *fresh_rate_ * digits);
+  if (is_stale) last_waste_ += std::max(0.0, work - usual_scatter * *fresh_rate_ * digits);
   aggregate_waste_ += std::max(0.0, *fresh_rate_ - *built_rate_) * digits;
 }
 

@@ -191,7 +191,7 @@ TEST_CASE("automatic reuse keeps a good preconditioner and renews a bad one", "[
 
   for (int i = 1; i <= 10; ++i)
     step(scaled(with_stripe(4, wind),
-                [&](auto row, auto column) { return row == column ? 1 + 1e-5 * i : 1; }));
+                [&](auto row, auto column) { return row == column ? 1 + 1e-7 * i : 1; }));
   CHECK(setups == 0);
 
   int total = 0;

@@ -84,6 +84,8 @@ inline constexpr double setup_work = 30;
 inline constexpr double refresh_work = 20;
 inline constexpr double full_precision_work = 1.4;
 inline constexpr double usual_work_per_digit = 3;
+/// Solves vary by this factor for no fault of the preconditioner.
+inline constexpr double usual_scatter = 1.1;
 /// A steady waste is ended once it has cost this many renewals.
 inline constexpr double most_waste = 2;
 
