@@ -99,6 +99,10 @@ cairn_status cairn_matrix_set_coordinates(cairn_matrix* matrix, int dimensions,
                                           cairn_array coordinates);
 cairn_status cairn_matrix_set_near_null_space(cairn_matrix* matrix, int count, cairn_array vectors);
 cairn_status cairn_matrix_set_null_space(cairn_matrix* matrix, int count, cairn_array vectors);
+/** For edge elements: G in CSR form, whose columns are the vertices, and this rank's vertices. */
+cairn_status cairn_matrix_set_discrete_gradient(cairn_matrix* matrix, cairn_array offsets,
+                                                cairn_array columns, cairn_array values, int base,
+                                                int dimensions, cairn_array vertex_coordinates);
 
 /* Solvers */
 

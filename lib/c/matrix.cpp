@@ -113,6 +113,15 @@ MatrixOf<Scalar> from_coo(const Layout& layout, const Indices& rows, const Indic
   return {coo.matrix(), coo};
 }
 
+template <class Scalar>
+void set_gradient(MatrixOf<Scalar>& matrix, const Indices& offsets, const Indices& columns,
+                  const cairn_array& values, int dimensions, Span<double> points) {
+  const Layout vertices(matrix.csr.context(), points.size() / detail::larger(dimensions, 1));
+  const DistCsrMatrix<Scalar> gradient(matrix.csr.row_layout(), vertices, *offsets, *columns,
+                                       span_of<Scalar>(values, "the values"));
+  matrix.csr.set_discrete_gradient(gradient, dimensions, points);
+}
+
 }  // namespace
 }  // namespace cairn::c
 
@@ -181,5 +190,17 @@ cairn_status cairn_matrix_set_near_null_space(cairn_matrix* matrix, int count,
 cairn_status cairn_matrix_set_null_space(cairn_matrix* matrix, int count, cairn_array vectors) {
   return c::change_matrix(matrix, [&](auto& typed) {
     typed.csr.set_null_space(c::copy_vectors(typed, count, vectors));
+  });
+}
+
+cairn_status cairn_matrix_set_discrete_gradient(cairn_matrix* matrix, cairn_array offsets,
+                                                cairn_array columns, cairn_array values, int base,
+                                                int dimensions, cairn_array vertex_coordinates) {
+  return c::change_matrix(matrix, [&](auto& typed) {
+    const c::Indices edges(matrix->context(), offsets, base, "the offsets");
+    const c::Indices ends(matrix->context(), columns, base, "the columns");
+    const auto points = c::span_of<double>(vertex_coordinates, "the coordinates");
+    c::naming_base(matrix->context(), base,
+                   [&] { c::set_gradient(typed, edges, ends, values, dimensions, points); });
   });
 }

@@ -115,6 +115,14 @@ module cairn_c_interface
       integer(c_int), value :: block_size
     end function
 
+    integer(c_int) function cairn_matrix_set_discrete_gradient(matrix, offsets, columns, values, &
+                                                               base, dimensions, vertices) bind(c)
+      import
+      type(c_ptr), value :: matrix
+      type(c_array), value :: offsets, columns, values, vertices
+      integer(c_int), value :: base, dimensions
+    end function
+
     integer(c_int) function cairn_solver_solve_columns(solver, count, b, x, results) bind(c)
       import
       type(c_ptr), value :: solver

@@ -25,6 +25,7 @@ module cairn
   contains
     procedure :: from_csr, from_coo, set_values
     procedure :: set_block_size, set_coordinates, set_near_null_space, set_null_space
+    procedure :: set_discrete_gradient
     procedure :: apply => apply_matrix
     procedure :: destroy => destroy_matrix
   end type
@@ -187,6 +188,20 @@ contains
 
     call check(cairn_matrix_set_null_space(self%handle, size(vectors, 2), &
                                            described(vectors, memory)), stat)
+  end subroutine
+
+  ! For edge elements: G in CSR form, and the positions of this rank's vertices.
+  subroutine set_discrete_gradient(self, offsets, columns, values, vertices, memory, stat)
+    class(cairn_matrix), intent(inout) :: self
+    class(*), intent(in), target :: offsets(:), columns(:), values(:), vertices(:, :)
+    integer, intent(in), optional :: memory
+    integer, intent(out), optional :: stat
+
+    call check(cairn_matrix_set_discrete_gradient(self%handle, described(offsets, memory), &
+                                                  described(columns, memory), &
+                                                  described(values, memory), base, &
+                                                  size(vertices, 1), described(vertices, memory)), &
+               stat)
   end subroutine
 
   subroutine apply_matrix(self, x, y, memory, stat)

@@ -162,6 +162,12 @@ void define(nb::module_& module) {
            })
       .def("set_block_size", [](const Matrix& self,
                                 int size) { call(cairn_matrix_set_block_size, self.handle, size); })
+      .def("set_discrete_gradient",
+           [](const Matrix& self, const Input& offsets, const Input& columns, const Input& values,
+              int dimensions, const Input& vertices) {
+             call(cairn_matrix_set_discrete_gradient, self.handle, described(offsets),
+                  described(columns), described(values), 0, dimensions, described(vertices));
+           })
       .def("set_coordinates", set_hint<cairn_matrix_set_coordinates>)
       .def("set_near_null_space", set_hint<cairn_matrix_set_near_null_space>)
       .def("set_null_space", set_hint<cairn_matrix_set_null_space>);

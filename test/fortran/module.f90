@@ -164,7 +164,22 @@ contains
     call MPI_Allreduce(sum(x), total, 1, MPI_DOUBLE_PRECISION, MPI_SUM, MPI_COMM_WORLD)
     call expect(abs(total) < 1e-9_real64 .and. maxval(x) > 0.1, "x is orthogonal to the null space")
     call projecting%destroy()
+    call set_gradient(hinted)
     call hinted%destroy()
+  end subroutine
+
+  ! A chain of edges on each rank, with vertices of its own.
+  subroutine set_gradient(matrix)
+    type(cairn_matrix), intent(inout) :: matrix
+    real(real64) :: vertices(3, n + 1), signs(2*n)
+    integer :: ends(2*n), i
+
+    vertices = reshape([(real(i, real64), i=1, size(vertices))], shape(vertices))
+    signs = [([-1, 1], i=1, n)]
+    ends = rank*(n + 1) + [([i, i + 1], i=1, n)]
+    call matrix%set_discrete_gradient([(2*i + 1, i=0, n)], ends, signs, vertices(:, 2:), stat=stat)
+    call expect_error("a column outside")
+    call matrix%set_discrete_gradient([(2*i + 1, i=0, n)], ends, signs, vertices)
   end subroutine
 
   subroutine test_eigenpairs()

@@ -130,6 +130,25 @@ def test_hints():
     assert result.converged and np.abs(modes.T @ x).max() < 1e-8
 
 
+def test_edge_elements():
+    n = 12
+    step, same = sp.diags_array([-1.0, 1.0], offsets=[0, 1], shape=(n - 1, n)), sp.eye_array(n)
+    along = [(step, same, same), (same, step, same), (same, same, step)]
+    G = sp.vstack([sp.kron(sp.kron(x, y), z) for x, y, z in along]).tocsr()
+    # On a grid, curl curl is the Laplacian of each component less grad div.
+    second = {True: step @ step.T, False: step.T @ step}
+    parts = [[second[each is step] for each in axes] for axes in along]
+    laplacian = sp.block_diag([sp.kronsum(sp.kronsum(z, y), x) for x, y, z in parts])
+    A = laplacian - G @ G.T + 1e-3 * sp.eye_array(G.shape[0])
+    b = np.random.default_rng(3).standard_normal(G.shape[0])
+    vertices = np.indices((n, n, n)).reshape(3, -1).T
+    x, result = cairn.solve(A, b, discrete_gradient=G, vertex_coordinates=vertices)
+    assert result.converged and np.linalg.norm(b - A @ x) < 2e-8 * np.linalg.norm(b)
+    assert not cairn.solve(A, b, f"-pc_type gamg -ksp_max_it {2 * result.iterations}")[1].converged
+    with pytest.raises(ValueError, match="together"):
+        cairn.solve(A, b, discrete_gradient=G)
+
+
 @pytest.mark.parametrize("method", [la.cg, la.gmres, la.bicgstab])
 def test_preconditioner(A, b, method):
     M = cairn.Preconditioner(A)

@@ -35,10 +35,23 @@ class Hints(TypedDict, total=False):
     """A column for each vector that A nearly annihilates."""
     null_space: Array | None
     """A column for each vector that A annihilates."""
+    discrete_gradient: Matrix | None
+    """For edge elements: a row for each edge, and a column for each vertex."""
+    vertex_coordinates: Array | None
+    """With that, a row for each of this rank's vertices."""
     dtype: DTypeLike | None
     """The type to work in, if not that of A."""
     comm: "Intracomm | None"
     """The ranks that share A by rows. Without one, this process works alone."""
+
+
+def _flat_points(given: Array, name: str) -> tuple[int, Array]:
+    points = as_array(given)
+    if points.ndim != 2:
+        raise ValueError(f"{name} must have a row for each node")
+    entries = flat(points, "float64", name)
+    require_reachable(entries)
+    return points.shape[1], entries
 
 
 class System:
@@ -89,12 +102,16 @@ class System:
                 raise ValueError(f"block_size must be from 1 to 2^31 - 1, not {size}")
             hints["block_size"] = (operator.index(size),)
         if (given := self._hints.get("coordinates")) is not None:
-            points = as_array(given)
-            if points.ndim != 2:
-                raise ValueError("coordinates must have a row for each node")
-            entries = flat(points, "float64", "coordinates")
-            require_reachable(entries)
-            hints["coordinates"] = (points.shape[1], entries)
+            hints["coordinates"] = _flat_points(given, "coordinates")
+        gradient, vertices = map(self._hints.get, ("discrete_gradient", "vertex_coordinates"))
+        if (gradient is None) != (vertices is None):
+            raise ValueError("discrete_gradient and vertex_coordinates go together")
+        if gradient is not None:
+            offsets, columns, values, _ = as_csr(gradient, "discrete_gradient")
+            signs = flat(values, self.scalar, "discrete_gradient")
+            require_reachable(signs)
+            points = _flat_points(vertices, "vertex_coordinates")
+            hints["discrete_gradient"] = (offsets, columns, signs, *points)
         for name in ("near_null_space", "null_space"):
             if (vectors := self._hints.get(name)) is not None:
                 hints[name] = self.columns(as_array(vectors), name)
