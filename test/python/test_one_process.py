@@ -30,6 +30,21 @@ def test_package():
     assert all((resources.files(cairn) / name).is_file() for name in ("py.typed", "_core.pyi"))
 
 
+def test_edge_elements():
+    n = 40
+    step, one = sp.diags_array([-1.0, 1.0], offsets=[0, 1], shape=(n - 1, n)), sp.eye_array
+    G = sp.vstack([sp.kron(one(n), step), sp.kron(step, one(n))])
+    curl = sp.hstack([sp.kron(step, one(n - 1)), -sp.kron(one(n - 1), step)])
+    A = curl.T @ curl + 1e-3 * one(G.shape[0])
+    b = np.random.default_rng(2).standard_normal(G.shape[0])
+    points = np.column_stack(np.divmod(np.arange(n * n), n)).astype(float)
+    x, result = cairn.solve(A, b, discrete_gradient=G, vertex_coordinates=points)
+    assert_solves(A, b, (x, result))
+    assert result.iterations < 30
+    with pytest.raises(ValueError, match="go together"):
+        cairn.solve(A, b, discrete_gradient=G)
+
+
 def test_result(A, b):
     x, result = cairn.solve(A, b, "-ksp_rtol 1e-4")
     assert result.reason == "CONVERGED_RTOL" and 1e-8 < result.relative_residual <= 1e-4
@@ -128,25 +143,6 @@ def test_hints():
     assert iterations(near_null_space=modes) < iterations(near_null_space=modes[:, :2])
     x, result = cairn.solve(free, free @ np.sin(np.arange(len(b))), null_space=modes)
     assert result.converged and np.abs(modes.T @ x).max() < 1e-8
-
-
-def test_edge_elements():
-    n = 12
-    step, same = sp.diags_array([-1.0, 1.0], offsets=[0, 1], shape=(n - 1, n)), sp.eye_array(n)
-    along = [(step, same, same), (same, step, same), (same, same, step)]
-    G = sp.vstack([sp.kron(sp.kron(x, y), z) for x, y, z in along]).tocsr()
-    # On a grid, curl curl is the Laplacian of each component less grad div.
-    second = {True: step @ step.T, False: step.T @ step}
-    parts = [[second[each is step] for each in axes] for axes in along]
-    laplacian = sp.block_diag([sp.kronsum(sp.kronsum(z, y), x) for x, y, z in parts])
-    A = laplacian - G @ G.T + 1e-3 * sp.eye_array(G.shape[0])
-    b = np.random.default_rng(3).standard_normal(G.shape[0])
-    vertices = np.indices((n, n, n)).reshape(3, -1).T
-    x, result = cairn.solve(A, b, discrete_gradient=G, vertex_coordinates=vertices)
-    assert result.converged and np.linalg.norm(b - A @ x) < 2e-8 * np.linalg.norm(b)
-    assert not cairn.solve(A, b, f"-pc_type gamg -ksp_max_it {2 * result.iterations}")[1].converged
-    with pytest.raises(ValueError, match="together"):
-        cairn.solve(A, b, discrete_gradient=G)
 
 
 @pytest.mark.parametrize("method", [la.cg, la.gmres, la.bicgstab])
