@@ -134,6 +134,7 @@ TEST_CASE("an eigenproblem that cannot be solved says why", "[eigen]") {
   CHECK_THAT(
       error_for(scaled(identity<double>(64), [](auto i, auto) { return i < 2; }), "-eps_nev 3"),
       contains("only 2 independent"));
+  CHECK_THAT(error_for(identity<double>(64), "-memory_budget 1"), contains("bytes are needed"));
   CHECK(EigenSolver(k, Options::parse("-eps_max_it 1")).solve().reason == Reason::diverged_its);
   CHECK(EigenSolver(k, Options::parse("-eps_tol 1e-30")).solve().reason ==
         Reason::diverged_stagnation);

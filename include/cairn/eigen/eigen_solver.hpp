@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cairn/eigen/detail/lobpcg.hpp>
+#include <cairn/solver/detail/budget.hpp>
 #include <cairn/solver/make_preconditioner.hpp>
 #include <cairn/solver/report.hpp>
 #include <numeric>
@@ -79,9 +80,9 @@ EigenSolver<Scalar, Device>::EigenSolver(const Matrix& k, const Matrix* m, const
   if (options_.nev > layout.global_size())
     throw Error(detail::text("-eps_nev is ", options_.nev, ", but K has only ",
                              layout.global_size(), " rows"));
-  if (options.memory_budget) layout.context().memory().set_budget(options.memory_budget->count);
-  const detail::MatrixFacts facts = examine().facts;
-  preconditioner_ = make_preconditioner(k.with_facts(facts), options);
+  detail::set_up_within(layout.context(), options.memory_budget, [&] {
+    preconditioner_ = make_preconditioner(k.with_facts(examine().facts), options);
+  });
   report_->method = "lobpcg";
   report_->preconditioner = preconditioner_->description();
   report_->backend = Device::execution_space::name();

@@ -39,6 +39,7 @@ class SlowModes {
     algebra_.combine(errors_[0], *weights, cg_.e());
 
     std::vector<Vector> modes;
+    modes.reserve(std::size_t{2} * size);
     for (int c = 0; c < size; ++c)
       modes.push_back(constant(c, size, nodes ? nodes->places.ptr() : nullptr));
     for (int c = 0; c < size; ++c) {

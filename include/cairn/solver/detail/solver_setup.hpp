@@ -2,6 +2,7 @@
 
 // The part of SolverState that sets up, and keeps up with the matrices.
 
+#include <cairn/solver/detail/budget.hpp>
 #include <cairn/solver/detail/solver_state.hpp>
 
 namespace cairn::detail {
@@ -16,16 +17,9 @@ SolverState<Scalar, Device>::SolverState(const Given& operators, Options options
 
 template <class Scalar, class Device>
 void SolverState<Scalar, Device>::update(const Given& operators, Reuse reuse) {
-  MemoryAccount& memory = operators.layout().context().memory();
-  const std::int64_t old_budget = memory.budget();
-  if (options_.memory_budget) memory.set_budget(options_.memory_budget->count);
-  try {
-    is_reuse_automatic_ = reuse == Reuse::automatic;
-    set_operators(operators, reuse);
-  } catch (...) {
-    memory.set_budget(old_budget);
-    throw;
-  }
+  is_reuse_automatic_ = reuse == Reuse::automatic;
+  set_up_within(operators.layout().context(), options_.memory_budget,
+                [&] { set_operators(operators, reuse); });
 }
 
 template <class Scalar, class Device>
