@@ -54,7 +54,7 @@ else()
   foreach(ranks 1 2 3)
     test_on_ranks(${ranks})
   endforeach()
-  test_on_ranks(4 "~[large]~[.]")
+  test_on_ranks(4 "~[gamg]~[solver]~[large]~[.],[sequence]")
   test_on_ranks(5 "[sequence]")
   test_on_ranks(8 "[many-ranks]")  # more ranks than rows, and 2^33 columns
 endif()

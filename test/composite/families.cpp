@@ -190,6 +190,17 @@ TEST_CASE("each kind of flow gets its own Schur complement, and refreshes", "[co
   CHECK(second.iterations <= 70);
 }
 
+TEST_CASE("multipliers that are whole nodes of a solid are a field too", "[composite]") {
+  const auto solid = elasticity({{6, 4, 4}, 3});
+  auto a = solid.matrix;
+  for (const GlobalIndex held : solid.unknowns_where([](Point p, int) { return p[0] == 0; })) {
+    a(held, a.columns++) = 1;
+    a.rows.push_back({{held, 1}});
+  }
+  const auto solved = solve_in_range(Solver(a.distribute(world(), 3)), a);
+  CHECK(solved.is_solved());
+}
+
 TEST_CASE("waves with absorbing walls get a shifted Laplacian, for either sign", "[composite]") {
   const auto [sign, damping] =
       GENERATE(std::pair(1.0, -1.0), std::pair(1.0, 1.0), std::pair(-1.0, 1.0));

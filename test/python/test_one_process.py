@@ -191,7 +191,7 @@ def with_index(A, index):
         (ValueError, "shape", lambda A, b: cairn.solve(A, b[1:])),
         (ValueError, "shape", lambda A, b: cairn.solve(A, b, x0=b[1:])),
         (ValueError, "shape", lambda A, b: cairn.solve(A, b, null_space=b[None])),
-        (ValueError, "each node", lambda A, b: cairn.solve(A, b, coordinates=b)),
+        (ValueError, "each point", lambda A, b: cairn.solve(A, b, coordinates=b)),
         (ValueError, "keeps its size", lambda A, b: cairn.Solver(A).update(A[1:, 1:])),
         (ValueError, "reuse", lambda A, b: cairn.Solver(A).update(A, "all")),
         (ValueError, "at least one", lambda A, b: cairn.solve(A, np.empty((len(b), 0)))),

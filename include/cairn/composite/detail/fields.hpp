@@ -13,8 +13,9 @@ struct FieldChoice {
   int velocities_at_node = 0;
 };
 
-/// Collective. Unless they are listed, the pressures are the rows whose diagonal is not positive.
-/// With a block size the majority decides for each component, so that a pinned pressure stays one.
+/// Collective. Unless they are listed, the pressures are the rows whose diagonal is zero or
+/// negative. With a block size the majority decides for each component, so that a pinned pressure
+/// stays one.
 template <class Scalar, class Device>
 FieldChoice choose_fields(const DistCsrMatrix<Scalar, Device>& matrix,
                           const Options::FieldSplit& options) {
@@ -35,11 +36,13 @@ FieldChoice choose_fields(const DistCsrMatrix<Scalar, Device>& matrix,
   const int block = matrix.block_size();
   std::vector<double> votes(block);
   for (LocalIndex i = 0; i < layout.local_size(); ++i) {
-    choice.is_pressure[i] = real_part(diagonal[i]) <= 0;
+    choice.is_pressure[i] = real_part(diagonal[i]) < 0 || diagonal[i] == Scalar{};
     votes[i % block] += choice.is_pressure[i] ? 1 : -1;
   }
   if (block == 1) return choice;
   layout.comm().sum_each(votes.data(), block);
+  // Multipliers of contact or ties are whole nodes.
+  if (std::ranges::max(votes) <= 0) return choice;
   for (LocalIndex i = 0; i < layout.local_size(); ++i) choice.is_pressure[i] = votes[i % block] > 0;
   for (const double vote : votes) choice.velocities_at_node += vote > 0 ? 0 : 1;
   return choice;

@@ -161,6 +161,14 @@ class Iteration {
     return detail::diagnose(seen, progress);
   }
 
+  /// Collective. Leaves b - A x in r_, and returns its norms.
+  Norms true_residual(const Vector& b, const Vector& x) {
+    const Region region(layout().context(), Phase::residual);
+    region.add_traffic(system_.product_traffic());
+    system_.a->residual(b, x, r_);
+    return system_.norms(r_);
+  }
+
   /// Collective. Whether b - A x has the same norm with halos that are not staged.
   bool has_same_gpu_aware_residual(const Vector& b, const Vector& x) {
     const ScopedValue direct(layout().context().transport().is_gpu_aware, true);
@@ -190,14 +198,6 @@ class Iteration {
   void precondition(const Vector& r, Vector& z) const {
     preconditioner_->apply(r, z);
     system_.null_space.remove_from(z);
-  }
-
-  /// Leaves b - A x in r_, and returns its norms.
-  Norms true_residual(const Vector& b, const Vector& x) {
-    const Region region(layout().context(), Phase::residual);
-    region.add_traffic(system_.product_traffic());
-    system_.a->residual(b, x, r_);
-    return system_.norms(r_);
   }
 
   /// Leaves in r_ the size of the residual that rounding x alone can cause, and returns its norms.

@@ -74,9 +74,17 @@ template <class Scalar, class Device>
 bool SolverState<Scalar, Device>::take_guess(const Problem& problem, bool is_inner) {
   const auto [plain, scaled] = problem.b_sizes;
   if (is_inner || plain == 0) return false;
-  if (guess_ && iteration_ && guess_->write(problem.b, scaled > 0 ? scaled : plain, problem.x))
-    return true;
-  return options_.ksp.initial_guess_nonzero && system_.largest_entry(problem.x) > 0;
+  const bool is_given = options_.ksp.initial_guess_nonzero && system_.largest_entry(problem.x) > 0;
+  if (!guess_ || !iteration_) return is_given;
+
+  // A failed solve must leave x no worse than it came, in either norm.
+  const Norms start = is_given ? iteration_->true_residual(problem.b, problem.x) : problem.b_sizes;
+  is_given ? checkpoint_.save(problem.x) : checkpoint_.save_zero();
+  if (!guess_->write(problem.b, scaled > 0 ? scaled : plain, problem.x)) return is_given;
+  const Norms projected = iteration_->true_residual(problem.b, problem.x);
+  if (projected.plain <= start.plain && projected.scaled <= start.scaled) return true;
+  checkpoint_.restore(problem.x);
+  return is_given;
 }
 
 template <class Scalar, class Device>
