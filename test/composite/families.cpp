@@ -141,6 +141,23 @@ TEST_CASE("edge elements may be complex, and keep their boundary edges", "[compo
   }
 }
 
+TEST_CASE("where nothing conducts, vertices may lie on other ranks than their edges",
+          "[composite]") {
+  Edges edges(10);
+  const GlobalIndex last = edges.gradient.columns - 1;
+  Reference<double> reversed(edges.gradient.size(), last + 1);
+  edges.gradient.for_each([&](auto i, auto j, double value) { reversed(i, last - j) = value; });
+  edges.gradient = reversed;
+  for (double& position : edges.coordinates) position = 9 - position;
+  // With these coefficients the curl of a gradient cancels only up to rounding.
+  const auto a =
+      edges.curl.transposed() * scaled(edges.curl, [](auto i, auto) { return 2 + std::sin(i); });
+  const auto solved = solve_in_range(Solver(edges.distribute(a, world())), a);
+  CHECK(solved.is_solved());
+  CHECK(solved.report.notes.empty());
+  CHECK(solved.iterations <= 25);
+}
+
 TEST_CASE("a missing or wrong gradient is named", "[composite]") {
   const auto context = world();
   const Edges right(4);

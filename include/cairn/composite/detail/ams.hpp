@@ -140,15 +140,20 @@ template <class Scalar, class Device>
 auto Ams<Scalar, Device>::gradient_matrix(const Matrix& a) const -> Matrix {
   const Matrix product =
       rap(gradients_->restriction, a, gradients_->prolongator, options_.product_policy);
-  const auto sizes = coarse_mass<Device>(gradients_->restriction.split(), scaling_);
-  Ptr<const Real<Scalar>> size = sizes.ptr();
+  // A vertex's edges may all lie on other ranks.
+  a.get_diagonal(rest_);
+  const Matrix squares = entrywise<Device>(
+      gradients_->restriction.split(),
+      CAIRN_LAMBDA(LocalIndex /*i*/, LocalIndex /*j*/, Scalar value) { return value * value; });
+  squares.apply(rest_, nodal_r_);
+  Ptr<const Scalar> uncancelled = nodal_r_.ptr();
   const Real<Scalar> shift = gradient_shift * epsilon<Scalar>;
   const Real<Scalar> least = least_gradient_energy * epsilon<Scalar>;
   return entrywise<Device>(
       product.split(), CAIRN_LAMBDA(LocalIndex i, LocalIndex j, Scalar value) {
         if (i != j) return value;
-        return magnitude(value) < least * size[i] ? Scalar(size[i])
-                                                  : value + shift * size[i] * phase(value);
+        const Real<Scalar> size = magnitude(uncancelled[i]);
+        return magnitude(value) < least * size ? Scalar(size) : value + shift * size * phase(value);
       });
 }
 
