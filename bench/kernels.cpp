@@ -119,6 +119,40 @@ void compare(Table& table, const Context& context, const ProblemSize& size, int 
       sweep_theirs);
 }
 
+void time_sweeps(Table& table, const Context& context, const ProblemSize& size, int runs) {
+  const auto system = gallery::make(context, size.name, size.n);
+  DistVector<double> z(system.rhs.layout());
+  const double product = best_seconds(context, runs, [&] { system.matrix.apply(system.rhs, z); });
+  for (const char* method :
+       {"sor -pc_sor_ordering multicolor", "dilu", "ilu -pc_factor_sweeps 5"}) {
+    const Options options = Options::parse(detail::text("-pc_type ", method));
+    std::shared_ptr<Preconditioner<double>> m;
+    const double setup =
+        best_seconds(context, runs, [&] { m = make_preconditioner(system.matrix, options); });
+    table.add("Problem", detail::text(size.name, ":", size.n));
+    table.add("-pc_type", method);
+    table.add("Setup, in products", rounded(setup / product));
+    table.add("Application",
+              rounded(best_seconds(context, runs, [&] { m->apply(system.rhs, z); }) / product));
+    table.end_row();
+  }
+}
+
+// Random points in a cube, on a grid with an eighth as many.
+void time_fast_sum(Table& table, const Context& context, int count, int runs) {
+  std::vector<double> points(std::size_t{3} * count);
+  for (Offset e = 0; e < std::ssize(points); ++e) points[e] = detail::noise(e, 0);
+  const detail::FastSum sum(context, points, 3, 1, 4 / std::cbrt(count), count);
+  const double seconds = best_seconds(context, runs, [&] {
+    sum.executor().fill(sum.values().ptr(), count, detail::FastSum::Complex(1));
+    sum.run();
+  });
+  table.add("Points of a fast sum", detail::text(count));
+  table.add("ms", milliseconds(seconds));
+  table.add("ns a point", rounded(1e9 * seconds / count));
+  table.end_row();
+}
+
 int run(int argc, char** argv) {
   const Context context(MPI_COMM_WORLD);
   std::string only = "poisson7:128,tets:96,elasticity:40";
@@ -131,6 +165,14 @@ int run(int argc, char** argv) {
 
   Table table(context.output());
   for (const auto& size : parse_sizes(only)) compare(table, context, size, runs);
+  context.output() << '\n';
+  Table sweep_table(context.output());
+  for (const auto& size : parse_sizes(only)) time_sweeps(sweep_table, context, size, runs);
+  if (!detail::Fft::is_available()) return 0;
+  context.output() << '\n';
+  Table sum_table(context.output());
+  for (const int count : {30'000, 300'000, 3'000'000})
+    time_fast_sum(sum_table, context, count, runs);
   return 0;
 }
 

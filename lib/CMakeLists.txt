@@ -20,10 +20,23 @@ if(CAIRN_CHECKED)
   endif()
   target_compile_definitions(cairn PUBLIC CAIRN_CHECKED)
 endif()
-if(cairn_compiles_for_gpu)
-  list(FILTER sources INCLUDE REGEX "/lib/(core|parallel|precond|composite|solver|io|gallery)/[^/]*$")
-  list(FILTER sources EXCLUDE REGEX "/(sparse_lu|elimination_order).cpp$")  # SuperLU's macros
-  compile_by_folder(cairn "${sources}")
+list(FILTER sources EXCLUDE REGEX "/(sparse_lu|elimination_order|hypre|fft).cpp$")  # for their macros
+if(cairn_compiles_for_gpu)  # these take minutes each
+  list(FILTER sources EXCLUDE REGEX "/(multigrid|finest_level|gamg|host_coarsening|slow_modes).cpp$")
+endif()
+compile_by_folder(cairn "${sources}")
+
+if(Kokkos_ENABLE_CUDA)
+  # By path, as for hypre below.
+  find_package(CUDAToolkit REQUIRED)
+  target_link_libraries(cairn PRIVATE ${CUDA_cufft_LIBRARY})
+  target_include_directories(cairn SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+else()
+  find_path(KISSFFT_INCLUDE_DIR kissfft.hh PATH_SUFFIXES kissfft)
+  if(KISSFFT_INCLUDE_DIR)
+    target_include_directories(cairn SYSTEM PRIVATE ${KISSFFT_INCLUDE_DIR})
+    set_source_files_properties(device/fft.cpp PROPERTIES COMPILE_DEFINITIONS CAIRN_WITH_KISSFFT)
+  endif()
 endif()
 
 add_subdirectory(c)

@@ -43,7 +43,7 @@ has_own_kokkos() {
 
 install_dependencies() {
   local packages=(ninja-build ccache git liblapack-dev libsuperlu-dev zlib1g-dev catch2
-    nlohmann-json3-dev)
+    nlohmann-json3-dev libkissfft-dev)
   case ${MPICXX:-mpicxx.mpich} in
     *.mpich) packages+=(libmpich-dev mpich) ;;
     *.openmpi) packages+=(libopenmpi-dev openmpi-bin) ;;

@@ -27,9 +27,9 @@ target_include_directories(cairn-tests PRIVATE .)
 target_link_libraries(cairn-tests PRIVATE cairn::cairn Catch2::Catch2 ZLIB::ZLIB)
 # The tests take longer to compile than to run.
 string(REPLACE -O3 -O1 CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
-if(cairn_compiles_for_gpu)
-  compile_by_folder(cairn-tests "${sources}")
-else()
+compile_by_folder(cairn-tests "${sources}")
+set_source_files_properties(support/main.cpp PROPERTIES COMPILE_OPTIONS -O0)  # Catch2 itself
+if(NOT cairn_compiles_for_gpu)
   target_precompile_headers(cairn-tests PRIVATE
     support/catch.hpp <Kokkos_Core.hpp> <KokkosSparse_CrsMatrix.hpp> <mpi.h> <random>)
   set_source_files_properties(support/main.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)

@@ -32,10 +32,13 @@ function(set_library_properties target)
     SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 endfunction()
 
-# A GPU compiler has no precompiled headers, and spends a quarter of a minute on Kokkos's for each
-# file. This joins those of `sources` that share a folder.
+# Kokkos's headers take seconds for each file, and a quarter of a minute with a GPU compiler. This
+# joins those of `sources` that share a folder. With relative paths, copies share ccache's objects.
 function(compile_by_folder target sources)
-  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP
+                                            UNITY_BUILD_RELOCATABLE ON)
+  # GCC takes the joined files for headers, in which an unnamed namespace would be a mistake.
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
   list(FILTER sources EXCLUDE REGEX "/main.cpp$")
   foreach(source IN LISTS sources)
     cmake_path(GET source PARENT_PATH folder)

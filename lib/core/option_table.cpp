@@ -201,6 +201,7 @@ std::string OptionTable::help() const {
   std::string text = "-options_file FILE\n    Reads more options from a file.\n";
   for (std::size_t i = 0; i < entries_.size(); ++i) {
     const Entry& entry = entries_[i];
+    if (entry.help.empty()) continue;
     if (i == 0 || entry.group != entries_[i - 1].group) text += "\n" + entry.group + "\n";
     text += "  " + entry.name + (entry.placeholder.empty() ? "" : " " + entry.placeholder);
     text += entry.fallback.empty() ? "" : "  [" + entry.fallback + "]";
@@ -213,6 +214,7 @@ std::string OptionTable::markdown() const {
   std::string text;
   for (std::size_t i = 0; i < entries_.size(); ++i) {
     const Entry& entry = entries_[i];
+    if (entry.help.empty()) continue;
     if (i == 0 || entry.group != entries_[i - 1].group) {
       text +=
           "\n## " + entry.group + "\n\n| Option | Value | Default | Meaning |\n|---|---|---|---|\n";

@@ -11,7 +11,6 @@ template Aggregates relabelled<DefaultDevice>(const Aggregates&, const StrongGra
 template bool would_fill_in<DefaultDevice>(const StrongGraph&, const Aggregates&);
 template Split<Graph> prolongator_pattern<DefaultDevice>(const StrongGraph&, const Aggregates&,
                                                          Truncation);
-template SlicePlan plan_slices(const Executor<DefaultDevice>&, const Graph&, const ScalarRows&,
-                               bool, int);
+template SlicePlan plan_slices(const Executor<DefaultDevice>&, const Graph&, ScalarRows, bool, int);
 
 }  // namespace cairn::detail

@@ -2,6 +2,17 @@
 
 namespace cairn {
 
+void Options::Krylov::declare_inner(OptionTable& table) {
+  table.group("Inner solve");
+  table.add_choice("-ksp_type", type, krylov_names, "The Krylov method. Automatic is FGMRES.");
+  table.only_for(
+      {"cg", "gmres", "fgmres", "bcgs", "pipecg", "fcg", "minres", "richardson", "chebyshev"});
+  table.add("-ksp_rtol", rtol, "", "Tolerance for the method's own residual.", {0, 1});
+  table.add("-ksp_max_it", max_it, "The most iterations.", {1});
+  table.only_for({"gmres", "fgmres"});
+  table.add("-ksp_gmres_restart", gmres_restart, "Iterations between restarts.", {1, 10000});
+}
+
 void Options::Krylov::declare(OptionTable& table) {
   table.group("Method");
   table.add_choice("-ksp_type", type, krylov_names,

@@ -18,6 +18,10 @@ void Options::Preconditioner::declare(OptionTable& table) {
       "The order of the sweep. Automatic is natural on one thread, and otherwise by colours.");
   table.only_for({"ilu", "bjacobi"});
   table.add("-pc_factor_levels", factor_levels, "The levels of fill, k, of ILU(k).", {0});
+  table.add("-pc_factor_sweeps", factor_sweeps,
+            "With 0 the triangles are solved exactly. Otherwise each takes this many Jacobi "
+            "sweeps, which suits a GPU and many ranks.",
+            {0, 1000});
   table.add("-sub_pc_factor_levels", factor_levels, "The same, since bjacobi is ILU on each rank.");
   table.add_fixed("-sub_pc_type", "ilu", "What bjacobi does on each rank.");
   table.add_fixed("-sub_ksp_type", "preonly", "It does that once.");

@@ -6,33 +6,16 @@
 namespace cairn::detail {
 namespace {
 
-// Gives each row in turn a stage that none of its earlier neighbours has, whichever of the two
-// rows holds the entry. A colour is the first free stage, and a level is the one after them all.
-std::vector<LocalIndex> number_stages(const HostGraph& graph, bool by_colours) {
-  constexpr int tracked = 64;
-  struct Taken {
-    std::uint64_t bits = 0;
-    LocalIndex end = 0;
-
-    void add(LocalIndex stage) {
-      if (stage < tracked) bits |= std::uint64_t{1} << stage;
-      end = std::max(end, stage + 1);
-    }
-    LocalIndex first_free() const {
-      LocalIndex stage = 0;
-      while (stage < tracked && (bits >> stage & 1) != 0) ++stage;
-      return stage < tracked ? stage : end;
-    }
-  };
-  std::vector<Taken> taken(graph.size());
+// Gives each row the stage after those of its earlier neighbours, whichever of the two rows holds
+// the entry.
+std::vector<LocalIndex> number_stages(const HostGraph& graph) {
   std::vector<LocalIndex> stages(graph.size());
   for (LocalIndex i = 0; i < graph.size(); ++i) {
     for (const LocalIndex j : graph.row(i)) {
-      if (j < i) taken[i].add(stages[j]);
+      if (j < i) stages[i] = std::max(stages[i], stages[j] + 1);
     }
-    stages[i] = by_colours ? taken[i].first_free() : taken[i].end;
     for (const LocalIndex j : graph.row(i)) {
-      if (j > i) taken[j].add(stages[i]);
+      if (j > i) stages[j] = std::max(stages[j], stages[i] + 1);
     }
   }
   return stages;
@@ -61,12 +44,12 @@ void order_by_stage(SweepPlan& plan, const std::vector<LocalIndex>& stage_of,
 
 }  // namespace
 
-SweepPlan plan_sweeps(const HostGraph& graph, bool by_colours, LocalIndex least_parallel_rows) {
+SweepPlan plan_sweeps(const HostGraph& graph, LocalIndex least_parallel_rows) {
   SweepPlan plan;
   if (graph.size() == 0) return plan;
-  const bool moves_rows = by_colours || least_parallel_rows > 0;
+  const bool moves_rows = least_parallel_rows > 0;
   if (moves_rows) {
-    order_by_stage(plan, number_stages(graph, by_colours), least_parallel_rows);
+    order_by_stage(plan, number_stages(graph), least_parallel_rows);
   } else {
     plan.stages.push_back({0, graph.size(), false});
   }

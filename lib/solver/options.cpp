@@ -1,6 +1,7 @@
 #include <cairn/core/communicator.hpp>
 #include <cairn/core/options.hpp>
 #include <set>
+#include <span>
 
 namespace cairn {
 
@@ -11,20 +12,27 @@ using Pc = PreconditionerType;
 
 void declare_preconditioner(OptionTable& table, Options& options);
 
+std::string prefix_of(int field) { return detail::text("fieldsplit_", field, "_"); }
+
+// All that may follow a prefix.
+void declare_nested(OptionTable& table, Options& options, const std::string& prefix) {
+  if (!prefix.ends_with("mg_levels_")) options.pc.inner.declare_inner(table);
+  declare_preconditioner(table, options);
+}
+
 // `inner` is a member of `options`.
-void nest(OptionTable& table, const char* prefix, Options& options, Options::Preconditioner& inner,
-          const char* help) {
-  table.nest(prefix, help, [&options, &inner](const OptionTable::Setting& setting) {
+void nest(OptionTable& table, const std::string& prefix, Options& options,
+          Options::Preconditioner& inner, const char* help) {
+  table.nest(prefix, help, [&options, &inner, prefix](const OptionTable::Setting& setting) {
     Options nested = options.nested(inner);
     OptionTable own;
     own.record_in(&nested.pc.settings);
-    declare_preconditioner(own, nested);
+    declare_nested(own, nested, prefix);
     own.set(setting);
     inner = nested.pc;
   });
 }
 
-// What may follow a prefix.
 void declare_preconditioner(OptionTable& table, Options& options) {
   Names types(Pc::all.begin(), Pc::all.end());
   for (const auto& method : options.registered) types.push_back(method.name);
@@ -41,13 +49,17 @@ void declare_preconditioner(OptionTable& table, Options& options) {
   options.gamg.declare_levels(table);
   nest(table, "mg_levels_", options, options.gamg.smoother_pc,
        "Any option of the smoother's preconditioner. Its `pc_type` is jacobi, with l1 row sums, or "
-       "pbjacobi, sor, ilu, bjacobi or a registered one.");
+       "pbjacobi, sor, ilu, dilu, bjacobi or a registered one.");
   options.fieldsplit.declare(table);
-  nest(table, "fieldsplit_0_", options, options.fieldsplit.velocity,
-       "Any option of the velocity block's preconditioner, which is gamg.");
-  nest(table, "fieldsplit_1_", options, options.fieldsplit.pressure,
-       "Any option of the Schur complement's preconditioner, which is jacobi for viscous flow and "
-       "else gamg.");
+  const std::array helps{
+      "Any option of the first field's preconditioner, which is gamg. With `ksp_type`, `ksp_rtol` "
+      "(1e-5), `ksp_max_it` (100) and `ksp_gmres_restart` it gets an inner solve.",
+      "The same for the second field, and so on. The Schur complement's preconditioner is jacobi "
+      "for viscous flow, and else gamg.",
+      ""};
+  for (int field = 0; field < Options::FieldSplit::most_fields; ++field)
+    nest(table, prefix_of(field), options, options.fieldsplit.fields[field],
+         helps[std::min(field, 2)]);
   options.schwarz.declare(table);
   options.hypre.declare(table);
 }
@@ -85,10 +97,10 @@ std::string method_of(const Options::Preconditioner& pc) {
 template <class Visit>
 void for_each_nested(Options options, const Visit& visit, const std::string& prefix = "") {
   OptionTable table;
-  prefix.empty() ? declare_options(table, options) : declare_preconditioner(table, options);
+  prefix.empty() ? declare_options(table, options) : declare_nested(table, options, prefix);
   visit(prefix, options, table);
 
-  const auto descend = [&](const char* more, const Options::Preconditioner& inner,
+  const auto descend = [&](const std::string& more, const Options::Preconditioner& inner,
                            const Names& refused) {
     if (std::count(refused.begin(), refused.end(), inner.type) > 0)
       throw Error(detail::text("-", prefix, more, "pc_type cannot be ", inner.type));
@@ -100,15 +112,17 @@ void for_each_nested(Options options, const Visit& visit, const std::string& pre
       (smoother.type != Pc::jacobi || !smoother.settings.empty())) {
     descend("mg_levels_", smoother,
             {Pc::automatic, Pc::gamg, Pc::lu, Pc::none, Pc::hypre, Pc::fieldsplit, Pc::schwarz,
-             Pc::ams, Pc::shifted_laplacian});
+             Pc::ams, Pc::shifted_laplacian, Pc::green});
   }
   // The automatic choice may be a split too.
   const bool has_split_options = std::ranges::any_of(
       options.pc.settings, [](const auto& each) { return each.name.starts_with("-fieldsplit_"); });
   if (options.pc.type != Pc::fieldsplit && !(options.pc.type == Pc::automatic && has_split_options))
     return;
-  descend("fieldsplit_0_", options.fieldsplit.velocity, {Pc::fieldsplit});
-  descend("fieldsplit_1_", options.fieldsplit.pressure, {Pc::fieldsplit});
+  for (int field = 0; field < Options::FieldSplit::most_fields; ++field) {
+    const auto& inner = options.fieldsplit.fields[field];
+    if (field < 2 || !inner.settings.empty()) descend(prefix_of(field), inner, {Pc::fieldsplit});
+  }
 }
 
 template <class... Source>
@@ -157,7 +171,7 @@ Options Options::nested(const Preconditioner& inner) const {
   if (&inner == &gamg.smoother_pc) options.gamg = {};
   if (!inner.settings.empty()) {
     OptionTable table;
-    declare_preconditioner(table, options);
+    declare_nested(table, options, "");
     for (const auto& setting : inner.settings) table.set(setting);
   }
   options.pc = inner;
@@ -175,21 +189,21 @@ void Options::validate() const {
 std::vector<std::string> Options::remarks(bool is_eigenproblem, const std::string& chosen) const {
   Names remarks = notes;
   if (pc.settings.empty()) return remarks;
-  const char* method = ksp.type == KrylovType::automatic
-                           ? "fgmres"
-                           : krylov_names[static_cast<std::size_t>(ksp.type)];
   for_each_nested(
       *this, [&](const std::string& prefix, const Options& own, const OptionTable& table) {
-        Names methods{method, method_of(own.pc), prefix.empty() ? chosen : ""};
+        const KrylovType krylov = (prefix.empty() ? ksp : own.pc.inner).type;
+        const char* method = krylov_names[static_cast<std::size_t>(krylov)];
+        Names methods{krylov == KrylovType::automatic ? "fgmres" : method, method_of(own.pc),
+                      prefix.empty() ? chosen : ""};
         // A field takes over the options of the multilevel methods.
-        for (const auto& field : {own.fieldsplit.velocity, own.fieldsplit.pressure}) {
+        for (const auto& field : std::span(own.fieldsplit.fields).first(2)) {
           const std::string type = method_of(field);
           if (own.pc.type == Pc::fieldsplit &&
               (type == Pc::gamg || type == Pc::schwarz || type == Pc::hypre))
             methods.push_back(type);
         }
         for (const auto& setting : own.pc.settings) {
-          if (setting.name.starts_with(is_eigenproblem ? "-ksp_" : "-eps_")) {
+          if (prefix.empty() && setting.name.starts_with(is_eigenproblem ? "-ksp_" : "-eps_")) {
             remarks.push_back(setting.name + " has no effect on " +
                               (is_eigenproblem ? "an eigenproblem" : "a linear solve"));
             continue;
@@ -198,8 +212,7 @@ std::vector<std::string> Options::remarks(bool is_eigenproblem, const std::strin
           const bool is_krylov = setting.name.starts_with("-ksp_");
           remarks.push_back(detail::text(
               "-", prefix, setting.name.substr(1), " has no effect, as -", prefix,
-              is_krylov ? "ksp_type is " : "pc_type is ",
-              is_krylov ? krylov_names[static_cast<std::size_t>(ksp.type)] : own.pc.type));
+              is_krylov ? "ksp_type is " : "pc_type is ", is_krylov ? method : own.pc.type));
         }
       });
   return remarks;

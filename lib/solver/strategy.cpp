@@ -18,7 +18,7 @@ Options with_cautious_gamg(Options options, bool is_hermitian) {
 }  // namespace
 
 Strategy::Strategy(const Options& options, bool is_hermitian, const MatrixFacts& facts,
-                   Source source) {
+                   Source source, Means means) {
   using When = Configuration::When;
   const bool chooses_method = options.ksp.type == KrylovType::automatic;
   const bool is_built = source == Source::matrix || source == Source::matrix_with_gradient;
@@ -44,7 +44,8 @@ Strategy::Strategy(const Options& options, bool is_hermitian, const MatrixFacts&
   // An unknown operator may vary. A saddle point is indefinite, and most block factorisations are
   // not symmetric.
   if (source == Source::other_operator || type == PreconditionerType::fieldsplit ||
-      type == PreconditionerType::shifted_laplacian) {
+      type == PreconditionerType::shifted_laplacian ||
+      (type == PreconditionerType::green && facts.has_negative_mass)) {
     steps_ = {{with_gmres(first, options.ksp.gmres_restart)}};
   } else if (type == PreconditionerType::lu) {
     steps_ = {{direct, direct_patience}};
@@ -57,6 +58,8 @@ Strategy::Strategy(const Options& options, bool is_hermitian, const MatrixFacts&
       return changed;
     };
     const Options incomplete = under(PreconditionerType::ilu);
+    Configuration swept{incomplete, sweep_patience};
+    if (!means.is_nearly_serial) swept.options.pc.factor_sweeps = usual_sweeps;
     const Configuration usual{first, is_hermitian ? long_patience : short_patience};
     Configuration split{
         with_gmres(under(PreconditionerType::fieldsplit), options.ksp.gmres_restart),
@@ -68,16 +71,21 @@ Strategy::Strategy(const Options& options, bool is_hermitian, const MatrixFacts&
     const Configuration shifted{
         with_gmres(under(PreconditionerType::shifted_laplacian), options.ksp.gmres_restart),
         long_patience};
+    const Configuration green{
+        with_gmres(under(PreconditionerType::green), options.ksp.gmres_restart), short_patience};
+    const bool sums_waves = facts.has_damped_waves && means.can_sum;
     const bool has_gradient = source == Source::matrix_with_gradient;
-    const bool is_special =
-        has_gradient || facts.is_saddle_point || facts.has_damped_waves || is_one_way;
+    const bool is_special = has_gradient || facts.is_saddle_point || facts.has_damped_waves ||
+                            is_one_way || facts.has_inflow;
 
     // LU cannot come first, since it may refuse.
     steps_.push_back(facts.lacks_diagonal ? Configuration{first, direct_patience}
                      : has_gradient ? Configuration{under(PreconditionerType::ams), long_patience}
                      : facts.is_saddle_point  ? split
+                     : sums_waves             ? green
                      : facts.has_damped_waves ? shifted
                      : is_one_way             ? Configuration{incomplete, usual.patience}
+                     : facts.has_inflow       ? swept
                                               : usual);
     steps_.push_back(
         {direct, direct_patience, facts.lacks_diagonal ? When::always : When::if_cheap});
@@ -88,6 +96,7 @@ Strategy::Strategy(const Options& options, bool is_hermitian, const MatrixFacts&
       steps_.push_back({with_gmres(split.options, 4 * options.ksp.gmres_restart), long_patience});
       steps_.back().options.gamg.precision = CyclePrecision::full;
     }
+    if (sums_waves) steps_.push_back(shifted);
     if (is_special) steps_.push_back(usual);
     if (facts.has_mixed_signs && !facts.is_saddle_point) steps_.push_back(split);
     if (facts.has_negative_mass && !facts.has_damped_waves) steps_.push_back(shifted);

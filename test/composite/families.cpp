@@ -207,6 +207,27 @@ TEST_CASE("each kind of flow gets its own Schur complement, and refreshes", "[co
   CHECK(second.iterations <= 70);
 }
 
+TEST_CASE("each family's setup fits in little more than its solver", "[composite]") {
+  const Edges edges(10);
+  const auto eddy = edges.eddy_currents(1.0, 1e-3);
+  const auto flow = staggered_flow(edges, 1, 1e-3, 0);
+  for (const auto* a : {&eddy, &flow}) {
+    const auto context = world();
+    const auto matrix = a == &eddy ? edges.distribute(*a, context) : a->distribute(context);
+    const auto b = distribute(matrix.row_layout(), *a * some_vector(a->size()));
+    DistVector<double> x(matrix.row_layout());
+    std::optional<Solver<double>> solver(matrix);
+    const int iterations = solver->solve(b, x).iterations;
+    Options options;
+    options.memory_budget = Bytes{context.memory().held_bytes() * 11 / 10};
+    solver.emplace(matrix, options);
+    solver->update(Reuse::refresh);
+    const SolveResult result = solver->solve(b, x);
+    CHECK(result.converged());
+    CHECK(are_like(result.iterations, iterations));
+  }
+}
+
 TEST_CASE("multipliers that are whole nodes of a solid are a field too", "[composite]") {
   const auto solid = elasticity({{6, 4, 4}, 3});
   auto a = solid.matrix;

@@ -66,6 +66,94 @@ TEST_CASE("the field split inverts each block factorisation", "[composite]") {
   }
 }
 
+TEST_CASE("inner solves make the block factorisation exact", "[composite]") {
+  const auto a = saddle(90, 0);
+  const auto b = some_vector(a.size());
+  const auto options = Options::parse(
+      "-pc_type fieldsplit -pc_fieldsplit_schur_fact_type full -fieldsplit_0_pc_type jacobi "
+      "-fieldsplit_0_ksp_type cg "
+      "-fieldsplit_0_ksp_rtol 1e-12 -fieldsplit_1_ksp_type gmres -fieldsplit_1_ksp_gmres_restart 7 "
+      "-fieldsplit_1_ksp_rtol 1e-10");
+  CHECK(difference(precondition(a.distribute(world()), b, options), solve_exactly(a, b)) < 1e-8);
+
+  const auto solved = solve(
+      a, b, "-fieldsplit_1_ksp_type cg -fieldsplit_1_ksp_max_it 2 -fieldsplit_0_ksp_rtol 0.1");
+  CHECK(solved.is_solved());
+  CHECK_THAT(detail::text(solved.report), contains("pressure: cg to 1e-05 with"));
+  CHECK_THAT(
+      detail::text(solved.report),
+      contains("-fieldsplit_0_ksp_rtol has no effect, as -fieldsplit_0_ksp_type is preonly"));
+}
+
+TEST_CASE("additive and multiplicative splits are block Jacobi and Gauss-Seidel", "[composite]") {
+  std::mt19937 random(9);
+  const auto context = world();
+  auto a = random_matrix(96, 96, 9, random);
+  for (GlobalIndex i = 0; i < a.size(); ++i) a(i, i) += 7;
+  const auto b = some_vector(a.size());
+  const auto layout = random_layout(context, a.size(), random, 4);
+  const auto matrix = a.distribute(layout, layout);
+  const std::string exact =
+      "-pc_type fieldsplit -fieldsplit_0_pc_type lu -fieldsplit_1_pc_type lu -fieldsplit_2_pc_type "
+      "lu ";
+  const std::string by_node =
+      "-pc_fieldsplit_block_size 4 -pc_fieldsplit_0_fields 3,1 -pc_fieldsplit_1_fields 0 "
+      "-pc_fieldsplit_2_fields 2";
+  for (const bool is_by_node : {true, false}) {
+    const auto field = [&](GlobalIndex i) {
+      return is_by_node ? std::array{1, 0, 2, 0}[i % 4] : static_cast<int>(i * i % 5 % 3 + i % 2);
+    };
+    const auto part = [&](auto compare) {
+      return entries_where(a, [&](auto i, auto j) { return compare(field(j), field(i)); });
+    };
+    const auto apply = [&](const std::string& type) {
+      Options options = Options::parse(
+          detail::text(exact, is_by_node ? by_node : "", " -pc_fieldsplit_type ", type));
+      for (auto i = layout.begin(); !is_by_node && i < layout.end(); ++i)
+        options.fieldsplit.field_of_row.push_back(field(i));
+      return precondition(matrix, b, options);
+    };
+    const auto forward = solve_exactly(part(std::less_equal()), b);
+    CHECK(difference(apply("additive"), solve_exactly(part(std::equal_to()), b)) < 1e-12);
+    CHECK(difference(apply("multiplicative"), forward) < 1e-12);
+    CHECK(difference(apply("symmetric_multiplicative"),
+                     solve_exactly(part(std::greater_equal()), part(std::equal_to()) * forward)) <
+          1e-12);
+  }
+
+  const auto error = [&](const std::string& more) {
+    return error_of([&] {
+      Solver(matrix, Options::parse("-pc_type fieldsplit -pc_fieldsplit_block_size 4 " + more));
+    });
+  };
+  CHECK_THAT(error(by_node), contains("schur takes two fields, not 3"));
+  CHECK_THAT(error("-pc_fieldsplit_0_fields 0,4"),
+             contains("names the unknown 4, but the block size is 4"));
+  CHECK_THAT(error("-pc_fieldsplit_0_fields 0,1 -pc_fieldsplit_1_fields 1"),
+             contains("which a field has already"));
+  CHECK_THAT(error("-pc_fieldsplit_0_fields 0,1 -pc_fieldsplit_1_fields 3"),
+             contains("names the unknown 2 of a node"));
+  CHECK_THAT(error("-pc_fieldsplit_type additive -fieldsplit_4_pc_type ilu"),
+             contains("field 4 of the split has no rows"));
+}
+
+TEST_CASE("a solid splits by its components, and refreshes", "[composite]") {
+  auto solid = elasticity({{6, 5, 4}, 3});
+  clamp(solid.matrix, solid.unknowns_where([](Point p, int) { return p[0] == 0; }));
+  const auto matrix = solid.distribute(world());
+  Solver solver(
+      matrix, Options::parse(
+                  "-pc_type fieldsplit -pc_fieldsplit_type symmetric_multiplicative -ksp_type cg"));
+  const auto stiffer =
+      scaled(solid.matrix, [](auto i, auto j) { return i == j ? 300 + 0.01 * i : 300; });
+  overwrite(matrix, stiffer);
+  solver.update(Reuse::refresh);
+  const auto solved = solve(solver, stiffer, some_vector(stiffer.size()));
+  CHECK(solved.is_solved());
+  CHECK(solved.iterations < 40);
+  CHECK_THAT(solved.report.preconditioner, contains("; 2: gamg"));
+}
+
 TEST_CASE("the field split finds its fields or says why not", "[composite]") {
   const auto a = saddle(900, 0);
   const auto b = some_vector(a.size());

@@ -44,8 +44,8 @@ TEST_CASE("options nest by prefix, and a field takes over the rest", "[core]") {
       "gamg "
       "-fieldsplit_0_mg_levels_pc_type sor -mg_levels_pc_sor_omega 1.3 -fieldsplit_1_pc_mg_levels "
       "2");
-  const Options velocity = options.nested(options.fieldsplit.velocity);
-  const Options pressure = options.nested(options.fieldsplit.pressure);
+  const Options velocity = options.nested(options.fieldsplit.fields[0]);
+  const Options pressure = options.nested(options.fieldsplit.fields[1]);
   CHECK(options.gamg.cycle_type == CycleType::v);
   CHECK(velocity.gamg.cycle_type == CycleType::w);
   CHECK(velocity.gamg.max_levels == 4);

@@ -52,25 +52,6 @@ void relax(const Reference<Scalar>& a, const std::vector<Scalar>& b, double omeg
   }
 }
 
-// By colour, where each row in turn takes the first colour that no neighbour has.
-template <class Scalar>
-std::vector<GlobalIndex> sweep_order(const Reference<Scalar>& a, bool by_colours) {
-  const auto transposed = a.transposed();
-  std::vector<int> colour(a.rows.size());
-  std::vector<GlobalIndex> order;
-  for (GlobalIndex i = 0; i < a.size(); ++i) {
-    const auto is_taken = [&](const auto& row) {
-      return std::any_of(row.begin(), row.lower_bound(i),
-                         [&](const auto& entry) { return colour[entry.first] == colour[i]; });
-    };
-    while (by_colours && (is_taken(a.rows[i]) || is_taken(transposed.rows[i]))) ++colour[i];
-    order.push_back(i);
-  }
-  std::stable_sort(order.begin(), order.end(),
-                   [&](auto i, auto j) { return colour[i] < colour[j]; });
-  return order;
-}
-
 }  // namespace
 
 TEMPLATE_TEST_CASE("ILU, SOR and point-block Jacobi are what the textbook says", "[precond]",
@@ -95,17 +76,15 @@ TEMPLATE_TEST_CASE("ILU, SOR and point-block Jacobi are what the textbook says",
     }
     CHECK(error("-pc_type bjacobi -sub_pc_factor_levels 200", solve_exactly(owned, b)) < 1e-13);
 
-    for (const std::string ordering : {"natural", "multicolor"}) {
-      for (const std::string sweep : {"forward", "backward", "symmetric"}) {
-        const auto order = sweep_order(owned, ordering == "multicolor");
-        std::vector<TestType> x(b.size());
-        if (sweep != "backward") relax(owned, b, 1.2, order, x);
-        if (sweep != "forward") relax(owned, b, 1.2, {order.rbegin(), order.rend()}, x);
-        CAPTURE(ordering, sweep);
-        CHECK(error(detail::text("-pc_type sor -pc_sor_omega 1.2 -pc_sor_ordering ", ordering,
-                                 " -pc_sor_local_", sweep),
-                    x) < 1e-13);
-      }
+    std::vector<GlobalIndex> order(b.size());
+    std::iota(order.begin(), order.end(), 0);
+    for (const std::string sweep : {"forward", "backward", "symmetric"}) {
+      std::vector<TestType> x(b.size());
+      if (sweep != "backward") relax(owned, b, 1.2, order, x);
+      if (sweep != "forward") relax(owned, b, 1.2, {order.rbegin(), order.rend()}, x);
+      CAPTURE(sweep);
+      CHECK(error("-pc_type sor -pc_sor_omega 1.2 -pc_sor_ordering natural -pc_sor_local_" + sweep,
+                  x) < 1e-13);
     }
 
     if (block > 1) {  // a block that needs pivoting
@@ -119,29 +98,50 @@ TEMPLATE_TEST_CASE("ILU, SOR and point-block Jacobi are what the textbook says",
 
 TEST_CASE("no row of a parallel stage depends on another", "[precond]") {
   std::mt19937 random(6);
-  auto a = irregular<double>(400, random);
-  for (GlobalIndex e = 0; e < 6400; ++e)
-    a(e / 80, e % 80) = 1;  // more colours than a word has bits
+  const auto a = irregular<double>(400, random);
   detail::HostGraph graph;
   for (const auto& row : a.rows) {
     for (const auto& entry : row) graph.columns.push_back(static_cast<LocalIndex>(entry.first));
     graph.end_row();
   }
-  for (const bool by_colours : {false, true}) {
-    const auto plan = detail::plan_sweeps(graph, by_colours, 2);
-    int faults = 0;
-    int parallel_rows = 0;
-    for (const auto& [first, count, is_parallel] : plan.stages) {
-      for (LocalIndex place = first; is_parallel && place < first + count; ++place) {
-        ++parallel_rows;
-        for (const auto j : plan.lower.row(place)) faults += plan.places[j] >= first ? 1 : 0;
-        for (const auto j : plan.upper.row(place)) faults += plan.places[j] < first + count ? 1 : 0;
-        for (const auto j : plan.lower.row(place))
-          faults += by_colours || j < plan.rows[place] ? 0 : 1;
-      }
+  const auto plan = detail::plan_sweeps(graph, 2);
+  int faults = 0;
+  int parallel_rows = 0;
+  for (const auto& [first, count, is_parallel] : plan.stages) {
+    for (LocalIndex place = first; is_parallel && place < first + count; ++place) {
+      ++parallel_rows;
+      for (const auto j : plan.lower.row(place))
+        faults += plan.places[j] >= first || j > plan.rows[place] ? 1 : 0;
+      for (const auto j : plan.upper.row(place)) faults += plan.places[j] < first + count ? 1 : 0;
     }
-    CHECK(faults == 0);
-    CHECK(parallel_rows > 250);
+  }
+  CHECK(faults == 0);
+  CHECK(parallel_rows > 250);
+}
+
+TEMPLATE_TEST_CASE("enough sweeps solve ILU's triangles, across ranks too", "[precond]", double,
+                   Kokkos::complex<double>) {
+  std::mt19937 random(7);
+  const auto context = world();
+  // With no edges within a half of the rows, one pass of elimination is exact.
+  const auto a = entries_where(irregular<TestType>(120, random),
+                               [](auto i, auto j) { return i == j || (i < 60) != (j < 60); });
+  const auto b = random_values<TestType>(a.size(), random);
+  const auto swept = [&](const Reference<TestType>& given, const Layout& layout, int levels) {
+    DistVector<TestType> x(layout);
+    const auto options =
+        Options::parse(detail::text("-pc_factor_sweeps 120 -pc_factor_levels ", levels));
+    Ilu(given.distribute(layout, layout), options).apply(distribute(layout, b), x);
+    return gather(x);
+  };
+  const Layout on_one_rank(context, context.comm().rank() == 0 ? a.size() : 0);
+  CHECK(difference(swept(a, on_one_rank, 0), solve_by_ilu(a, 0, b)) < 1e-6);
+  CHECK(difference(swept(a, on_one_rank, 120), solve_exactly(a, b)) < 1e-6);
+  const auto whole = irregular<TestType>(120, random);
+  for (const int side : {-1, 1}) {
+    const auto triangle = entries_where(whole, [&](auto i, auto j) { return side * (i - j) >= 0; });
+    CHECK(difference(swept(triangle, random_layout(context, a.size(), random), 0),
+                     solve_exactly(triangle, b)) < 1e-6);
   }
 }
 
@@ -151,7 +151,9 @@ TEST_CASE("one-level preconditioners cope with hard systems and new values", "[p
   const auto plain = laplacian({14, 13, 1});
   const auto stiffer = scaled(plain, [](auto i, auto j) { return i == j ? 1.5 : 1; });
   const auto b = some_vector(plain.size());
-  for (const std::string type : {"pbjacobi", "sor", "sor -pc_sor_local_forward", "ilu"}) {
+  for (const std::string type :
+       {"pbjacobi", "sor", "sor -pc_sor_local_forward", "sor -pc_sor_ordering multicolor", "dilu",
+        "ilu", "ilu -pc_factor_sweeps 4"}) {
     CAPTURE(type);
     const auto options = "-pc_type " + type;
     CHECK(solve(chain, options).is_solved());
@@ -173,7 +175,7 @@ TEST_CASE("each preconditioner smooths for GAMG", "[precond]") {
   clamp(solid.matrix, solid.unknowns_where([](Point p, int) { return p[0] == 0; }));
   const auto b = some_vector(plain.size());
   const int usual = solve(plain, b).iterations;
-  for (const std::string type : {"pbjacobi", "sor", "ilu"}) {
+  for (const std::string type : {"pbjacobi", "sor", "dilu", "ilu"}) {
     CAPTURE(type);
     const auto options = "-mg_levels_pc_type " + type;
     for (const auto& solved :

@@ -29,6 +29,7 @@ Context with_random_thresholds(Dice& dice) {
     at.patch_nodes = 32;
   }
   perhaps_lower(at.sparsification_rows, 10);
+  perhaps_lower(at.sorted_slice_bytes, 0);
   perhaps_lower(at.lanczos_rows, 0);
   perhaps_lower(at.inverted_rows_after_a_stall, 0);
   perhaps_lower(at.product_part_entries, 500);
@@ -42,7 +43,7 @@ std::string random_options(Dice& dice) {
   std::string options =
       dice.one_of({"", "", "", "", "-pc_type gamg", "-ksp_type fgmres", "-pc_gamg_keep_patterns",
                    "-pc_gamg_reuse_interpolation", "-product_policy host", "-pc_mg_cycle_type w",
-                   "-pc_mg_precision full", "-mg_levels_pc_type sor",
+                   "-pc_mg_precision full", "-mg_levels_pc_type sor", "-mg_levels_pc_type dilu",
                    "-pc_gamg_cpu_pin_coarse_grids", "-pc_type ilu", "-pc_type lu"});
   if (dice.one_in(2)) options += " -ksp_initial_guess_nonzero";
   if (dice.one_in(4)) options += " -ksp_guess_type fischer";

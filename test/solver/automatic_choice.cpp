@@ -62,6 +62,35 @@ Reference<Scalar> with_shuffled_rows(GlobalIndex size) {
   return a;
 }
 
+// Linear elements with streamline diffusion, for a wind that crosses a square or circles in it.
+Reference<double> supg_on_triangles(GlobalIndex side, bool circles) {
+  Reference<double> a(side * side, side * side);
+  std::vector<GlobalIndex> walls;
+  for (GlobalIndex node = 0; node < a.size(); ++node) {
+    const GlobalIndex column = node % side;
+    const GlobalIndex line = node / side;
+    if (std::min(column, line) == 0 || std::max(column, line) == side - 1) walls.push_back(node);
+    if (std::max(column, line) == side - 1) continue;
+    const double x = (static_cast<double>(column) + 0.5) / static_cast<double>(side - 1);
+    const double y = (static_cast<double>(line) + 0.5) / static_cast<double>(side - 1);
+    const double u = circles ? (2 * y - 1) * x * (1 - x) : 1;
+    const double v = circles ? (1 - 2 * x) * y * (1 - y) : 0.3 * std::sin(6 * x);
+    for (const GlobalIndex sign : {1, -1}) {
+      const GlobalIndex first = sign > 0 ? node : node + side + 1;
+      const std::array corners{first, first + sign, first + sign * side};
+      const std::array slope{-u - v, u, v};
+      for (int k = 0; k < 9; ++k) {
+        a(corners[k / 3], corners[k % 3]) +=
+            slope[k % 3] *
+                (static_cast<double>(sign) / 3 + 0.25 * slope[k / 3] / (std::hypot(u, v) + 1e-9)) +
+            (k % 4 == 0 ? 2e-3 : -1e-3);
+      }
+    }
+  }
+  clamp(a, walls);
+  return a;
+}
+
 // Bilinear elements with streamline diffusion, for a steady wind and no other diffusion.
 Reference<double> supg(int side) {
   const Point wind{0.8, 0.6, 0};
@@ -90,6 +119,21 @@ TEST_CASE("upwind elements start with ILU", "[solver]") {
   CHECK(solved.is_solved());
   CHECK(solved.report.notes.empty());
   CHECK(solved.iterations == solve(a, "-pc_type ilu").iterations);
+}
+
+TEST_CASE("a wind that enters by the boundary starts with ILU", "[solver]") {
+  const auto a = supg_on_triangles(60, false);
+  const auto solved = solve(a);
+  CAPTURE(solved.report);
+  CHECK(solved.is_solved());
+  CHECK(solved.report.notes.empty());
+  CHECK_THAT(solved.report.preconditioner, contains("ilu"));
+  const Options swept = Options::parse("-pc_type ilu -pc_factor_sweeps 6");
+  const auto b = some_vector(a.size());
+  const auto alone = solve(Solver(a.distribute(Context(MPI_COMM_SELF)), swept), a, b);
+  CHECK(alone.is_solved());
+  CHECK(solve(Solver(a.distribute(world()), swept), a, b).iterations <= 1.3 * alone.iterations);
+  CHECK_THAT(solve(supg_on_triangles(60, true)).report.preconditioner, contains("gamg"));
 }
 
 TEST_CASE("advection by stabilised elements gets a second smoothing step", "[solver][large]") {

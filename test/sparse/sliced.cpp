@@ -1,4 +1,5 @@
 #include <cairn/linalg/detail/sliced_operator.hpp>
+#include <cairn/multigrid/detail/block_form.hpp>
 #include <set>
 #include <support/catch.hpp>
 #include <support/reference.hpp>
@@ -62,6 +63,30 @@ TEST_CASE("a sliced matrix multiplies alike with each kind of gap", "[sparse]") 
     matrix(0, 3) = matrix(0, 3 + gap) = 1;
     CHECK(check_product(matrix, random) ==
           std::set{gap == 65'535 ? Gaps::two_bytes : Gaps::four_bytes});
+  }
+}
+
+TEST_CASE("rows of uneven lengths are sorted, and so take little padding", "[sparse]") {
+  std::mt19937 random(2);
+  const auto context = world();
+  context.thresholds().sorted_slice_bytes = 0;
+  for (const int block : {1, 3}) {
+    // As in quadratic elements, one node in seven has a long row.
+    const GlobalIndex nodes = (detail::is_gpu<DefaultDevice> ? 140'003 : 2003) / block;
+    Reference<double> matrix(nodes * block, nodes * block);
+    for (GlobalIndex i = 0; i < matrix.size(); ++i) {
+      for (int k = 0; k < (i / block % 7 == 0 ? 60 : 12) / block * block; ++k)
+        matrix(i, (i / block + k / block * 11) % nodes * block + k % block) = random_value(random);
+    }
+    const auto a = matrix.distribute(context, block);
+    const auto x = random_values(matrix.size(), random);
+    DistVector<double> y(a.row_layout());
+    const detail::Factor<double> none;
+    const detail::SlicedOperator<double, DefaultDevice> sliced(
+        detail::in_blocks<DefaultDevice>(a.split(), block), none, none);
+    sliced.apply(distribute(a.row_layout(), x), y);
+    CHECK(difference(gather(y), matrix * x) < 1e-14);
+    if (context.comm().size() == 1) CHECK(sliced.bytes() < 14 * a.global_entries());
   }
 }
 

@@ -111,6 +111,7 @@ class OptionTable {
   /// Each option's name, and the value that it had when it was added.
   std::vector<std::pair<std::string, std::string>> values() const;
 
+  /// Both leave out options whose help is empty.
   std::string help() const;
   std::string markdown() const;
 

@@ -40,24 +40,29 @@ struct PreconditionerType {
   static constexpr const char* pbjacobi = "pbjacobi";
   static constexpr const char* sor = "sor";
   static constexpr const char* ilu = "ilu";
+  static constexpr const char* dilu = "dilu";
   static constexpr const char* bjacobi = "bjacobi";
   static constexpr const char* hypre = "hypre";
   static constexpr const char* fieldsplit = "fieldsplit";
   static constexpr const char* schwarz = "schwarz";
   static constexpr const char* ams = "ams";
   static constexpr const char* shifted_laplacian = "shifted_laplacian";
+  static constexpr const char* green = "green";
   static constexpr std::array all{
-      automatic, gamg,    jacobi, lu,         none,    pbjacobi, sor,
-      ilu,       bjacobi, hypre,  fieldsplit, schwarz, ams,      shifted_laplacian};
+      automatic, gamg,  jacobi,     lu,      none, pbjacobi,          sor,  ilu, dilu,
+      bjacobi,   hypre, fieldsplit, schwarz, ams,  shifted_laplacian, green};
 };
 
 enum class SorSweep { symmetric, forward, backward };
 inline constexpr std::array sor_sweep_names{"symmetric", "forward", "backward"};
 enum class SorOrdering { automatic, natural, multicolor };
 
+enum class SplitType { schur, additive, multiplicative, symmetric_multiplicative };
+inline constexpr std::array split_type_names{"schur", "additive", "multiplicative",
+                                             "symmetric_multiplicative"};
 enum class SchurFactor { diag, lower, upper, full };
 inline constexpr std::array schur_factor_names{"diag", "lower", "upper", "full"};
-enum class SchurComplement { selfp, a11, lsc, automatic };
+enum class SchurComplement { selfp, a11, lsc, bfbt, automatic };
 
 /// The norm that the stopping test looks at. `both` is the true residual, as it is and divided by
 /// A's diagonal; the others are PETSc's.
@@ -79,11 +84,11 @@ struct Options {
     double atol = 0;
     double divtol = 1e5;
     int max_it = 10000;
-    std::optional<double> time_limit;
+    std::optional<double> time_limit = {};
     int gmres_restart = 30;
     int fcg_mmax = 1;
     double richardson_scale = 1;
-    std::optional<std::vector<double>> chebyshev_eigenvalues;
+    std::optional<std::vector<double>> chebyshev_eigenvalues = {};
     std::vector<double> chebyshev_esteig{0.9, 0, 0, 1.1};
     int chebyshev_esteig_steps = 10;
     NormType norm_type = NormType::both;
@@ -98,6 +103,7 @@ struct Options {
     bool view = false;
 
     void declare(OptionTable& table);
+    void declare_inner(OptionTable& table);
   } ksp;
 
   /// For an EigenSolver.
@@ -117,6 +123,9 @@ struct Options {
     SorSweep sor_sweep = SorSweep::symmetric;
     SorOrdering sor_ordering = SorOrdering::automatic;
     int factor_levels = 0;
+    int factor_sweeps = 0;
+    /// For a field of a split: the Krylov method around its preconditioner.
+    Krylov inner{.type = KrylovType::preonly, .rtol = 1e-5, .max_it = 100};
     /// All that was given as text under this preconditioner's prefix, without the prefix.
     std::vector<OptionTable::Setting> settings = {};
     std::map<std::type_index, std::any> registered_options = {};
@@ -173,14 +182,22 @@ struct Options {
   } hypre;
 
   struct FieldSplit {
+    static constexpr int most_fields = 6;
+
+    SplitType type = SplitType::schur;
     SchurFactor factor = SchurFactor::upper;
     SchurComplement complement = SchurComplement::automatic;
-    Preconditioner velocity{PreconditionerType::gamg};
-    Preconditioner pressure{PreconditionerType::automatic};
+    /// In a saddle point, the velocities come first and the pressures second.
+    std::array<Preconditioner, most_fields> fields{{{PreconditionerType::gamg}}};
+    std::optional<int> block_size;
+    /// The unknowns of a node that each field takes.
+    std::array<std::optional<std::vector<double>>, most_fields> components;
     int velocity_block_size = 1;
     /// This rank's pressures, by global row. If no rank lists any, they are found by their
     /// diagonal.
     std::vector<std::int64_t> pressure_rows;
+    /// In place of all these, the field of each of this rank's rows.
+    std::vector<int> field_of_row;
 
     void declare(OptionTable& table);
   } fieldsplit;

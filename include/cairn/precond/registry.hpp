@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cairn/precond/detail/lu.hpp>
+#include <cairn/precond/dilu.hpp>
 #include <cairn/precond/ilu.hpp>
 #include <cairn/precond/jacobi.hpp>
 #include <cairn/precond/sor.hpp>
@@ -50,13 +51,10 @@ PreconditionerPtr<Scalar, Device> Registry<Scalar, Device>::make_by_name(
     const DistCsrMatrix<Scalar, Device>& matrix, const Options& options) {
   using Type = PreconditionerType;
   std::map<std::string, Maker<Scalar, Device>> makers{
-      {Type::none, make<Identity<Scalar, Device>>},
-      {Type::jacobi, make<Jacobi<Scalar, Device>>},
-      {Type::pbjacobi, make<Jacobi<Scalar, Device>>},
-      {Type::sor, make<Sor<Scalar, Device>>},
-      {Type::ilu, make<Ilu<Scalar, Device>>},
-      {Type::bjacobi, make<Ilu<Scalar, Device>>},
-      {Type::lu, make<Lu<Scalar, Device>>}};
+      {Type::none, make<Identity<Scalar, Device>>},   {Type::jacobi, make<Jacobi<Scalar, Device>>},
+      {Type::pbjacobi, make<Jacobi<Scalar, Device>>}, {Type::sor, make<Sor<Scalar, Device>>},
+      {Type::ilu, make<Ilu<Scalar, Device>>},         {Type::dilu, make<Dilu<Scalar, Device>>},
+      {Type::bjacobi, make<Ilu<Scalar, Device>>},     {Type::lu, make<Lu<Scalar, Device>>}};
   for (const auto& method : options.registered) {
     if (const auto* maker = std::any_cast<Maker<Scalar, Device>>(&method.make))
       makers[method.name] = *maker;

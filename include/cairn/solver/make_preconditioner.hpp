@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cairn/composite/detail/ams.hpp>
-#include <cairn/composite/detail/field_split.hpp>
+#include <cairn/composite/detail/green.hpp>
+#include <cairn/composite/detail/relaxed_split.hpp>
+#include <cairn/composite/detail/schur_split.hpp>
 #include <cairn/composite/detail/schwarz.hpp>
 #include <cairn/composite/detail/shifted_laplacian.hpp>
 #include <cairn/gamg/gamg.hpp>
@@ -27,9 +29,12 @@ std::shared_ptr<Preconditioner<Scalar, Device>> make_preconditioner(
     if (type == Type::shifted_laplacian)
       return detail::make<detail::ShiftedLaplacian<Scalar, Device>>(matrix, options);
     if (type == Type::hypre) return detail::make_boomeramg(matrix, options);
+    if (type == Type::green) return detail::make<detail::Green<Scalar, Device>>(matrix, options);
+    const auto itself = make_preconditioner<Scalar, Device>;
+    if (type == Type::fieldsplit && options.fieldsplit.type == SplitType::schur)
+      return std::make_shared<detail::SchurSplit<Scalar, Device>>(matrix, options, itself);
     if (type == Type::fieldsplit)
-      return std::make_shared<detail::FieldSplit<Scalar, Device>>(
-          matrix, options, make_preconditioner<Scalar, Device>);
+      return std::make_shared<detail::RelaxedSplit<Scalar, Device>>(matrix, options, itself);
     return detail::Registry<Scalar, Device>::make_by_name(matrix, options);
   });
 }

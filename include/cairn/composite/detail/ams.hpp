@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cairn/composite/detail/outer_smoother.hpp>
 #include <cairn/gamg/gamg.hpp>
 #include <cairn/linalg/detail/entrywise.hpp>
 #include <cairn/product/product.hpp>
@@ -37,8 +38,7 @@ class Ams : public Preconditioner<Scalar, Device> {
                        bool is_gradient, Ptr<const Real<Scalar>> factors = nullptr,
                        int stride = 0) const;
   Matrix gradient_matrix(const Matrix& a) const;
-  Matrix vector_laplacian(const Matrix& a) const;
-  void smooth(const Vector& r, Vector& z, bool is_first) const;
+  Matrix vector_laplacian(const Matrix& a, Ptr<const char> is_fixed) const;
 
  private:
   /// From functions on the vertices to the edges, and back.
@@ -68,15 +68,11 @@ class Ams : public Preconditioner<Scalar, Device> {
 
   Options options_;
   typename Matrix::EdgeMesh mesh_;
-  /// A copy, so that the preconditioner stays as it is when the caller's values change.
-  std::optional<SlicedOperator<Scalar, Device>> a_;
-  Scaling<Scalar> scaling_;
+  std::optional<OuterSmoother<Scalar, Device>> smoother_;
   std::optional<Space> gradients_;
-  std::optional<Space> averages_;
   std::vector<Space> components_;
   std::optional<Gamg<Scalar, Device>> gradient_cycle_;
   std::optional<Gamg<Scalar, Device>> vector_cycle_;
-  mutable Vector rest_;
   mutable Vector nodal_r_;
   mutable Vector nodal_z_;
 };
@@ -86,7 +82,6 @@ Ams<Scalar, Device>::Ams(const Matrix& matrix, const Options& options)
     : Preconditioner<Scalar, Device>(matrix),
       options_(options),
       mesh_(mesh_of(matrix)),
-      rest_(Vector::workspace(matrix.row_layout(), "cairn::ams")),
       nodal_r_(Vector::workspace(mesh_.gradient.columns, "cairn::ams")),
       nodal_z_(Vector::workspace(mesh_.gradient.columns, "cairn::ams")) {
   options_.pc.type = PreconditionerType::gamg;
@@ -98,26 +93,24 @@ bool Ams<Scalar, Device>::take_values(const Matrix& matrix) {
   const ProductPolicy policy = options_.product_policy;
   mesh_ = mesh_of(matrix);
   if (mesh_.gradient.columns != nodal_r_.layout()) return false;
-  a_.reset();
+  smoother_.reset();
   components_.clear();
   const auto fixed = this->facts().decoupled_rows > 0 ? examine<Device>(matrix.split()).is_decoupled
                                                       : Array<char>{};
   gradients_.emplace(on_free_edges(mesh_.gradient, fixed.ptr(), true), policy);
-  averages_.emplace(on_free_edges(mesh_.gradient, fixed.ptr(), false), policy);
-  scaling_ = scale_level<Device>(matrix.split(), {});
 
   // Conductivities that lie many decades apart are beyond single precision.
   Options exact = options_;
   exact.gamg.precision = CyclePrecision::full;
   refresh_or_build(gradient_cycle_, gradient_matrix(matrix), exact, this->facts().is_hermitian);
-  refresh_or_build(vector_cycle_, vector_laplacian(matrix), options_, this->facts().is_hermitian);
-  averages_.reset();
+  refresh_or_build(vector_cycle_, vector_laplacian(matrix, fixed.ptr()), options_,
+                   this->facts().is_hermitian);
   for (int d = 0; d < mesh_.dimensions; ++d) {
     Ptr<const Real<Scalar>> tangents = mesh_.tangents.ptr();
     components_.emplace_back(
         on_free_edges(mesh_.gradient, fixed.ptr(), false, tangents + d, mesh_.dimensions), policy);
   }
-  a_.emplace(matrix.split(), Factor<Scalar>{}, Factor<Scalar>{});
+  smoother_.emplace(matrix.split());
   return true;
 }
 
@@ -141,11 +134,12 @@ auto Ams<Scalar, Device>::gradient_matrix(const Matrix& a) const -> Matrix {
   const Matrix product =
       rap(gradients_->restriction, a, gradients_->prolongator, options_.product_policy);
   // A vertex's edges may all lie on other ranks.
-  a.get_diagonal(rest_);
+  auto diagonal = Vector::workspace(a.row_layout(), "cairn::ams");
+  a.get_diagonal(diagonal);
   const Matrix squares = entrywise<Device>(
       gradients_->restriction.split(),
       CAIRN_LAMBDA(LocalIndex /*i*/, LocalIndex /*j*/, Scalar value) { return value * value; });
-  squares.apply(rest_, nodal_r_);
+  squares.apply(diagonal, nodal_r_);
   Ptr<const Scalar> uncancelled = nodal_r_.ptr();
   const Real<Scalar> shift = gradient_shift * epsilon<Scalar>;
   const Real<Scalar> least = least_gradient_energy * epsilon<Scalar>;
@@ -159,7 +153,8 @@ auto Ams<Scalar, Device>::gradient_matrix(const Matrix& a) const -> Matrix {
 
 // Pi_c is the average over an edge's ends, times its tangent's component c.
 template <class Scalar, class Device>
-auto Ams<Scalar, Device>::vector_laplacian(const Matrix& a) const -> Matrix {
+auto Ams<Scalar, Device>::vector_laplacian(const Matrix& a, Ptr<const char> is_fixed) const
+    -> Matrix {
   using R = Real<Scalar>;
   const int dimensions = mesh_.dimensions;
   const auto tangents =
@@ -172,37 +167,21 @@ auto Ams<Scalar, Device>::vector_laplacian(const Matrix& a) const -> Matrix {
           dot += tangent[Offset{i} * dimensions + d] * tangent[Offset{j} * dimensions + d];
         return dot * value;
       });
-  return rap(averages_->restriction, along, averages_->prolongator, options_.product_policy);
-}
-
-template <class Scalar, class Device>
-void Ams<Scalar, Device>::smooth(const Vector& r, Vector& z, bool is_first) const {
-  Ptr<const Scalar> left = scaling_.left.ptr();
-  Ptr<const Scalar> from = r.ptr();
-  Ptr<Scalar> to = z.ptr();
-  const Real<Scalar> weight = jacobi_weight;
-  z.for_each(
-      "cairn::ams::smooth", CAIRN_LAMBDA(LocalIndex i) {
-        to[i] = weight * magnitude(left[i]) * left[i] * from[i] + (is_first ? Scalar{} : to[i]);
-      });
+  return ptap(along, on_free_edges(mesh_.gradient, is_fixed, false), options_.product_policy);
 }
 
 template <class Scalar, class Device>
 void Ams<Scalar, Device>::apply(const Vector& r, Vector& z) const {
   this->require_operands(r, z);
-  if (!a_) throw Error("the last refresh failed, so this preconditioner must be built anew");
-  const auto rest = [&]() -> const Vector& {
-    a_->update({-1, z.ptr()}, {1, r.ptr()}, {}, rest_.ptr());
-    return rest_;
-  };
-  smooth(r, z, true);
-  correct(*gradients_, *gradient_cycle_, 1, rest(), z);
-  rest();
+  if (!smoother_) throw Error("the last refresh failed, so this preconditioner must be built anew");
+  smoother_->begin(r, z);
+  correct(*gradients_, *gradient_cycle_, 1, smoother_->residual(r, z), z);
+  const Vector& rest = smoother_->residual(r, z);
   // In three dimensions the sum holds each derivative twice.
   for (const Space& space : components_)
-    correct(space, *vector_cycle_, mesh_.dimensions - 1, rest_, z);
-  correct(*gradients_, *gradient_cycle_, 1, rest(), z);
-  smooth(rest(), z, false);
+    correct(space, *vector_cycle_, mesh_.dimensions - 1, rest, z);
+  correct(*gradients_, *gradient_cycle_, 1, smoother_->residual(r, z), z);
+  smoother_->end(r, z);
 }
 
 CAIRN_EXTERN(Ams, DefaultDevice)

@@ -1,52 +1,8 @@
 #pragma once
 
-#include <cairn/core/options.hpp>
-#include <cairn/linalg/dist_csr_matrix.hpp>
-#include <numeric>
+#include <cairn/composite/detail/field_choice.hpp>
 
 namespace cairn::detail {
-
-/// Which of a rank's rows are pressures.
-struct FieldChoice {
-  std::vector<char> is_pressure;
-  /// The velocities at each of the matrix's nodes, or zero if the split does not go by node.
-  int velocities_at_node = 0;
-};
-
-/// Collective. Unless they are listed, the pressures are the rows whose diagonal is zero or
-/// negative. With a block size the majority decides for each component, so that a pinned pressure
-/// stays one.
-template <class Scalar, class Device>
-FieldChoice choose_fields(const DistCsrMatrix<Scalar, Device>& matrix,
-                          const Options::FieldSplit& options) {
-  const Layout& layout = matrix.row_layout();
-  FieldChoice choice{std::vector<char>(layout.local_size())};
-  if (layout.comm().any(!options.pressure_rows.empty())) {
-    for (const GlobalIndex row : options.pressure_rows) {
-      if (!layout.owns(row)) {
-        throw Error(text("rank ", layout.comm().rank(), " does not own the pressure row ", row));
-      }
-      choice.is_pressure[row - layout.begin()] = 1;
-    }
-    return choice;
-  }
-  auto entries = DistVector<Scalar, Device>::workspace(layout, "cairn::fieldsplit::diagonal");
-  matrix.get_diagonal(entries);
-  const auto diagonal = entries.to_host();
-  const int block = matrix.block_size();
-  std::vector<double> votes(block);
-  for (LocalIndex i = 0; i < layout.local_size(); ++i) {
-    choice.is_pressure[i] = real_part(diagonal[i]) < 0 || diagonal[i] == Scalar{};
-    votes[i % block] += choice.is_pressure[i] ? 1 : -1;
-  }
-  if (block == 1) return choice;
-  layout.comm().sum_each(votes.data(), block);
-  // Multipliers of contact or ties are whole nodes.
-  if (std::ranges::max(votes) <= 0) return choice;
-  for (LocalIndex i = 0; i < layout.local_size(); ++i) choice.is_pressure[i] = votes[i % block] > 0;
-  for (const double vote : votes) choice.velocities_at_node += vote > 0 ? 0 : 1;
-  return choice;
-}
 
 /// Some rows of a system, which stay on their ranks.
 template <class Scalar, class Device>
@@ -55,9 +11,9 @@ class Field {
   using Vector = DistVector<Scalar, Device>;
   using Matrix = DistCsrMatrix<Scalar, Device>;
 
-  /// Collective.
-  Field(const Layout& whole, const FieldChoice& choice, bool is_pressure)
-      : Field(whole, rows_of(choice, is_pressure)) {}
+  /// Collective. With no `field`, it has all rows.
+  Field(const Layout& whole, const FieldChoice& choice, std::optional<int> field)
+      : Field(whole, rows_of(choice, field)) {}
 
   const Layout& layout() const { return layout_; }
 
@@ -147,10 +103,10 @@ class Field {
         layout_(whole.context(), static_cast<GlobalIndex>(rows.size())),
         rows_(executor().upload("cairn::fieldsplit::rows", rows)) {}
 
-  static std::vector<LocalIndex> rows_of(const FieldChoice& choice, bool is_pressure) {
+  static std::vector<LocalIndex> rows_of(const FieldChoice& choice, std::optional<int> field) {
     std::vector<LocalIndex> rows;
-    for (std::size_t i = 0; i < choice.is_pressure.size(); ++i) {
-      if ((choice.is_pressure[i] != 0) == is_pressure) rows.push_back(static_cast<LocalIndex>(i));
+    for (std::size_t i = 0; i < choice.of_row.size(); ++i) {
+      if (!field || choice.of_row[i] == *field) rows.push_back(static_cast<LocalIndex>(i));
     }
     return rows;
   }

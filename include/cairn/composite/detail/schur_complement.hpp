@@ -8,16 +8,36 @@
 
 namespace cairn::detail {
 
-/// Collective. -D^-1 A01. A zero in D counts as one.
+/// Collective. D. With `takes_root` it is the root of the diagonal times the diagonal's mean, which
+/// stands for the mass matrix times the root of the viscosity, as in weighted BFBT.
 template <class Scalar, class Device>
-DistCsrMatrix<Scalar, Device> lumped_response(const DistCsrMatrix<Scalar, Device>& a00,
-                                              const DistCsrMatrix<Scalar, Device>& a01) {
-  auto diagonal =
+DistVector<Scalar, Device> velocity_weights(const DistCsrMatrix<Scalar, Device>& a00,
+                                            bool takes_root) {
+  auto weights =
       DistVector<Scalar, Device>::workspace(a00.row_layout(), "cairn::fieldsplit::diagonal");
-  a00.get_diagonal(diagonal);
-  Ptr<const Scalar> d = diagonal.ptr();
+  a00.get_diagonal(weights);
+  if (!takes_root) return weights;
+  Ptr<Scalar> d = weights.ptr();
+  // A geometric mean, which penalty rows hardly move.
+  const auto logarithms = weights.template sum<double>(
+      "cairn::fieldsplit::weights", CAIRN_LAMBDA(LocalIndex i, double& sum) {
+        if (d[i] != Scalar{}) sum += math::log(static_cast<double>(magnitude(d[i])));
+      });
+  const auto root = static_cast<Real<Scalar>>(
+      std::exp(logarithms / (2.0 * static_cast<double>(weights.global_size()))));
+  weights.for_each(
+      "cairn::fieldsplit::weights",
+      CAIRN_LAMBDA(LocalIndex i) { d[i] = phase(d[i]) * root * math::sqrt(magnitude(d[i])); });
+  return weights;
+}
+
+/// Collective. -D^-1 times a block in the velocities' rows. A zero in D counts as one.
+template <class Scalar, class Device>
+DistCsrMatrix<Scalar, Device> lumped_response(const DistVector<Scalar, Device>& weights,
+                                              const DistCsrMatrix<Scalar, Device>& block) {
+  Ptr<const Scalar> d = weights.ptr();
   return entrywise<Device>(
-      a01.split(), CAIRN_LAMBDA(LocalIndex i, LocalIndex /*j*/, Scalar value) {
+      block.split(), CAIRN_LAMBDA(LocalIndex i, LocalIndex /*j*/, Scalar value) {
         return d[i] == Scalar{} ? -value : -value / d[i];
       });
 }
@@ -57,14 +77,14 @@ class LeastSquaresCommutator : public Preconditioner<Scalar, Device> {
 
   /// Collective. `inverse` is a preconditioner for `lumped`.
   LeastSquaresCommutator(const Matrix& lumped, PreconditionerPtr<Scalar, Device> inverse,
-                         const Matrix& a00, const Matrix& a10, const Matrix& response)
+                         const Matrix& minus_scaled_a00, const Matrix& a10, const Matrix& response)
       : Preconditioner<Scalar, Device>(lumped),
         inverse_(std::move(inverse)),
-        minus_scaled_a00_(lumped_response(a00, a00)),
+        minus_scaled_a00_(minus_scaled_a00),
         a10_(a10),
         response_(response),
-        velocity_(Vector::workspace(a00.row_layout(), "cairn::lsc")),
-        force_(Vector::workspace(a00.row_layout(), "cairn::lsc")),
+        velocity_(Vector::workspace(response.row_layout(), "cairn::lsc")),
+        force_(Vector::workspace(response.row_layout(), "cairn::lsc")),
         pressure_(Vector::workspace(lumped.row_layout(), "cairn::lsc")) {}
 
   void apply(const Vector& r, Vector& z) const override {

@@ -23,6 +23,8 @@ struct Thresholds {
 
   /// A coarse level is sparsified from this many rows on. A smaller one's time goes into launches.
   GlobalIndex sparsification_rows = 2000;
+  /// A smaller sliced matrix lies in a cache or waits on launches, and its rows are not sorted.
+  double sorted_slice_bytes = 1e6;
   /// Below this, a level may gain less from Lanczos's method than its reductions cost.
   GlobalIndex lanczos_rows = 30'000;
   /// Where coarsening stalls, a level this small is still inverted, not left to the smoother.
@@ -97,6 +99,22 @@ inline constexpr int fewest_guard_vectors = 2;
 inline constexpr double basis_cancellation = 0.65;
 /// In roundings of a vector's energy on the diagonal: an eigenvalue or a residual that is zero.
 inline constexpr double eigen_roundings = 50;
+
+// Smoothers.
+
+/// Larger nodes are relaxed one unknown at a time.
+inline constexpr int largest_relaxed_node = 8;
+/// Where DILU would leave less of a diagonal entry, as it can outside M-matrices, it leaves all.
+inline constexpr double least_dilu_pivot = 0.1;
+/// ILU by sweeps raises each diagonal entry to this share of its row's magnitude. Without that it
+/// diverges on SUPG with two million rows.
+inline constexpr double swept_diagonal_share = 0.4;
+/// More passes of its elimination change no iteration count.
+inline constexpr int swept_eliminations = 2;
+/// With fewer sweeps the iterations cost as much more as the sweeps cost less.
+inline constexpr int usual_sweeps = 6;
+/// Exact ILU is twice as fast on a core, but loses the ties between ranks, and threads wait.
+inline constexpr int most_threads_for_exact_ilu = 4;
 
 // LU.
 
@@ -249,6 +267,13 @@ inline constexpr double least_gradient_energy = 500;
 /// The shift, in units of k^2. With half of it the coarse levels, which cannot resolve the waves,
 /// take twice the iterations.
 inline constexpr double wave_damping = 1;
+/// The grid of a fast sum. A finer one saves few iterations, at the cube of the cost.
+inline constexpr double grid_points_per_wavelength = 5.5;
+inline constexpr double edges_per_grid_cell = 2;
+/// With its padding it then takes 9 GB.
+inline constexpr double most_grid_points = 1 << 25;
+/// Each rank transforms the whole grid, so on more ranks the shifted Laplacian is faster.
+inline constexpr int most_ranks_for_green = 4;
 /// A row's sum, over its diagonal, that is more than the rounding of a file with six digits.
 inline constexpr double least_negative_mass = 1e-5;
 /// Quadratic elements have a negative lumped mass at their vertices.
@@ -282,6 +307,9 @@ inline constexpr double cheap_lu_iterations = 200;
 inline constexpr double dominant_share = 0.45;
 /// Without that, ILU is tried first if one triangle has this much more of the entries.
 inline constexpr double one_way_share = 0.3;
+/// So it is if the wind enters by the boundary: rows that sum to more than zero then do so by this
+/// much of their diagonal, where diffusion gives a sixth.
+inline constexpr double least_inflow_strength = 0.4;
 /// A residual that is only rounding lies between about a tenth of Evidence::floor and this.
 inline constexpr double most_floors = 2;
 /// The Rayleigh quotient of x over |A|, in units of epsilon. Under the first, x is a null vector to
@@ -292,6 +320,8 @@ inline constexpr double nearly_null_quotient = 5e5;
 /// when slow, and an iteration of the methods after it costs three times as much.
 inline constexpr int short_patience = 60;
 inline constexpr int long_patience = 300;
+/// ILU is cheap to try, and fails where streamlines close.
+inline constexpr int sweep_patience = 40;
 inline constexpr int direct_patience = 5;
 /// Even a method that the user named has a better one behind it, if the values have changed.
 inline constexpr int patience_when_stale = 120;

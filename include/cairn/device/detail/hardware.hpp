@@ -44,6 +44,13 @@ inline constexpr double sliced_entries_per_lane = 32;
 /// time that one lane takes for one.
 inline constexpr double entries_per_lane_step = 2e5;
 
+/// Rows are sorted by length within this many slices. On quadratic tetrahedra that leaves 8% of
+/// padding, where a GPU's slices had from 90% to 180%.
+inline constexpr int sorted_slices = 24;
+/// That must save this share of the bytes, and these for each row's index and scattered result.
+inline constexpr double least_padding_to_sort = 0.1;
+inline constexpr double sorted_row_bytes = 12;
+
 // Dense products of panels.
 
 /// The rows are summed in parts: enough to fill a GPU, or short enough for a CPU's first cache.

@@ -30,6 +30,9 @@ struct MatrixFacts {
   /// Whether it is nearly triangular and far from diagonally dominant, as upwind elements make it
   /// when numbered along the flow. ILU is then close to exact, and Jacobi's method diverges.
   bool is_one_way = false;
+  /// Whether it is far from diagonally dominant, with a wind that enters by the boundary. The wind
+  /// then carries errors out, and needs no coarse level to.
+  bool has_inflow = false;
   /// Whether most rows have no diagonal entry, which no smoother can do without.
   bool lacks_diagonal = false;
   /// Whether a part of the diagonal is zero or, in a Hermitian matrix, negative, as constraints
@@ -59,25 +62,37 @@ struct alignas(16) Probe {
   double y;
 };
 
-/// Collective. How many more of the nonzeros that ranks own lie in one triangle than in the other,
-/// as a share of both.
+/// Collective. Sets MatrixFacts::is_one_way and has_inflow.
 template <class Device, class Scalar>
-double triangular_share(const SplitMatrix<Scalar>& matrix) {
-  using Tally = Sums<double, 2>;
-  const CsrRef<Scalar> a = matrix.owned.ref();
-  const Tally counts = sum_over_ranks(
-      matrix.comm(),
-      sum_over_rows<Tally>(
-          matrix.context().template executor<Device>(), "cairn::examine::triangles",
-          matrix.row_count(), matrix.row_shape(),
-          CAIRN_LAMBDA(const Lanes<Device>& lanes, LocalIndex i) {
-            const auto row = a.row(i, {});
-            return lanes.template sum<Tally, 4>(row.length, [&](int k) {
-              const double weight = row.values[k] != Scalar{} ? 1 : 0;
-              return Tally{{row.columns[k] < i ? weight : 0, row.columns[k] > i ? weight : 0}};
-            });
-          }));
-  return std::abs(counts[0] - counts[1]) / larger(counts[0] + counts[1], 1.0);
+void examine_wind(const SplitMatrix<Scalar>& matrix, Examination<Scalar>& rows) {
+  using Parts = Sums<double, 3>;
+  using Tally = Sums<double, 4>;
+  const SplitRef<Scalar> a = matrix.ref();
+  const auto fixed = allocate_ghosted<char, Device>("cairn::decoupled_rows", matrix);
+  const auto& executor = matrix.context().template executor<Device>();
+  executor.copy(fixed.ptr(), rows.is_decoupled.ptr(), matrix.row_count());
+  update_ghosts<Device>(matrix, fixed);
+  Ptr<const char> is_fixed = fixed.ptr();
+  Ptr<const Scalar> inverse = rows.inverse_diagonal.ptr();
+  const auto [lower, upper, inflow, inflow_squared] =
+      sum_over_ranks(
+          matrix.comm(),
+          sum_over_rows<Tally>(
+              executor, "cairn::examine::flow", matrix.row_count(), matrix.row_shape(),
+              CAIRN_LAMBDA(const Lanes<Device>& lanes, LocalIndex i) {
+                const auto row = a.row(i, {});
+                const Parts sums = lanes.template sum<Parts, 4>(row.length(), [&](int k) {
+                  const LocalIndex j = row.column(k);
+                  const double weight = k < row.owned.length && row.value(k) != Scalar{} ? 1 : 0;
+                  return Parts{{j < i ? weight : 0, j > i ? weight : 0,
+                                is_fixed[j] != 0 ? 0.0 : real_part(row.value(k) * inverse[i])}};
+                });
+                const double loss = smaller(1.0, larger(0.0, sums[2]));
+                return Tally{{sums[0], sums[1], loss, loss * loss}};
+              }))
+          .value;
+  rows.facts.is_one_way = std::abs(lower - upper) > one_way_share * (lower + upper);
+  rows.facts.has_inflow = inflow_squared > least_inflow_strength * inflow;
 }
 
 /// Collective. Symmetry is probed, with no transpose: x^T B y equals y^T conj(B) x for all x and y
@@ -187,9 +202,8 @@ Examination<Scalar> examine(const SplitMatrix<Scalar>& matrix) {
       real_part(all.of_rows[pattern])};
   result.facts.is_dominant = squared(dominant_share) * total(scaled_row_size) <=
                              static_cast<double>(matrix.rows.global_size());
-  result.facts.is_one_way = !result.facts.is_hermitian && !result.facts.is_dominant &&
-                            result.facts.zero_diagonals == 0 &&
-                            triangular_share<Device>(matrix) > one_way_share;
+  if (!result.facts.is_hermitian && !result.facts.is_dominant && result.facts.zero_diagonals == 0)
+    examine_wind<Device>(matrix, result);
   result.facts.lacks_diagonal = 2 * result.facts.zero_diagonals > matrix.rows.global_size();
   const auto size = static_cast<double>(matrix.rows.global_size());
   const auto is_a_field = [&](double count) {

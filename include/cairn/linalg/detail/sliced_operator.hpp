@@ -54,36 +54,14 @@ class SlicedProduct {
   /// Collective. y = x.weight A x.values + first + second. Only the addends may be y itself.
   void update(Addend<V> x, Addend<V> first, Addend<V> second, Ptr<V> y) const {
     halo_->start(x.values);
-    multiply(blocks_.owned, x, first, second, y);
-    multiply(blocks_.ghost, {x.weight, halo_->finish()}, {1, y}, {}, y);
+    const auto& executor = rows_.context().executor<Device>();
+    sliced_spmv<V>(executor, blocks_.owned, x, first, second, y);
+    sliced_spmv<V>(executor, blocks_.ghost, {x.weight, halo_->finish()}, {1, y}, {}, y);
   }
 
  private:
   template <class, class>
   friend class SlicedProduct;
-
-  void multiply(const SlicedMatrix<T, Device>& matrix, Addend<V> x, Addend<V> first,
-                Addend<V> second, Ptr<V> y) const {
-    if (matrix.rows == 0) return;
-    with_block_size(matrix.block, [&](auto known) {
-      const SlicedSpmv<V, Device, decltype(known)::value> product{matrix.ref(),
-                                                                  matrix.row_indices.ptr(),
-                                                                  matrix.rows,
-                                                                  matrix.lane_bits,
-                                                                  matrix.block,
-                                                                  x,
-                                                                  first,
-                                                                  second,
-                                                                  y};
-      const auto& executor = rows_.context().executor<Device>();
-      if constexpr (is_gpu<Device>) {
-        for_each_row(executor, "cairn::sliced::spmv", matrix.rows, RowShape{matrix.lanes()},
-                     product);
-      } else {
-        executor.for_each("cairn::sliced::spmv", matrix.forms.size(), product);
-      }
-    });
-  }
 
   Layout rows_;
   Layout columns_;

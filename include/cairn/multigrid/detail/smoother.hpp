@@ -37,7 +37,7 @@ class Smoother {
     // SOR and ILU put most eigenvalues near one, where plain steps do best.
     const std::string& type = options.smoother_pc.type;
     const bool is_sweep = type == PreconditionerType::sor || type == PreconditionerType::ilu ||
-                          type == PreconditionerType::bjacobi;
+                          type == PreconditionerType::dilu || type == PreconditionerType::bjacobi;
     if (options.smoother == SmootherType::automatic && (is_sweep || !is_hermitian))
       options.smoother = SmootherType::richardson;
     Polynomial result = choose_polynomial(options, is_hermitian, top, relative_cost);

@@ -88,14 +88,25 @@ struct RowBySlots {
 };
 
 /// Copies a row of A into the factors, eliminates in it for ILU, and divides it by its pivot.
-template <class Scalar, class Device>
+template <class Scalar, class Device, class Given = Scalar>
 struct FactorRow {
-  CsrRef<Scalar> a;
+  CsrRef<Given> a;
   FactorsRef<Scalar> factors;
+  /// The rows of U that it eliminates with: those of `factors`, or of an earlier pass.
+  CsrRef<Scalar> finished;
   bool eliminates;
   Real<Scalar> relaxation;
-  /// Null unless one thread does all rows.
-  Ptr<Scalar> slots;
+  /// If not null, S, and the matrix is S A |S| with ones on its diagonal.
+  Ptr<const Given> scale = nullptr;
+  /// Null unless one thread has them to itself.
+  Ptr<Scalar> slots = nullptr;
+
+  /// On a CPU: some rows, with a thread's own slots.
+  void operator()(LocalIndex first, LocalIndex last, Ptr<Scalar> own_slots) const {
+    FactorRow own = *this;
+    own.slots = own_slots;
+    for (LocalIndex place = first; place < last; ++place) own(Lanes<Device>{}, place);
+  }
 
   KOKKOS_INLINE_FUNCTION void operator()(const Lanes<Device>& /*lanes*/, LocalIndex place) const {
     const LocalIndex i = factors.row_at(place);
@@ -113,13 +124,18 @@ struct FactorRow {
     Real<Scalar> largest = 0;
     row.open();
     for (int k = 0; k < given.length; ++k) {
-      largest = larger(largest, magnitude(given.values[k]));
-      row.add(given.columns[k], given.values[k]);
+      const LocalIndex j = given.columns[k];
+      const auto value = static_cast<Scalar>(scale == nullptr ? given.values[k]
+                                             : j == row.index ? Given{}
+                                                              : scale[row.index] * given.values[k] *
+                                                                    magnitude(scale[j]));
+      largest = larger(largest, magnitude(value));
+      row.add(j, value);
     }
-
+    if (scale != nullptr) row.add(row.index, Scalar(1));
     const Scalar diagonal = row.diagonal();
     for (int k = 0; eliminates && k < row.lower.length; ++k) {
-      const auto other = factors.upper.row(factors.place_of(row.lower.columns[k]), {});
+      const auto other = finished.row(factors.place_of(row.lower.columns[k]), {});
       const Scalar weight = -row.value(row.lower, k);
       row.rewind(k + 1);
       for (int e = 0; e < other.length; ++e) row.add(other.columns[e], weight * other.values[e]);

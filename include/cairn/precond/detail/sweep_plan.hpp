@@ -24,9 +24,9 @@ struct SweepPlan {
   HostGraph upper;
 };
 
-/// Sweeps by colours, or else with the results of the natural order. A stage is parallel only if it
-/// has `least_parallel_rows`; zero stands for a single thread.
-SweepPlan plan_sweeps(const HostGraph& graph, bool by_colours, LocalIndex least_parallel_rows);
+/// Sweeps with the results of the natural order. A stage is parallel only if it has
+/// `least_parallel_rows`; zero stands for a single thread.
+SweepPlan plan_sweeps(const HostGraph& graph, LocalIndex least_parallel_rows);
 
 /// The pattern of ILU(k).
 HostGraph with_fill(const HostGraph& graph, int levels);

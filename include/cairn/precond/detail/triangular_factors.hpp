@@ -61,17 +61,18 @@ struct OnStage {
 };
 
 /// D (I + L) (I + U) on a pattern that covers a rank's owned block: the form of both ILU and
-/// symmetric SOR. The pattern is worked out on the host, and the numbers on the device.
+/// symmetric SOR in the natural order. The pattern is worked out on the host, and the numbers on
+/// the device.
 template <class Scalar, class Device>
 class TriangularFactors {
  public:
-  TriangularFactors(const Context& context, const Graph& graph, bool by_colours, int fill_levels)
+  TriangularFactors(const Context& context, const Graph& graph, int fill_levels)
       : context_(context) {
     HostGraph pattern = download_graph(executor(), graph);
     if (fill_levels > 0) pattern = with_fill(pattern, fill_levels);
     // Below this many rows, a launch takes longer than one thread would.
     const LocalIndex least_parallel_rows = is_gpu<Device> ? 2 : has_one_thread(context) ? 0 : 512;
-    SweepPlan plan = plan_sweeps(pattern, by_colours, least_parallel_rows);
+    SweepPlan plan = plan_sweeps(pattern, least_parallel_rows);
     const auto upload = [&](const HostGraph& triangle) {
       return with_values<Scalar>(executor(), upload_graph(executor(), triangle, graph.row_count),
                                  {});
@@ -88,7 +89,7 @@ class TriangularFactors {
     return !is_gpu<Device> && context.executor<Device>().space().concurrency() == 1;
   }
 
-  /// Incomplete LU. The order must be the natural one.
+  /// Incomplete LU.
   void eliminate(const Csr<Scalar>& a) { factor("cairn::ilu::factor", a, true, 1); }
 
   /// A's own triangles, with its diagonal over omega as D.
@@ -123,8 +124,8 @@ class TriangularFactors {
     const auto slots = executor().filled("cairn::column_slots",
                                          has_one_thread(context_) ? a.column_count : 0, Scalar{});
     sweep(label, true, nullptr,
-          FactorRow<Scalar, Device>{a.ref(), ref(), eliminates, static_cast<Real<Scalar>>(omega),
-                                    slots.ptr()});
+          FactorRow<Scalar, Device>{a.ref(), ref(), upper_.ref(), eliminates,
+                                    static_cast<Real<Scalar>>(omega), nullptr, slots.ptr()});
   }
 
   // Lanes share the rows of `triangle`. Without one, each row has a single lane.

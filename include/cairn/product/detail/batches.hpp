@@ -6,12 +6,6 @@
 
 namespace cairn::detail {
 
-/// Rows [first, first + count).
-struct RowRange {
-  LocalIndex first;
-  LocalIndex count;
-};
-
 /// The least range that holds all columns of some rows, which lie below `width`.
 template <class Device>
 RowRange columns_reached(const Executor<Device>& executor, GraphRef graph, RowRange rows,

@@ -102,10 +102,19 @@ void SolverState<Scalar, Device>::examine_system() {
   const auto* given = operators_.source_preconditioner();
   const bool is_hermitian = system_.matrix && system_.facts().is_hermitian &&
                             (given ? given->facts() : source_facts_).is_hermitian;
+  Means means;
+  means.can_sum = matrix() && matrix()->dimensions() > 1 && matrix()->block_size() == 1 &&
+                  Fft::is_available() && is_gpu<Device> == is_gpu<FftDevice> &&
+                  comm().size() <= most_ranks_for_green;
+  means.is_nearly_serial =
+      !is_gpu<Device> && source_facts_.has_inflow &&
+      comm().sum(Offset{context().template executor<Device>().space().concurrency()}) <=
+          most_threads_for_exact_ilu;
   strategy_ = {options_, is_hermitian, source_facts_,
                matrix() ? (matrix()->edge_mesh() ? Source::matrix_with_gradient : Source::matrix)
                : given  ? Source::preconditioner
-                        : Source::other_operator};
+                        : Source::other_operator,
+               means};
 }
 
 template <class Scalar, class Device>
@@ -164,7 +173,7 @@ void SolverState<Scalar, Device>::write_report() {
   const char* unused_coordinates =
       "the coordinates are not needed, as a node has too few unknowns to be displaced; for "
       "elasticity, give the block size or the near-null space";
-  if (matrix() && matrix()->near_null_space().empty() &&
+  if (matrix() && matrix()->near_null_space().empty() && built_type_ != PreconditionerType::green &&
       matrix()->dimensions() > matrix()->block_size() &&
       std::count(report_.notes.begin(), report_.notes.end(), unused_coordinates) == 0)
     report_.notes.emplace_back(unused_coordinates);

@@ -30,7 +30,21 @@ struct Configuration {
 };
 
 /// What a Solver was given to precondition with.
-enum class Source { matrix, matrix_with_gradient, preconditioner, other_operator };
+enum class Source {
+  matrix,
+  matrix_with_gradient,
+
+  preconditioner,
+  other_operator
+};
+
+/// What the ranks and their hardware are suited to.
+struct Means {
+  /// The matrix has coordinates, and a fast sum over them would be quick.
+  bool can_sum = false;
+  /// There are so few threads in all that triangles are best solved exactly.
+  bool is_nearly_serial = false;
+};
 
 /// The order in which to try methods, from what is known of A and of the failures so far. A method
 /// that the user has named is never replaced.
@@ -38,7 +52,8 @@ class Strategy {
  public:
   Strategy() = default;
   /// `is_hermitian` covers the operator and the preconditioner's matrix. `facts` are the latter's.
-  Strategy(const Options& options, bool is_hermitian, const MatrixFacts& facts, Source source);
+  Strategy(const Options& options, bool is_hermitian, const MatrixFacts& facts, Source source,
+           Means means = {});
 
   std::size_t size() const { return steps_.size(); }
   const Configuration& operator[](std::size_t step) const { return steps_[step]; }

@@ -42,6 +42,12 @@ KOKKOS_INLINE_FUNCTION int position_of(Keys keys, int length, Wanted key) {
   return first;
 }
 
+/// Rows [first, first + count).
+struct RowRange {
+  LocalIndex first;
+  LocalIndex count;
+};
+
 struct GraphRow {
   Ptr<const LocalIndex> columns;
   Offset begin;

@@ -4,6 +4,7 @@
 
 #include <cairn/sparse/detail/split.hpp>
 #include <cairn/sparse/detail/transpose.hpp>
+#include <optional>
 
 namespace cairn::detail {
 
@@ -37,6 +38,45 @@ template <class Scalar, class Device>
 Blocks<Scalar> select_rows(const Executor<Device>& executor, const Blocks<Scalar>& blocks,
                            const Array<LocalIndex>& rows) {
   return blocks.map([&](const Csr<Scalar>& block) { return select_rows(executor, block, rows); });
+}
+
+/// The entries of some rows that lie left of a column, or else right of it. With no `pivot`, that
+/// is the row's diagonal. If the matrix has no values, those of the result are not set.
+template <class Scalar, class Device>
+Csr<Scalar> one_side(const Executor<Device>& executor, const Csr<Scalar>& matrix, RowRange rows,
+                     bool is_left, std::optional<LocalIndex> pivot = {}) {
+  const bool is_diagonal = !pivot;
+  const LocalIndex column = pivot.value_or(0);
+  const CsrRef<Scalar> from = matrix.ref();
+  const auto length = CAIRN_LAMBDA(LocalIndex i) {
+    const GraphRow row = from.graph.row(rows.first + i);
+    const LocalIndex bound = (is_diagonal ? rows.first + i : column) + (is_left ? 0 : 1);
+    const int at = position_of(row.columns, row.length, bound);
+    const int before = row.length > 0 && row.columns[at] < bound ? row.length : at;
+    return is_left ? before : row.length - before;
+  };
+  const auto result =
+      with_values<Scalar>(executor,
+                          graph_with_lengths(executor, "cairn::one_side::count", rows.count,
+                                             matrix.column_count, length),
+                          matrix.shape);
+  const CsrRef<Scalar> to = result.ref();
+  Ptr<LocalIndex> columns = result.columns.ptr();
+  for_each_row_on_lanes(
+      executor, "cairn::one_side::copy", rows.count, shape_for(rows.count, result.entries(), 2),
+      CAIRN_LAMBDA(const Lanes<Device>& lanes, LocalIndex i) {
+        const auto source = from.row(rows.first + i);
+        const auto target = to.row(i);
+        const int skipped = is_left ? 0 : source.length - target.length;
+        lanes.for_each(target.length, [&](int k) {
+          columns[target.begin + k] = source.columns[skipped + k];
+          if (from.values == nullptr) return;
+          for_each_element(to.shape, [&](int r, int c) {
+            target.value(k, r, c) = source.value(skipped + k, r, c);
+          });
+        });
+      });
+  return result;
 }
 
 /// The left factor that adds row k of the right one to row targets[k] of the product.

@@ -4,6 +4,7 @@
 
 #include <cairn/sparse/detail/csr.hpp>
 #include <cairn/sparse/detail/sliced_matrix.hpp>
+#include <cairn/sparse/detail/sort_keys.hpp>
 
 namespace cairn::detail {
 
@@ -123,7 +124,56 @@ int lanes_for(const Executor<Device>& executor, const ScalarRows& source, Offset
       std::clamp<Offset>(power_of_two_at_least(longest / steps), lanes, max_lanes));
 }
 
+/// Whether slices of `height` rows would hold so much padding that sorting the rows pays for their
+/// indices.
+template <class Device>
+bool gains_by_sorting(const Executor<Device>& executor, const ScalarRows& source, int height,
+                      Offset entries, Offset entry_bytes) {
+  const auto bytes = static_cast<double>(entries * entry_bytes);
+  if (height <= source.block || bytes < executor.thresholds().sorted_slice_bytes) return false;
+  const auto slots = executor.template sum<Offset>(
+      "cairn::sliced::padding", divide_up(source.count, height),
+      CAIRN_LAMBDA(Offset slice, Offset & sum) {
+        int longest = 0;
+        for (int r = 0; r < height; ++r)
+          longest = larger(
+              longest, source.graph.row(source.node(source.row_of(slice * height + r, 0))).length);
+        sum += Offset{longest} * height;
+      });
+  return static_cast<double>(slots * entry_bytes) >
+         (1 + least_padding_to_sort) * bytes + sorted_row_bytes * source.count;
+}
+
+/// The block rows by length within each window, as in the SELL-C-sigma format. The windows keep a
+/// slice's rows near each other in the vectors.
+template <class Device>
+Array<LocalIndex> sorted_by_length(const Executor<Device>& executor, const ScalarRows& source,
+                                   int height) {
+  constexpr int most_nodes = sorted_slices * max_lanes;
+  const LocalIndex nodes = source.count / source.block;
+  const int window = sorted_slices * height / source.block;
+  const auto keys = executor.template allocate<LocalIndex>("cairn::sliced::keys", nodes);
+  const auto sorted = executor.template allocate<LocalIndex>("cairn::sliced::keys", nodes);
+  Ptr<LocalIndex> key = keys.ptr();
+  Ptr<LocalIndex> list = sorted.ptr();
+  executor.for_each(
+      "cairn::sliced::sort", nodes, CAIRN_LAMBDA(LocalIndex k) {
+        key[k] =
+            smaller(source.graph.row(source.node(k * source.block)).length, 1 << 20) * most_nodes +
+            k % window;
+      });
+  executor.for_each(
+      "cairn::sliced::sort", nodes, CAIRN_LAMBDA(LocalIndex k) {
+        const LocalIndex first = k - k % window;
+        list[first + count_below(key + first, smaller(window, nodes - first), key[k])] =
+            source.node(k * source.block);
+      });
+  return sorted;
+}
+
 struct SlicePlan {
+  /// The block rows in the order of the slices, unless that is the given one.
+  Array<LocalIndex> sorted;
   int lane_bits;
   Array<Offset> starts;
   Array<SliceForm> forms;
@@ -132,14 +182,21 @@ struct SlicePlan {
 
 /// `value_bytes` is the size of the values that go with one column.
 template <class Device>
-SlicePlan plan_slices(const Executor<Device>& executor, const Graph& graph,
-                      const ScalarRows& source, bool is_scalar, int value_bytes) {
+SlicePlan plan_slices(const Executor<Device>& executor, const Graph& graph, ScalarRows source,
+                      bool is_scalar, int value_bytes) {
   constexpr int width = slice_width<Device>;
   const Offset entries = graph.entries() * source.block;
+  int lanes = lanes_for(executor, source, entries);
+  Array<LocalIndex> sorted;
+  if (gains_by_sorting(executor, source, width / lanes, entries,
+                       value_bytes + Offset{sizeof(ShortGap)})) {
+    sorted = sorted_by_length(executor, source, width / lanes);
+    source.listed = sorted.ptr();
+  }
   const bool is_square = source.listed == nullptr && graph.row_count == graph.column_count;
-  for (int lanes = lanes_for(executor, source, entries);; lanes = smaller(4 * lanes, width)) {
+  for (;; lanes = smaller(4 * lanes, width)) {
     const Offset slices = divide_up(source.count, width / lanes);
-    SlicePlan plan{std::ilogb(lanes),
+    SlicePlan plan{sorted, std::ilogb(lanes),
                    executor.template allocate<Offset>("cairn::sliced::starts", slices + 1),
                    executor.template allocate<SliceForm>("cairn::sliced::forms", slices), 0};
     for_each_row_on_lanes(executor, "cairn::sliced::survey", slices, RowShape{width},
@@ -153,7 +210,7 @@ SlicePlan plan_slices(const Executor<Device>& executor, const Graph& graph,
   }
 }
 
-extern template SlicePlan plan_slices(const Executor<DefaultDevice>&, const Graph&,
-                                      const ScalarRows&, bool, int);
+extern template SlicePlan plan_slices(const Executor<DefaultDevice>&, const Graph&, ScalarRows,
+                                      bool, int);
 
 }  // namespace cairn::detail

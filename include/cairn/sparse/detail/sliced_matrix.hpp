@@ -82,7 +82,7 @@ struct SlicedMatrix {
   Array<Offset> starts;
   Array<SliceForm> forms;
   Array<char> storage;
-  /// The result's index for each row, if the matrix holds only some rows.
+  /// The result's index for each row, if the matrix holds only some rows or has sorted them.
   Array<LocalIndex> row_indices;
 
   int lanes() const { return 1 << lane_bits; }

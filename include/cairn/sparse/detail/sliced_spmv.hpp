@@ -171,4 +171,27 @@ struct SlicedSpmv {
 };
 // NOLINTEND(bugprone-implicit-widening-of-multiplication-result)
 
+/// y = x.weight A x.values + first + second, in the rows that the matrix holds.
+template <class V, class Device>
+void sliced_spmv(const Executor<Device>& executor, const SlicedMatrix<Unpacked<V>, Device>& matrix,
+                 Addend<V> x, Addend<V> first, Addend<V> second, Ptr<V> y) {
+  if (matrix.rows == 0) return;
+  with_block_size(matrix.block, [&](auto known) {
+    const SlicedSpmv<V, Device, decltype(known)::value> product{matrix.ref(),
+                                                                matrix.row_indices.ptr(),
+                                                                matrix.rows,
+                                                                matrix.lane_bits,
+                                                                matrix.block,
+                                                                x,
+                                                                first,
+                                                                second,
+                                                                y};
+    if constexpr (is_gpu<Device>) {
+      for_each_row(executor, "cairn::sliced::spmv", matrix.rows, RowShape{matrix.lanes()}, product);
+    } else {
+      executor.for_each("cairn::sliced::spmv", matrix.forms.size(), product);
+    }
+  });
+}
+
 }  // namespace cairn::detail

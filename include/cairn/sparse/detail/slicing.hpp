@@ -130,10 +130,11 @@ SlicedMatrix<T, Device> slice(const Executor<Device>& executor, const Csr<Scalar
                               Factor<Scalar> right) {
   const BlockShape shape = matrix.shape;
   const auto nodes = static_cast<LocalIndex>(listed.empty() ? matrix.row_count : listed.size());
-  const ScalarRows source{matrix.graph_ref(), listed.ptr(), shape.rows, nodes * shape.rows};
+  ScalarRows source{matrix.graph_ref(), listed.ptr(), shape.rows, nodes * shape.rows};
   const bool is_scalar = shape.size() == 1;
   const SlicePlan plan =
       plan_slices(executor, matrix, source, is_scalar, shape.columns * static_cast<int>(sizeof(T)));
+  if (!plan.sorted.empty()) source.listed = plan.sorted.ptr();
   SlicedMatrix<T, Device> sliced{
       source.count,
       plan.lane_bits,
@@ -142,7 +143,7 @@ SlicedMatrix<T, Device> slice(const Executor<Device>& executor, const Csr<Scalar
       plan.forms,
       executor.template allocate<char>("cairn::sliced::storage", plan.bytes),
       executor.template allocate<LocalIndex>("cairn::sliced::rows",
-                                             listed.empty() ? 0 : source.count)};
+                                             source.listed == nullptr ? 0 : source.count)};
   const auto fill = [&](auto known) {
     for_each_row_on_lanes(executor, "cairn::sliced::fill", plan.forms.size(),
                           RowShape{slice_width<Device>},

@@ -1,0 +1,122 @@
+#pragma once
+
+#include <cairn/composite/detail/field_split.hpp>
+#include <cairn/composite/detail/schur_complement.hpp>
+#include <cairn/linalg/function_operator.hpp>
+
+namespace cairn::detail {
+
+/// A block factorisation of the saddle point matrix [A00 A01; A10 A11], with approximate inverses
+/// of the velocity block A00 and of the Schur complement S = A11 - A10 A00^-1 A01.
+template <class Scalar, class Device>
+class SchurSplit : public FieldSplit<Scalar, Device> {
+ public:
+  using Vector = DistVector<Scalar, Device>;
+  using Matrix = DistCsrMatrix<Scalar, Device>;
+
+  SchurSplit(const Matrix& matrix, const Options& options, const Maker<Scalar, Device>& make_inner)
+      : FieldSplit<Scalar, Device>(matrix, options, make_inner) {
+    if (parts_.size() > 2)
+      throw Error(text("-pc_fieldsplit_type schur takes two fields, not ", parts_.size(),
+                       "; try multiplicative"));
+    SchurSplit::take_blocks(matrix);
+  }
+
+  void apply(const Vector& r, Vector& z) const override;
+
+  std::string description() const override {
+    return text("fieldsplit (",
+                schur_factor_names[static_cast<std::size_t>(options_.fieldsplit.factor)],
+                "; velocity: ", parts_[0].inverse->description(),
+                "; pressure: ", parts_[1].inverse->description(), ")");
+  }
+
+ private:
+  using FieldSplit<Scalar, Device>::options_;
+  using FieldSplit<Scalar, Device>::parts_;
+
+  void take_blocks(const Matrix& matrix) override;
+  PreconditionerPtr<Scalar, Device> schur_preconditioner(const Matrix& a00,
+                                                         const Matrix& a11) const;
+};
+
+template <class Scalar, class Device>
+void SchurSplit<Scalar, Device>::take_blocks(const Matrix& matrix) {
+  auto& u = parts_[0];
+  auto& p = parts_[1];
+  const Matrix a00 = this->invert_block(matrix, 0);
+  const Matrix a11 = p.block(matrix.split(), p);
+  u.coupling = u.block(matrix.split(), p);
+  p.coupling = p.block(matrix.split(), u);
+  p.preconditioner = schur_preconditioner(a00, a11);
+  if (options_.fieldsplit.fields[1].inner.type == KrylovType::preonly)
+    return this->surround(1, a11, nullptr);
+  const auto work = [&] { return Vector::workspace(u.layout(), "cairn::fieldsplit::schur"); };
+  const auto complement = [a11, a01 = *u.coupling, a10 = *p.coupling, inverse = u.inverse,
+                           force = work(), velocity = work()](const Vector& x, Vector& y) mutable {
+    a01.apply(x, force);
+    inverse->apply(force, velocity);
+    a11.apply(x, y);
+    a10.residual(y, velocity, y);
+  };
+  this->surround(1, a11,
+                 std::make_shared<FunctionOperator<Scalar, Device>>(p.layout(), complement));
+}
+
+template <class Scalar, class Device>
+PreconditionerPtr<Scalar, Device> SchurSplit<Scalar, Device>::schur_preconditioner(
+    const Matrix& a00, const Matrix& a11) const {
+  Options inner = options_.nested(options_.fieldsplit.fields[1]);
+  const bool chooses = inner.pc.type == PreconditionerType::automatic;
+  const MatrixFacts velocities = a00.facts();
+  // Rows with only a diagonal are fixed velocities, unless nearly all are, as in finite volumes.
+  const double coupled = 1 - static_cast<double>(velocities.decoupled_rows) /
+                                 static_cast<double>(a00.row_layout().global_size());
+  const bool is_darcy =
+      coupled < least_coupled_share || velocities.row_sum_share > least_mass_row_sum * coupled;
+  const SchurComplement named = options_.fieldsplit.complement;
+  const bool commutes =
+      named == SchurComplement::lsc || named == SchurComplement::bfbt ||
+      (named == SchurComplement::automatic && chooses && !is_darcy && !velocities.is_hermitian);
+  if (chooses) {
+    inner.pc.type = named != SchurComplement::a11 && (is_darcy || commutes)
+                        ? PreconditionerType::gamg
+                        : PreconditionerType::jacobi;
+  }
+  if (named == SchurComplement::a11) return this->make_inner_(a11, inner);
+
+  const Vector weights = velocity_weights(a00, named == SchurComplement::bfbt);
+  const Matrix response = lumped_response(weights, *parts_[0].coupling);
+  Matrix lumped = lumped_complement(a11, *parts_[1].coupling, response, options_.product_policy);
+  lumped = lumped.with_facts(lumped.facts());
+  const auto inverse = this->make_inner_(lumped, inner);
+  if (!commutes) return inverse;
+  return std::make_shared<LeastSquaresCommutator<Scalar, Device>>(
+      lumped, inverse, lumped_response(weights, a00), *parts_[1].coupling, response);
+}
+
+template <class Scalar, class Device>
+void SchurSplit<Scalar, Device>::apply(const Vector& r, Vector& z) const {
+  this->require_operands(r, z);
+  const auto& u = parts_[0];
+  const auto& p = parts_[1];
+  const SchurFactor factor = options_.fieldsplit.factor;
+  u.gather(r, u.r);
+  p.gather(r, p.r);
+  if (factor != SchurFactor::upper) u.solve();
+  if (factor == SchurFactor::lower || factor == SchurFactor::full)
+    p.coupling->residual(p.r, u.z, p.r);
+  p.solve();
+  if (factor == SchurFactor::upper || factor == SchurFactor::full) {
+    u.coupling->residual(u.r, p.z, u.r);
+    u.solve();
+  }
+  // S is negative, and MINRES needs a definite preconditioner.
+  if (factor == SchurFactor::diag) p.z.scale(-1);
+  u.scatter(u.z, z);
+  p.scatter(p.z, z);
+}
+
+CAIRN_EXTERN(SchurSplit, DefaultDevice)
+
+}  // namespace cairn::detail
