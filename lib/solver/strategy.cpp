@@ -1,9 +1,13 @@
 #include <algorithm>
 #include <cairn/solver/detail/strategy.hpp>
+#include <cmath>
+#include <numbers>
 
 namespace cairn::detail {
 
 namespace {
+
+using When = Configuration::When;
 
 // Slower by several times, but with nothing left to estimate or to round.
 Options with_cautious_gamg(Options options, bool is_hermitian) {
@@ -15,117 +19,164 @@ Options with_cautious_gamg(Options options, bool is_hermitian) {
   return options;
 }
 
+// The iterations in which it must gain a digit to beat the shifted Laplacian. A row sums to about
+// (k h)^2 / (2 dimensions) of its diagonal.
+int patience_with_green(const MatrixFacts& facts, const Means& means) {
+  const double dimensions = means.summed_dimensions;
+  const double wavelengths = std::sqrt(2 * dimensions * facts.row_sum_share) *
+                             std::pow(means.rows, 1 / dimensions) / (2 * std::numbers::pi);
+  return static_cast<int>(std::clamp<double>(green_patience_per_wavelength * wavelengths,
+                                             least_green_patience, long_patience));
+}
+
+// The user's options with the usual choices made, and the configurations that differ from them.
+struct Choices {
+  Choices(const Options& given, bool is_hermitian, bool is_built)
+      : first(given), chooses_method(given.ksp.type == KrylovType::automatic) {
+    if (given.ksp.type == KrylovType::preonly) first.ksp.norm_type = NormType::none;
+    // The norm that MINRES minimises is what PETSc's calls preconditioned.
+    if (given.ksp.type == KrylovType::minres && given.ksp.norm_type == NormType::preconditioned)
+      first.ksp.norm_type = NormType::natural;
+    if (is_built && given.pc.type == PreconditionerType::automatic)
+      first.pc.type = PreconditionerType::gamg;
+    if (chooses_method) first.ksp.type = is_hermitian ? KrylovType::cg : KrylovType::bcgs;
+  }
+
+  Options under(const char* preconditioner) const {
+    Options changed = first;
+    changed.pc.type = preconditioner;
+    return changed;
+  }
+
+  Options with_gmres(Options changed, int restart = 0) const {
+    if (chooses_method) changed.ksp.type = KrylovType::fgmres;
+    if (chooses_method && restart > 0) changed.ksp.gmres_restart = restart;
+    return changed;
+  }
+
+  Configuration direct(When when = When::always) const {
+    return {with_gmres(under(PreconditionerType::lu), direct_patience), direct_patience, when};
+  }
+
+  Configuration shifted() const {
+    return {with_gmres(under(PreconditionerType::shifted_laplacian)), long_patience};
+  }
+
+  Configuration split() const {
+    Options options = with_gmres(under(PreconditionerType::fieldsplit));
+    // MINRES needs a definite preconditioner.
+    if (options.ksp.type == KrylovType::minres &&
+        !options.pc.was_given("-pc_fieldsplit_schur_fact_type"))
+      options.fieldsplit.factor = SchurFactor::diag;
+    return {options, 2 * short_patience};
+  }
+
+  Options first;
+  bool chooses_method;
+};
+
+// The first step, where that is not the usual GAMG.
+std::optional<Configuration> for_family(const Choices& choices, const MatrixFacts& facts,
+                                        bool has_gradient, const Means& means) {
+  if (has_gradient) return {{choices.under(PreconditionerType::ams), long_patience}};
+  if (facts.is_saddle_point) return choices.split();
+  if (facts.has_damped_waves) {
+    if (means.summed_dimensions == 0) return choices.shifted();
+    return {{choices.with_gmres(choices.under(PreconditionerType::green)),
+             patience_with_green(facts, means)}};
+  }
+  if (facts.is_one_way) return {{choices.under(PreconditionerType::ilu), short_patience}};
+  Options options = choices.first;
+  if (facts.has_inflow) {
+    options.pc.type = PreconditionerType::ilu;
+    if (!means.is_nearly_serial) options.pc.factor_sweeps = usual_sweeps;
+    return {{options, trial_patience}};
+  }
+  const bool names_levels = std::ranges::any_of(options.pc.settings, [](const auto& each) {
+    return each.name.starts_with("-pc_gamg_") || each.name.starts_with("-pc_mg_") ||
+           each.name.starts_with("-mg_");
+  });
+  if (!facts.has_dominant_mass || options.ksp.type != KrylovType::cg || names_levels)
+    return std::nullopt;
+  options.gamg.max_levels = 1;
+  options.gamg.lanczos_steps = 0;
+  return {{options, trial_patience}};
+}
+
+std::vector<Configuration> automatic_steps(const Choices& choices, bool is_hermitian,
+                                           const MatrixFacts& facts, bool has_gradient,
+                                           const Means& means) {
+  const Configuration usual{choices.first, is_hermitian ? long_patience : short_patience};
+  const Options cautious = with_cautious_gamg(choices.first, is_hermitian);
+  const auto special = for_family(choices, facts, has_gradient, means);
+  // LU cannot come first, since it may refuse.
+  std::vector steps{facts.lacks_diagonal ? Configuration{choices.first, direct_patience}
+                                         : special.value_or(usual),
+                    choices.direct(facts.lacks_diagonal ? When::always : When::if_cheap)};
+  if (has_gradient && choices.chooses_method)
+    steps.push_back({choices.with_gmres(choices.under(PreconditionerType::ams)), long_patience,
+                     When::after_breakdown});
+  if (facts.is_saddle_point && !facts.lacks_diagonal) {
+    steps.push_back(
+        {choices.with_gmres(choices.split().options, 4 * choices.first.ksp.gmres_restart),
+         long_patience});
+    steps.back().options.gamg.precision = CyclePrecision::full;
+  }
+  if (facts.has_damped_waves && means.summed_dimensions > 0) steps.push_back(choices.shifted());
+  if (special) steps.push_back(usual);
+  if (facts.has_mixed_signs && !facts.is_saddle_point) steps.push_back(choices.split());
+  if (facts.has_negative_mass && !facts.has_damped_waves) steps.push_back(choices.shifted());
+  if (is_hermitian) steps.push_back({cautious, long_patience});
+  if (choices.chooses_method || !is_hermitian)
+    steps.push_back({choices.with_gmres(cautious), 2 * short_patience,
+                     is_hermitian ? When::after_breakdown : When::always});
+  if (!is_hermitian && !facts.is_one_way)
+    steps.push_back({choices.under(PreconditionerType::ilu), long_patience});
+  if (!facts.lacks_diagonal) steps.push_back(choices.direct(When::if_dear));
+  return steps;
+}
+
+std::vector<Configuration> steps_under_named(const Choices& choices, bool is_hermitian,
+                                             bool is_gamg) {
+  const Options& first = choices.first;
+  // With nothing else to try, only the limit on iterations may end a method.
+  std::vector<Configuration> steps{
+      {first, choices.chooses_method && !is_hermitian && is_gamg ? short_patience : 0}};
+  // Rounding and estimates are not part of the method that was named, and may be what broke it.
+  Options exact = first;
+  if (!first.pc.was_given("-pc_mg_precision")) exact.gamg.precision = CyclePrecision::full;
+  if (!first.pc.was_given("-pc_gamg_esteig_ksp_max_it")) exact.gamg.lanczos_steps = 0;
+  if (is_gamg && is_hermitian && exact.gamg.precision != first.gamg.precision)
+    steps.push_back({exact, 0, When::after_breakdown});
+  if (choices.chooses_method) steps.push_back({choices.with_gmres(exact)});
+  return steps;
+}
+
 }  // namespace
 
 Strategy::Strategy(const Options& options, bool is_hermitian, const MatrixFacts& facts,
                    Source source, Means means) {
-  using When = Configuration::When;
-  const bool chooses_method = options.ksp.type == KrylovType::automatic;
   const bool is_built = source == Source::matrix || source == Source::matrix_with_gradient;
-  const bool chooses_preconditioner = is_built && options.pc.type == PreconditionerType::automatic;
-  const auto with_gmres = [&](Options changed, int restart) {
-    if (chooses_method) changed.ksp.type = KrylovType::fgmres;
-    if (chooses_method) changed.ksp.gmres_restart = restart;
-    return changed;
-  };
-
-  Options first = options;
-  if (options.ksp.type == KrylovType::preonly) first.ksp.norm_type = NormType::none;
-  // The norm that MINRES minimises is what PETSc's calls preconditioned.
-  if (options.ksp.type == KrylovType::minres && options.ksp.norm_type == NormType::preconditioned) {
-    first.ksp.norm_type = NormType::natural;
-  }
-  if (chooses_preconditioner) first.pc.type = PreconditionerType::gamg;
-  if (chooses_method) first.ksp.type = is_hermitian ? KrylovType::cg : KrylovType::bcgs;
-  const std::string type = is_built ? first.pc.type : "";
-  Options direct = with_gmres(first, direct_patience);
-  direct.pc.type = PreconditionerType::lu;
-
-  // An unknown operator may vary. A saddle point is indefinite, and most block factorisations are
-  // not symmetric.
+  const Choices choices(options, is_hermitian, is_built);
+  const std::string type = is_built ? options.pc.type : "";
+  // An unknown operator may vary. Saddle points and waves are indefinite, and their preconditioners
+  // are mostly not symmetric.
   if (source == Source::other_operator || type == PreconditionerType::fieldsplit ||
       type == PreconditionerType::shifted_laplacian ||
       (type == PreconditionerType::green && facts.has_negative_mass)) {
-    steps_ = {{with_gmres(first, options.ksp.gmres_restart)}};
+    steps_ = {{choices.with_gmres(choices.first)}};
   } else if (type == PreconditionerType::lu) {
-    steps_ = {{direct, direct_patience}};
-  } else if (chooses_preconditioner) {
-    const bool is_one_way = facts.is_one_way;
-    const Options cautious = with_cautious_gamg(first, is_hermitian);
-    const auto under = [&](const char* name) {
-      Options changed = first;
-      changed.pc.type = name;
-      return changed;
-    };
-    const Options incomplete = under(PreconditionerType::ilu);
-    Configuration swept{incomplete, sweep_patience};
-    if (!means.is_nearly_serial) swept.options.pc.factor_sweeps = usual_sweeps;
-    const Configuration usual{first, is_hermitian ? long_patience : short_patience};
-    Configuration split{
-        with_gmres(under(PreconditionerType::fieldsplit), options.ksp.gmres_restart),
-        2 * short_patience};
-    // MINRES needs a definite preconditioner.
-    if (options.ksp.type == KrylovType::minres &&
-        !options.pc.was_given("-pc_fieldsplit_schur_fact_type"))
-      split.options.fieldsplit.factor = SchurFactor::diag;
-    const Configuration shifted{
-        with_gmres(under(PreconditionerType::shifted_laplacian), options.ksp.gmres_restart),
-        long_patience};
-    const Configuration green{
-        with_gmres(under(PreconditionerType::green), options.ksp.gmres_restart), short_patience};
-    const bool sums_waves = facts.has_damped_waves && means.can_sum;
-    const bool has_gradient = source == Source::matrix_with_gradient;
-    const bool is_special = has_gradient || facts.is_saddle_point || facts.has_damped_waves ||
-                            is_one_way || facts.has_inflow;
-
-    // LU cannot come first, since it may refuse.
-    steps_.push_back(facts.lacks_diagonal ? Configuration{first, direct_patience}
-                     : has_gradient ? Configuration{under(PreconditionerType::ams), long_patience}
-                     : facts.is_saddle_point  ? split
-                     : sums_waves             ? green
-                     : facts.has_damped_waves ? shifted
-                     : is_one_way             ? Configuration{incomplete, usual.patience}
-                     : facts.has_inflow       ? swept
-                                              : usual);
-    steps_.push_back(
-        {direct, direct_patience, facts.lacks_diagonal ? When::always : When::if_cheap});
-    if (has_gradient && chooses_method)
-      steps_.push_back({with_gmres(under(PreconditionerType::ams), options.ksp.gmres_restart),
-                        long_patience, When::after_breakdown});
-    if (facts.is_saddle_point && !facts.lacks_diagonal) {
-      steps_.push_back({with_gmres(split.options, 4 * options.ksp.gmres_restart), long_patience});
-      steps_.back().options.gamg.precision = CyclePrecision::full;
-    }
-    if (sums_waves) steps_.push_back(shifted);
-    if (is_special) steps_.push_back(usual);
-    if (facts.has_mixed_signs && !facts.is_saddle_point) steps_.push_back(split);
-    if (facts.has_negative_mass && !facts.has_damped_waves) steps_.push_back(shifted);
-    if (is_hermitian) steps_.push_back({cautious, long_patience});
-    if (chooses_method || !is_hermitian) {
-      steps_.push_back({with_gmres(cautious, options.ksp.gmres_restart), 2 * short_patience,
-                        is_hermitian ? When::after_breakdown : When::always});
-    }
-    if (!is_hermitian && !is_one_way) steps_.push_back({incomplete, long_patience});
-    if (!facts.lacks_diagonal) steps_.push_back({direct, direct_patience, When::if_dear});
+    steps_ = {choices.direct()};
+  } else if (type == PreconditionerType::automatic) {
+    steps_ = automatic_steps(choices, is_hermitian, facts, source == Source::matrix_with_gradient,
+                             means);
   } else {
-    // With nothing else to try, only the limit on iterations may end a method.
-    steps_ = {{first, chooses_method && !is_hermitian && type == PreconditionerType::gamg
-                          ? short_patience
-                          : 0}};
-    // Rounding and estimates are not part of the method that was named, and may be what broke it.
-    Options exact = first;
-    if (!options.pc.was_given("-pc_mg_precision")) exact.gamg.precision = CyclePrecision::full;
-    if (!options.pc.was_given("-pc_gamg_esteig_ksp_max_it")) exact.gamg.lanczos_steps = 0;
-    if (type == PreconditionerType::gamg && is_hermitian &&
-        exact.gamg.precision != first.gamg.precision)
-      steps_.push_back({exact, 0, When::after_breakdown});
-    if (chooses_method) steps_.push_back({with_gmres(exact, options.ksp.gmres_restart)});
+    steps_ = steps_under_named(choices, is_hermitian, type == PreconditionerType::gamg);
   }
 }
 
 std::size_t Strategy::next(std::size_t from, bool has_stalled,
                            const std::function<bool()>& is_lu_cheap) const {
-  using When = Configuration::When;
   for (; from < size(); ++from) {
     const When when = steps_[from].when;
     if (when == When::always) break;

@@ -49,10 +49,18 @@ struct WaveBox {
   int dimensions;
 };
 
+// A build with no library for them must say so.
+bool has_transforms() {
+  if (detail::Fft::is_available()) return true;
+  CHECK_THAT(error_of([] { detail::FastSum(world(), {0, 0}, 2, 0, 1, 8); }),
+             contains("needs KissFFT"));
+  return false;
+}
+
 }  // namespace
 
 TEST_CASE("the fast sum agrees with a direct one, away from the sources", "[composite]") {
-  if (!detail::Fft::is_available()) return;
+  if (!has_transforms()) return;
   const auto context = world();
   std::mt19937 random(3);
   const auto [dimensions, k] =
@@ -93,7 +101,7 @@ TEST_CASE("the fast sum agrees with a direct one, away from the sources", "[comp
 }
 
 TEST_CASE("waves with coordinates get the Green's function, and refresh", "[composite]") {
-  if (!detail::Fft::is_available()) return;
+  if (!has_transforms()) return;
   const auto context = world();
   const auto [box, factor, damping] =
       GENERATE(std::tuple(WaveBox(18, 3), 1e9, -1.0), std::tuple(WaveBox(70, 2), -1e-9, 1.0));
@@ -111,8 +119,23 @@ TEST_CASE("waves with coordinates get the Green's function, and refresh", "[comp
   CHECK(solved.iterations <= 40);
 }
 
+TEST_CASE("a medium that is far from uniform soon goes to the shifted Laplacian",
+          "[composite][large]") {
+  if (!has_transforms()) return;
+  const WaveBox box(28, 3);
+  const auto a = box.matrix(0.25, 1, -1, 3);
+  const auto b = some_vector<Wave>(a.size());
+  const auto matrix = box.distribute(a, world());
+  const auto solved = solve(Solver(matrix), a, b);
+  CAPTURE(solved.report);
+  CHECK(solved.is_solved());
+  CHECK_THAT(solved.report.preconditioner, contains("shifted_laplacian"));
+  CHECK(solved.iterations <=
+        20 + solve(Solver(matrix, Options::parse("-pc_type shifted_laplacian")), a, b).iterations);
+}
+
 TEST_CASE("the Laplace kernel serves CG, and missing coordinates are named", "[composite]") {
-  if (!detail::Fft::is_available()) return;
+  if (!has_transforms()) return;
   const auto context = world();
   const Options green = Options::parse("-pc_type green");
   for (const auto& box : {WaveBox(16, 3), WaveBox(60, 2)}) {

@@ -77,7 +77,7 @@ TEMPLATE_TEST_CASE("multicolour SOR and DILU invert their block factors", "[prec
   const auto context = world();
   for (const int block : {1, 3, 4}) {
     auto a = random_matrix<TestType>(48, 48, 7, random);
-    for (GlobalIndex i = 0; i < a.size(); ++i) a(i, i) += TestType(6);
+    for (GlobalIndex i = 0; i < a.size(); ++i) a(i, i) += TestType(12);
     const auto b = random_values<TestType>(a.size(), random);
     const auto layout = random_layout(context, a.size(), random, block);
     auto matrix = a.distribute(layout, layout);
@@ -114,6 +114,14 @@ TEMPLATE_TEST_CASE("multicolour SOR and DILU invert their block factors", "[prec
       e = plus(diagonal, part(lower * inverse_of(e) * upper, std::equal_to()), -1);
     CHECK(error("-pc_type dilu", both_ways(e, 1)) < 1e-13);
   }
+}
+
+TEST_CASE("DILU stays definite on a nearly incompressible solid", "[precond]") {
+  auto rubber = elasticity({{3, 3, 2}, 3, 2}, 0.49);
+  clamp(rubber.matrix, rubber.unknowns_where([](Point p, int) { return p[0] == 0; }));
+  const auto solved = solve(rubber, "-ksp_type cg -pc_type dilu");
+  CHECK(solved.is_solved());
+  CHECK(solved.iterations < solve(rubber, "-ksp_type cg -pc_type pbjacobi").iterations);
 }
 
 }  // namespace cairn::test

@@ -107,17 +107,22 @@ TEMPLATE_TEST_CASE("products of any shape equal a serial reference", "[product][
 TEST_CASE("block products equal the scalar ones", "[product]") {
   const auto context = world();
   std::mt19937 random(5);
+  const bool sends_sums = GENERATE(false, true);
   for (const auto [top, middle, last] :
-       {std::array{6, 3, 6}, std::array{6, 6, 6}, std::array{3, 2, 3}, std::array{2, 1, 5}}) {
+       {std::array{6, 3, 6}, std::array{6, 6, 6}, std::array{3, 2, 3}, std::array{4, 1, 4},
+        std::array{2, 1, 5}}) {
     CAPTURE(top, middle, last);
     const auto fine = random_layout(context, 40, random);
     const auto coarse = random_layout(context, 12, random);
-    const BlockMatrix r_transposed(fine, coarse, {middle, top}, random);
     const BlockMatrix a(fine, fine, {middle, middle}, random);
     const BlockMatrix p(fine, coarse, {middle, last}, random);
     detail::Products<double, DefaultDevice> products(context, ProductPolicy::device);
+    // With R = P^T the ranks send sums.
+    const bool is_galerkin = top == last && sends_sums;
+    const auto r_transposed = is_galerkin ? p : BlockMatrix(fine, coarse, {middle, top}, random);
     const auto result =
-        products.triple_product(products.transpose(r_transposed.blocks, false), a.blocks, p.blocks);
+        products.triple_product(products.transpose(r_transposed.blocks, false), a.blocks, p.blocks,
+                                is_galerkin ? &p.blocks.ghost : nullptr);
 
     auto expected = r_transposed.scalars.transposed() * (a.scalars * p.scalars);
     const auto rows = detail::rows_on_host<DefaultDevice>(result);

@@ -136,6 +136,30 @@ TEST_CASE("a wind that enters by the boundary starts with ILU", "[solver]") {
   CHECK_THAT(solve(supg_on_triangles(60, true)).report.preconditioner, contains("gamg"));
 }
 
+TEST_CASE("a short time step takes one level, until it grows or the mesh is uneven", "[solver]") {
+  const auto with_mass = [](const auto& mass) {
+    auto a = laplacian({40, 40, 1}, Walls::neumann);
+    for (GlobalIndex i = 0; i < a.size(); ++i) a(i, i) += mass(i);
+    return a;
+  };
+  const auto brief = with_mass([](auto i) { return 0.5 + i % 3; });
+  const auto longer = with_mass([](auto) { return 1e-4; });
+  const auto uneven = with_mass([](auto i) { return i < 800 ? 5 : 1e-4; });
+  const auto matrix = brief.distribute(world());
+  Solver solver(matrix);
+  for (const Reuse reuse : {Reuse::refresh, Reuse::automatic}) {
+    for (const auto* a : {&brief, &longer, &uneven}) {
+      overwrite(matrix, *a);
+      solver.update(a == &brief ? Reuse::rebuild : reuse);
+      const auto solved = solve(solver, *a, some_vector(a->size()));
+      CAPTURE(solved.report);
+      CHECK(solved.is_solved());
+      CHECK((solved.report.levels.size() == 1) == (a == &brief));
+    }
+  }
+  CHECK(solve(brief).iterations <= 20);
+}
+
 TEST_CASE("advection by stabilised elements gets a second smoothing step", "[solver][large]") {
   const auto a = supg(100);
   const auto solved = solve(a, "-pc_type gamg");

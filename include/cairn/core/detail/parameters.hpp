@@ -104,12 +104,10 @@ inline constexpr double eigen_roundings = 50;
 
 /// Larger nodes are relaxed one unknown at a time.
 inline constexpr int largest_relaxed_node = 8;
-/// Where DILU would leave less of a diagonal entry, as it can outside M-matrices, it leaves all.
-inline constexpr double least_dilu_pivot = 0.1;
-/// ILU by sweeps raises each diagonal entry to this share of its row's magnitude. Without that it
-/// diverges on SUPG with two million rows.
-inline constexpr double swept_diagonal_share = 0.4;
-/// More passes of its elimination change no iteration count.
+/// DILU takes at most this share off a diagonal block. For a definite A it is then definite too,
+/// with no eigenvalue above 1.75; on solids and DG it would have neither property.
+inline constexpr double most_dilu_share = 0.3;
+/// ILU by sweeps: more passes of its elimination change no iteration count.
 inline constexpr int swept_eliminations = 2;
 /// With fewer sweeps the iterations cost as much more as the sweeps cost less.
 inline constexpr int usual_sweeps = 6;
@@ -274,6 +272,9 @@ inline constexpr double edges_per_grid_cell = 2;
 inline constexpr double most_grid_points = 1 << 25;
 /// Each rank transforms the whole grid, so on more ranks the shifted Laplacian is faster.
 inline constexpr int most_ranks_for_green = 4;
+/// For a digit, the shifted Laplacian takes 3.5 iterations to a wavelength, each 0.6 of the price.
+inline constexpr double green_patience_per_wavelength = 2;
+inline constexpr int least_green_patience = 8;
 /// A row's sum, over its diagonal, that is more than the rounding of a file with six digits.
 inline constexpr double least_negative_mass = 1e-5;
 /// Quadratic elements have a negative lumped mass at their vertices.
@@ -310,6 +311,12 @@ inline constexpr double one_way_share = 0.3;
 /// So it is if the wind enters by the boundary: rows that sum to more than zero then do so by this
 /// much of their diagonal, where diffusion gives a sixth.
 inline constexpr double least_inflow_strength = 0.4;
+/// The mean of those sums is about one over the cells that the wind crosses. With many more than
+/// a hundred, GAMG is faster.
+inline constexpr double least_mean_inflow = 0.006;
+/// If every row sums to this much of its diagonal, one level takes at most 45 iterations. That is
+/// twice as fast as a hierarchy with its setup, and about as fast as one without.
+inline constexpr double least_dominant_mass = 0.02;
 /// A residual that is only rounding lies between about a tenth of Evidence::floor and this.
 inline constexpr double most_floors = 2;
 /// The Rayleigh quotient of x over |A|, in units of epsilon. Under the first, x is a null vector to
@@ -320,8 +327,8 @@ inline constexpr double nearly_null_quotient = 5e5;
 /// when slow, and an iteration of the methods after it costs three times as much.
 inline constexpr int short_patience = 60;
 inline constexpr int long_patience = 300;
-/// ILU is cheap to try, and fails where streamlines close.
-inline constexpr int sweep_patience = 40;
+/// ILU and a single level are cheap to try, and GAMG stands behind them.
+inline constexpr int trial_patience = 40;
 inline constexpr int direct_patience = 5;
 /// Even a method that the user named has a better one behind it, if the values have changed.
 inline constexpr int patience_when_stale = 120;

@@ -45,6 +45,9 @@ struct MatrixFacts {
   bool has_negative_mass = false;
   /// Whether it is also complex and not Hermitian, as absorbing walls make it.
   bool has_damped_waves = false;
+  /// Whether it is Hermitian and each row sums to a fair share of its diagonal, as in a short time
+  /// step. Smooth errors then need no coarse level.
+  bool has_dominant_mass = false;
 };
 
 template <class Scalar>
@@ -92,7 +95,9 @@ void examine_wind(const SplitMatrix<Scalar>& matrix, Examination<Scalar>& rows) 
               }))
           .value;
   rows.facts.is_one_way = std::abs(lower - upper) > one_way_share * (lower + upper);
-  rows.facts.has_inflow = inflow_squared > least_inflow_strength * inflow;
+  rows.facts.has_inflow =
+      inflow_squared > least_inflow_strength * inflow &&
+      inflow > least_mean_inflow * static_cast<double>(matrix.rows.global_size());
 }
 
 /// Collective. Symmetry is probed, with no transpose: x^T B y equals y^T conj(B) x for all x and y
@@ -142,6 +147,7 @@ Examination<Scalar> examine(const SplitMatrix<Scalar>& matrix) {
     scaled_row_size,
     negative_sums,
     negative_diagonals,
+    light_rows,
     total_count
   };
   using Totals = Sums<Number, total_count>;
@@ -165,6 +171,7 @@ Examination<Scalar> examine(const SplitMatrix<Scalar>& matrix) {
         const auto sums =
             on_row(row, [&] { return lanes.template sum<Parts, 4>(row.length(), term); });
         const double weight = magnitude(inverse[i]);
+        const double row_sum = real_part(sums[3] * Number(inverse[i]));
         double is_alone = 0;
         lanes.once([&] {
           if (!(real_part(sums[2]) * weight < 1 + decoupled_share)) is_decoupled[i] = 0;
@@ -173,9 +180,9 @@ Examination<Scalar> examine(const SplitMatrix<Scalar>& matrix) {
         return Totals{{sums[0], sums[1], is_alone,
                        is_alone > 0 ? 0 : smaller(1.0, magnitude(sums[3]) * weight), sums[4],
                        is_finite(sums[2]) ? 0.0 : 1.0, sums[5], squared(sums[2]),
-                       squared(sums[2] * weight),
-                       real_part(sums[3] * Number(inverse[i])) < -least_negative_mass ? 1.0 : 0.0,
-                       real_part(inverse[i]) < 0 ? 1 - is_alone : 0}};
+                       squared(sums[2] * weight), row_sum < -least_negative_mass ? 1.0 : 0.0,
+                       real_part(inverse[i]) < 0 ? 1 - is_alone : 0,
+                       row_sum < least_dominant_mass ? 1.0 : 0.0}};
       });
   for (const GlobalIndex ghost : matrix.halo->ghosts)
     totals[pattern] += hash(ghost, static_cast<std::uint32_t>(first_row));
@@ -215,6 +222,9 @@ Examination<Scalar> examine(const SplitMatrix<Scalar>& matrix) {
   result.facts.has_negative_mass = total(negative_sums) > least_share_of_negative_sums * size;
   result.facts.has_damped_waves =
       result.facts.has_negative_mass && is_complex<Scalar> && !result.facts.is_hermitian;
+  result.facts.has_dominant_mass = result.facts.is_hermitian &&
+                                   total(light_rows) + all.zero_diagonals == 0 &&
+                                   !result.facts.has_mixed_signs;
   if (result.facts.decoupled_rows == 0) result.is_decoupled = {};
   return result;
 }

@@ -29,9 +29,13 @@ struct DivideByPivot {
     const int size = a.shape.rows;
     const CsrRow<Scalar> row = a.row(i);
     const DenseBlock<Scalar> pivot{inverses + Offset{i} * size * size, size};
-    if (!eliminates || !eliminate(i, pivot)) take_diagonal(i, pivot);
     ColumnNote<Scalar> notes[most_unknowns];
+    take_diagonal(i, pivot);
     pivot.invert(Lanes<Device>{}, ptr_to(notes, size));
+    if (eliminates) {
+      eliminate(i, pivot);
+      pivot.invert(Lanes<Device>{}, ptr_to(notes, size));
+    }
     for_each_element(a.shape, [&](int r, int c) { pivot(r, c) *= relaxation; });
     for (int e = 0; e < row.length * size; ++e) {
       Scalar column[most_unknowns];
@@ -62,26 +66,38 @@ struct DivideByPivot {
       pivot(0, 0) = larger(magnitude(pivot(0, 0)), magnitude(row.values[k]));
   }
 
-  /// E_i = A_ii - the sum of A_ij E_j^-1 A_ji. Returns whether enough of the diagonal is left.
-  KOKKOS_INLINE_FUNCTION bool eliminate(LocalIndex i, const DenseBlock<Scalar>& pivot) const {
+  /// Replaces A_ii^-1 by E_i = A_ii - S, with S the sum of A_ij E_j^-1 A_ji, or a share of that.
+  KOKKOS_INLINE_FUNCTION void eliminate(LocalIndex i, const DenseBlock<Scalar>& pivot) const {
     const CsrRow<Scalar> row = a.row(i);
-    take_diagonal(i, pivot);
-    Scalar diagonal[most_unknowns];
-    for (int r = 0; r < pivot.size; ++r) diagonal[r] = pivot(r, r);
+    const int size = pivot.size;
+    Scalar room[most_unknowns * most_unknowns];
+    const DenseBlock<Scalar> sum{ptr_to(room, Offset{size} * size), size};
+    for_each_element(a.shape, [&](int r, int c) { sum(r, c) = Scalar{}; });
     for (int k = 0; k < row.length && row.columns[k] < first_of_colour; ++k) {
       const CsrRow<Scalar> other = a.row(row.columns[k]);
       const int at = find(other, i);
       if (at < 0) continue;
       for_each_element(a.shape, [&](int r, int c) {
-        for (int q = 0; q < pivot.size; ++q)
-          pivot(r, c) -= row.value(k, r, q) * other.value(at, q, c);
+        for (int q = 0; q < size; ++q) sum(r, c) += row.value(k, r, q) * other.value(at, q, c);
       });
     }
-    for (int r = 0; r < pivot.size; ++r) {
-      if (real_dot(phase(diagonal[r]), pivot(r, r)) < least_dilu_pivot * magnitude(diagonal[r]))
-        return false;
-    }
-    return true;
+    // The sums of the eigenvalues of A_ii^-1 S, and of their squares.
+    const auto relative = [&](int r, int c) {
+      Scalar entry{};
+      for (int q = 0; q < size; ++q) entry += pivot(r, q) * sum(q, c);
+      return entry;
+    };
+    Scalar trace{};
+    Scalar squares{};
+    for_each_element(a.shape, [&](int r, int c) {
+      trace += r == c ? relative(r, r) : Scalar{};
+      squares += relative(r, c) * relative(c, r);
+    });
+    const auto most = static_cast<Real<Scalar>>(most_dilu_share);
+    const Real<Scalar> share =
+        real_part(trace) > 0 ? most / larger(most, math::sqrt(magnitude(squares))) : 1;
+    take_diagonal(i, pivot);
+    for_each_element(a.shape, [&](int r, int c) { pivot(r, c) -= share * sum(r, c); });
   }
 };
 

@@ -30,6 +30,12 @@ class SweptFactors {
   void factor(const SplitMatrix<Scalar>& a, int fill_levels);
 
  private:
+  /// Those that lie in the lower triangle.
+  static LocalIndex earlier_ghosts(const SplitMatrix<Scalar>& a) {
+    return static_cast<LocalIndex>(std::ranges::lower_bound(a.halo->ghosts, a.rows.begin()) -
+                                   a.halo->ghosts.begin());
+  }
+
   SinglePrecisionSystem<Scalar, Device> system_;
   std::vector<SlicedProduct<T, Device>> triangles_;
   std::array<Array<T>, 2> work_;
@@ -45,7 +51,8 @@ SweptFactors<Scalar, Device>::SweptFactors(const SplitMatrix<Scalar>& a, int fil
     vector = system_.residual.executor().template allocate<T>("cairn::ilu::sweeps", a.row_count());
 }
 
-// The sweeps of a triangle that is far from diagonally dominant grow before they settle.
+// Each diagonal entry is raised to dominate both triangles. Their sweeps would otherwise grow
+// before they settle, and fail on SUPG with two million rows.
 template <class Scalar, class Device>
 Array<Scalar> SweptFactors<Scalar, Device>::scale_of(const SplitMatrix<Scalar>& a) {
   using R = Real<Scalar>;
@@ -53,15 +60,20 @@ Array<Scalar> SweptFactors<Scalar, Device>::scale_of(const SplitMatrix<Scalar>& 
   const auto scales = allocate_ghosted<Scalar, Device>("cairn::ilu::scale", a);
   const SplitRef<Scalar> rows = a.ref();
   Ptr<Scalar> scale = scales.ptr();
+  const LocalIndex earlier = earlier_ghosts(a);
   extract_diagonal(executor, a.owned, scale);
   for_each_row(
       executor, "cairn::ilu::scale", a.row_count(), a.row_shape(),
       CAIRN_LAMBDA(const Lanes<Device>& lanes, LocalIndex i) {
         const auto row = rows.row(i, {});
-        const R sum =
-            lanes.template sum<R>(row.length(), [&](int k) { return magnitude(row.value(k)); });
+        const auto sides = lanes.template sum<Sums<R, 2>, 4>(row.length(), [&](int k) {
+          const LocalIndex j = row.column(k);
+          const R size = j == i ? 0 : magnitude(row.value(k));
+          const bool is_left = k < row.owned.length ? j < i : j - rows.owned_columns < earlier;
+          return Sums<R, 2>{{is_left ? size : 0, is_left ? 0 : size}};
+        });
         lanes.once([&] {
-          const R size = larger(magnitude(scale[i]), R(swept_diagonal_share) * sum);
+          const R size = larger(magnitude(scale[i]), larger(sides[0], sides[1]));
           scale[i] = conjugate(phase(scale[i])) / math::sqrt(size > 0 ? size : 1);
         });
       });
@@ -81,10 +93,8 @@ void SweptFactors<Scalar, Device>::factor(const SplitMatrix<Scalar>& a, int fill
   if (fill_levels > 0)
     pattern =
         upload_graph(executor, with_fill(download_graph(executor, pattern), fill_levels), rows);
-  const auto earlier_ghosts = static_cast<LocalIndex>(
-      std::ranges::lower_bound(a.halo->ghosts, a.rows.begin()) - a.halo->ghosts.begin());
-  Blocks<T> lower{side_of(pattern, true), side_of(a.ghost, true, earlier_ghosts)};
-  Blocks<T> upper{side_of(pattern, false), side_of(a.ghost, false, earlier_ghosts - 1)};
+  Blocks<T> lower{side_of(pattern, true), side_of(a.ghost, true, earlier_ghosts(a))};
+  Blocks<T> upper{side_of(pattern, false), side_of(a.ghost, false, earlier_ghosts(a) - 1)};
   pattern = {};
 
   Ptr<const Scalar> scale = system_.scale.ptr();

@@ -141,18 +141,18 @@ SplitMatrix<Scalar> Products<Scalar, Device>::triple_product(
   Ghosts ghosts = p.halo->ghosts;
   unite(ghosts, fetched_p.ghosts);
 
-  // Sums of blocks would not have the shape of A P's, which the local product takes for granted.
-  const bool gets_sums = q_ghost != nullptr && r.shape().size() * p.shape().size() == 1;
+  // The local product takes far rows in the shape of A P's, into which a sum must be cut.
+  const bool gets_sums = q_ghost != nullptr && r.shape().rows % r.shape().columns == 0;
   const auto far_rows = gets_sums ? fetch_partial_sums(*q_ghost, a, p, fetched_p, ghosts)
                                   : fetch_rows_of_ap(placement_, a, p, *r.halo, fetched_p, ghosts);
   unite(ghosts, far_rows.ghosts);
   use_old_ghosts(ghosts, old);
 
   const Blocks<Scalar> blocks = placement_.run([&](const auto& site) {
-    const Blocks<Scalar> left{
-        site.bring(r.owned),
-        gets_sums ? summing_matrix<Scalar>(site.executor(), p.halo->shared, r.row_count())
-                  : site.bring(r.ghost)};
+    const Blocks<Scalar> left{site.bring(r.owned),
+                              gets_sums ? summing_matrix<Scalar>(site.executor(), p.halo->shared,
+                                                                 r.row_count(), r.shape())
+                                        : site.bring(r.ghost)};
     return local_triple_product(site,
                                 {left, bring(site, a), right_factor(site, p, fetched_p, ghosts),
                                  bring(site, far_rows, ghosts)},
@@ -198,13 +198,16 @@ Blocks<Scalar> Products<Scalar, Device>::local_triple_product(
   return result;
 }
 
-// Returns a row for each of p.halo->shared.
+// Returns a row for each of p.halo->shared, in strips.
 template <class Scalar, class Device>
 GhostedBlocks<Scalar> Products<Scalar, Device>::fetch_partial_sums(
     const Csr<Scalar>& q_ghost, const Matrix& a, const Matrix& p,
     const GhostedBlocks<Scalar>& fetched_p, const Ghosts& ghosts) {
+  const int height = p.shape().rows;
+  const HaloPlan strips(*p.halo, q_ghost.shape.columns / height);
   return trade_rows(
-      placement_, p.halo->owners, p.halo->readers, p.columns, {}, ghosts, [&](const auto& site) {
+      placement_, strips.owners, strips.readers, p.columns, p.shape(), ghosts,
+      [&](const auto& site) {
         const auto& executor = site.executor();
         const auto q = site.bring(q_ghost);
         const auto boundary = nonempty_rows(executor, q);
@@ -213,7 +216,8 @@ GhostedBlocks<Scalar> Products<Scalar, Device>::fetch_partial_sums(
         return local_triple_product(site, {left,
                                            select_rows(executor, bring(site, a), boundary),
                                            right_factor(site, p, fetched_p, ghosts),
-                                           {}});
+                                           {}})
+            .map([&](const Csr<Scalar>& sums) { return in_strips(executor, sums, height); });
       });
 }
 

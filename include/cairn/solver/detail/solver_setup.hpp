@@ -62,7 +62,8 @@ void SolverState<Scalar, Device>::take_operators(const Given& operators, Reuse r
   if (!preconditioner_ || reuse == Reuse::rebuild || matrix() == nullptr ||
       current_ >= strategy_.size() || strategy_[current_].options.pc.type != built_type_ ||
       source_facts_.is_hermitian != preconditioner_->facts().is_hermitian ||
-      (reuse == Reuse::refresh && source_facts_.pattern != preconditioner_->facts().pattern)) {
+      (reuse == Reuse::refresh && (source_facts_.pattern != preconditioner_->facts().pattern ||
+                                   strategy_[current_].options.gamg.max_levels > built_levels_))) {
     iteration_.reset();
     preconditioner_.reset();
     current_ = 0;
@@ -86,7 +87,7 @@ Reuse SolverState<Scalar, Device>::automatic_reuse(bool has_new_penalties) {
   const bool has_same_pattern = source_facts_.pattern == preconditioner_->facts().pattern;
   if (has_same_pattern && !comm().any(checksums_[1] != built_checksum_)) return Reuse::keep;
   // Methods of one level are renewed in the time of a few of their iterations.
-  return preconditioner_->levels().empty() ? Reuse::refresh : reuse_policy_.choose();
+  return preconditioner_->levels().size() <= 1 ? Reuse::refresh : reuse_policy_.choose();
 }
 
 template <class Scalar, class Device>
@@ -103,9 +104,11 @@ void SolverState<Scalar, Device>::examine_system() {
   const bool is_hermitian = system_.matrix && system_.facts().is_hermitian &&
                             (given ? given->facts() : source_facts_).is_hermitian;
   Means means;
-  means.can_sum = matrix() && matrix()->dimensions() > 1 && matrix()->block_size() == 1 &&
-                  Fft::is_available() && is_gpu<Device> == is_gpu<FftDevice> &&
-                  comm().size() <= most_ranks_for_green;
+  means.rows = operators_.layout().global_size();
+  const bool can_sum = matrix() && matrix()->dimensions() > 1 && matrix()->block_size() == 1 &&
+                       Fft::is_available() && is_gpu<Device> == is_gpu<FftDevice> &&
+                       comm().size() <= most_ranks_for_green;
+  if (can_sum) means.summed_dimensions = matrix()->dimensions();
   means.is_nearly_serial =
       !is_gpu<Device> && source_facts_.has_inflow &&
       comm().sum(Offset{context().template executor<Device>().space().concurrency()}) <=
@@ -124,6 +127,7 @@ void SolverState<Scalar, Device>::set_up() {
     chosen.gamg.keeps_patterns = chosen.gamg.keeps_patterns || is_reuse_automatic_;
     preconditioner_ = make_preconditioner(matrix()->with_facts(source_facts_), chosen);
     built_type_ = chosen.pc.type;
+    built_levels_ = chosen.gamg.max_levels;
     if (has_adapted_) preconditioner_->adapt(matrix()->with_facts(source_facts_));
     reuse_policy_.renewed(Reuse::rebuild);
     built_checksum_ = checksums_[1];

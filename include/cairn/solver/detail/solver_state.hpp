@@ -98,6 +98,8 @@ class SolverState {
   /// Whether that matrix had other values.
   bool is_stale_ = false;
   std::string built_type_;
+  /// The limit that it had on its levels.
+  int built_levels_ = 0;
   /// Whether modes had to be found, so that each new preconditioner looks for them at once.
   bool has_adapted_ = false;
   Strategy strategy_;

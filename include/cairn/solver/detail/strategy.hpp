@@ -40,8 +40,9 @@ enum class Source {
 
 /// What the ranks and their hardware are suited to.
 struct Means {
-  /// The matrix has coordinates, and a fast sum over them would be quick.
-  bool can_sum = false;
+  /// The dimensions of the matrix's coordinates, if a fast sum over them would be quick.
+  int summed_dimensions = 0;
+  GlobalIndex rows = 0;
   /// There are so few threads in all that triangles are best solved exactly.
   bool is_nearly_serial = false;
 };

@@ -79,13 +79,47 @@ Csr<Scalar> one_side(const Executor<Device>& executor, const Csr<Scalar>& matrix
   return result;
 }
 
-/// The left factor that adds row k of the right one to row targets[k] of the product.
+/// Cuts each block row into rows of lower blocks, which share its values.
+template <class Scalar, class Device>
+Csr<Scalar> in_strips(const Executor<Device>& executor, const Csr<Scalar>& matrix, int height) {
+  const int strips = matrix.shape.rows / height;
+  if (strips == 1) return matrix;
+  const GraphRef from = matrix.graph_ref();
+  const Graph graph = graph_with_lengths(
+      executor, "cairn::strips", matrix.row_count * strips, matrix.column_count,
+      CAIRN_LAMBDA(LocalIndex i) { return from.row(i / strips).length; });
+  const GraphRef to = graph.graph_ref();
+  Ptr<LocalIndex> columns = graph.columns.ptr();
+  executor.for_each(
+      "cairn::strips", graph.row_count, CAIRN_LAMBDA(LocalIndex i) {
+        const GraphRow row = from.row(i / strips);
+        for (int k = 0; k < row.length; ++k) columns[to.row(i).begin + k] = row.columns[k];
+      });
+  return {graph, {height, matrix.shape.columns}, matrix.values};
+}
+
+/// The left factor that adds block row k of the right one to row targets[k] of the product. The
+/// right one comes in_strips(), of the height of a block's width.
 template <class Scalar, class Device>
 Csr<Scalar> summing_matrix(const Executor<Device>& executor, const std::vector<LocalIndex>& targets,
-                           LocalIndex row_count) {
-  const Graph graph =
-      invert_map(executor, executor.upload("cairn::boundary_rows", targets), row_count);
-  return {graph, {}, executor.filled("cairn::values", graph.entries(), Scalar(1))};
+                           LocalIndex row_count, BlockShape shape) {
+  const int strips = shape.rows / shape.columns;
+  std::vector<LocalIndex> of_strip;
+  for (const LocalIndex target : targets) of_strip.insert(of_strip.end(), strips, target);
+  const auto result = with_values<Scalar>(
+      executor, invert_map(executor, executor.upload("cairn::boundary_rows", of_strip), row_count),
+      shape);
+  const CsrRef<Scalar> to = result.ref();
+  executor.for_each(
+      "cairn::summing_matrix", result.entries() > 0 ? row_count : 0, CAIRN_LAMBDA(LocalIndex i) {
+        const auto row = to.row(i);
+        for (int k = 0; k < row.length; ++k) {
+          for_each_element(shape, [&](int r, int c) {
+            row.value(k, r, c) = r == row.columns[k] % strips * shape.columns + c ? 1 : 0;
+          });
+        }
+      });
+  return result;
 }
 
 /// Makes `row_count` rows from pieces: piece k belongs to row targets[k]. Pieces keep their order.
