@@ -96,8 +96,8 @@ FastSum::FastSum(const Context& context, const std::vector<double>& coordinates,
 }
 
 const Executor<FftDevice>& FastSum::executor() const {
-  return is_gpu<FftDevice> == is_gpu<DefaultDevice> ? context_.executor<FftDevice>()
-                                                    : context_.host_executor<FftDevice>();
+  const bool has_left_gpu = is_gpu<DefaultDevice> ? !is_gpu<FftDevice> : false;
+  return has_left_gpu ? context_.host_executor<FftDevice>() : context_.executor<FftDevice>();
 }
 
 void FastSum::sort_points(const std::vector<double>& coordinates) {

@@ -88,8 +88,8 @@ FieldChoice saddle_point_fields(const Communicator& comm, int block_size,
   if (block_size > 1) comm.sum_each(votes.data(), block_size);
   // Multipliers of contact or ties are whole nodes.
   if (block_size == 1 || std::ranges::max(votes) <= 0) return {std::move(is_pressure), {0, 0}};
-  std::vector<int> fields;
-  for (const double vote : votes) fields.push_back(vote > 0 ? 1 : 0);
+  std::vector<int> fields(block_size);
+  std::ranges::transform(votes, fields.begin(), [](double vote) { return vote > 0 ? 1 : 0; });
   return by_components(is_pressure.size(), fields);
 }
 

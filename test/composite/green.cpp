@@ -106,7 +106,7 @@ TEST_CASE("waves with coordinates get the Green's function, and refresh", "[comp
   const auto [box, factor, damping] =
       GENERATE(std::tuple(WaveBox(18, 3), 1e9, -1.0), std::tuple(WaveBox(70, 2), -1e-9, 1.0));
   const bool is_automatic = context.comm().size() <= detail::most_ranks_for_green &&
-                            detail::is_gpu<DefaultDevice> == detail::is_gpu<detail::FftDevice>;
+                            detail::Fft::is_at_hand<DefaultDevice>();
   Solver solver(box.distribute(box.matrix(0.3), context),
                 Options::parse(is_automatic ? "" : "-pc_type green"));
   const auto a = box.matrix(0.6, factor, damping, 0.03);

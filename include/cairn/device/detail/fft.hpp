@@ -23,6 +23,11 @@ class Fft {
 
   /// Whether Cairn was built with a library for it.
   static bool is_available();
+  /// Whether it also runs on the side where a Device's arrays lie.
+  template <class Device>
+  static bool is_at_hand() {
+    return is_available() && is_gpu<Device> == is_gpu<FftDevice>;
+  }
   /// The least size from `least` on that is quick to transform.
   static int good_size(int least);
 

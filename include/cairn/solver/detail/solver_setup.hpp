@@ -106,8 +106,7 @@ void SolverState<Scalar, Device>::examine_system() {
   Means means;
   means.rows = operators_.layout().global_size();
   const bool can_sum = matrix() && matrix()->dimensions() > 1 && matrix()->block_size() == 1 &&
-                       Fft::is_available() && is_gpu<Device> == is_gpu<FftDevice> &&
-                       comm().size() <= most_ranks_for_green;
+                       Fft::is_at_hand<Device>() && comm().size() <= most_ranks_for_green;
   if (can_sum) means.summed_dimensions = matrix()->dimensions();
   means.is_nearly_serial =
       !is_gpu<Device> && source_facts_.has_inflow &&
