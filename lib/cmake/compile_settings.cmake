@@ -33,13 +33,12 @@ function(set_library_properties target)
 endfunction()
 
 # Kokkos's headers take seconds for each file, and a quarter of a minute with a GPU compiler. This
-# joins those of `sources` that share a folder. With relative paths, copies share ccache's objects.
+# joins those of `sources` that share a folder.
 function(compile_by_folder target sources)
   if(DEFINED CMAKE_UNITY_BUILD AND NOT CMAKE_UNITY_BUILD)
     return()
   endif()
-  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP
-                                            UNITY_BUILD_RELOCATABLE ON)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
   # GCC takes the joined files for headers, in which an unnamed namespace would be a mistake.
   target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
   list(FILTER sources EXCLUDE REGEX "/main.cpp$")
