@@ -67,6 +67,7 @@ std::optional<FieldChoice> named_fields(const Layout& layout, int matrix_block_s
     return choice;
   }
   const int block_size = options.block_size.value_or(matrix_block_size);
+  layout.in_blocks(block_size);
   std::vector<int> fields = listed_components(block_size, options);
   if (fields.empty()) {
     if (block_size == 1 || (options.type == SplitType::schur && options.block_size != 2))
@@ -76,7 +77,6 @@ std::optional<FieldChoice> named_fields(const Layout& layout, int matrix_block_s
                        "; join some with -pc_fieldsplit_N_fields"));
     for (int component = 0; component < block_size; ++component) fields.push_back(component);
   }
-  layout.in_blocks(block_size);
   return by_components(layout.local_size(), fields);
 }
 

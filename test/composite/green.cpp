@@ -153,6 +153,12 @@ TEST_CASE("the Laplace kernel serves CG, and missing coordinates are named", "[c
     if (context.comm().rank() == 0) points[4] = std::nan("");
     bare.set_coordinates(box.dimensions, points);
     CHECK_THAT(error_of([&] { Solver(bare, green); }), contains("coordinates hold NaN"));
+
+    const auto kept = make_preconditioner(box.distribute(a, context), green);
+    const DistVector<double> r(kept->row_layout());
+    DistVector<double> z(kept->row_layout());
+    CHECK_THAT(error_of([&] { static_cast<void>(kept->refresh(bare)); }), contains("hold NaN"));
+    CHECK_THAT(error_of([&] { kept->apply(r, z); }), contains("the last refresh failed"));
   }
 }
 

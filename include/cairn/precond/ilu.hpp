@@ -27,7 +27,6 @@ class Ilu : public Preconditioner<Scalar, Device> {
   void apply(const Vector& x, Vector& y) const override {
     this->require_operands(x, y);
     if (exact_) return exact_->solve(x.ptr(), y.ptr());
-    if (!swept_) throw Error("the last refresh failed, so this preconditioner must be built anew");
     swept_->solve(x, y, sweeps_);
   }
 

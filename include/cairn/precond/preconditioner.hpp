@@ -57,7 +57,10 @@ class Preconditioner : public Operator<Scalar, Device> {
     const detail::MatrixFacts facts = matrix.facts();
     if (facts.pattern != facts_.pattern || facts.is_hermitian != facts_.is_hermitian) return false;
     facts_ = facts;
-    return layout_.comm().collectively([&] { return take_values(matrix); });
+    is_half_refreshed_ = true;
+    const bool has_taken = layout_.comm().collectively([&] { return take_values(matrix); });
+    is_half_refreshed_ = false;
+    return has_taken;
   }
 
   // The rest is for Cairn's own use.
@@ -89,6 +92,8 @@ class Preconditioner : public Operator<Scalar, Device> {
   /// Collective. For the start of apply().
   void require_operands(const DistVector<Scalar, Device>& x,
                         const DistVector<Scalar, Device>& y) const {
+    if (is_half_refreshed_)
+      throw Error("the last refresh failed, so this preconditioner must be built anew");
     layout_.require_same(x.layout(), "the preconditioner", "x");
     layout_.require_same(y.layout(), "the preconditioner", "the result");
     if (x.overlaps(y)) throw Error("a product cannot overwrite its own input vector");
@@ -107,6 +112,7 @@ class Preconditioner : public Operator<Scalar, Device> {
   Layout layout_;
   detail::MatrixFacts facts_;
   std::array<std::size_t, 5> hints_;
+  bool is_half_refreshed_ = false;
 };
 
 }  // namespace cairn

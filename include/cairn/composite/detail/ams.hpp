@@ -173,7 +173,6 @@ auto Ams<Scalar, Device>::vector_laplacian(const Matrix& a, Ptr<const char> is_f
 template <class Scalar, class Device>
 void Ams<Scalar, Device>::apply(const Vector& r, Vector& z) const {
   this->require_operands(r, z);
-  if (!smoother_) throw Error("the last refresh failed, so this preconditioner must be built anew");
   smoother_->begin(r, z);
   correct(*gradients_, *gradient_cycle_, 1, smoother_->residual(r, z), z);
   const Vector& rest = smoother_->residual(r, z);

@@ -34,7 +34,8 @@ FieldChoice choose_fields(const DistCsrMatrix<Scalar, Device>& matrix,
   std::vector<int> is_pressure;
   for (const Scalar entry : diagonal.to_host())
     is_pressure.push_back(real_part(entry) < 0 || entry == Scalar{} ? 1 : 0);
-  return saddle_point_fields(layout.comm(), matrix.block_size(), std::move(is_pressure));
+  return saddle_point_fields(layout.comm(), options.block_size.value_or(matrix.block_size()),
+                             std::move(is_pressure));
 }
 
 }  // namespace cairn::detail

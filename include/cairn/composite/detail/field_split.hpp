@@ -100,9 +100,7 @@ auto FieldSplit<Scalar, Device>::invert_block(const Matrix& matrix, int field) -
   block.set_near_null_space(modes);
   block = block.with_facts(block.facts());
 
-  part.inverse.reset();
   if (!part.preconditioner || !part.preconditioner->refresh(block)) {
-    part.preconditioner.reset();
     part.preconditioner = make_inner_(block, options_.nested(options_.fieldsplit.fields[field]));
     // GMRES's restarts would lose a stiff body's rotations each time.
     part.preconditioner->adapt(block);

@@ -91,7 +91,7 @@ class Green : public Preconditioner<Scalar, Device> {
   void apply(const Vector& r, Vector& z) const override;
 
   std::string description() const override {
-    const auto [x, y, z] = sum_->grid_size();
+    const auto [x, y, z] = grid_size_;
     return text("green (",
                 medium_.wave_number == 0
                     ? "Laplace"
@@ -107,6 +107,7 @@ class Green : public Preconditioner<Scalar, Device> {
   bool take_values(const Matrix& matrix) override;
 
   UniformMedium medium_{};
+  GridSize grid_size_{};
   std::optional<FastSum> sum_;
   std::optional<OuterSmoother<Scalar, Device>> smoother_;
   /// The sum's own values, or their copy on this device.
@@ -138,6 +139,7 @@ bool Green<Scalar, Device>::take_values(const Matrix& matrix) {
   values_ = std::is_same_v<Device, FftDevice> ? sum_->values()
                                               : this->executor().template allocate<Complex>(
                                                     "cairn::green", sum_->values().size());
+  grid_size_ = sum_->grid_size();
   smoother_.emplace(matrix.split());
   return true;
 }
@@ -145,7 +147,6 @@ bool Green<Scalar, Device>::take_values(const Matrix& matrix) {
 template <class Scalar, class Device>
 void Green<Scalar, Device>::apply(const Vector& r, Vector& z) const {
   this->require_operands(r, z);
-  if (!smoother_) throw Error("the last refresh failed, so this preconditioner must be built anew");
   smoother_->begin(r, z);
   Ptr<const Scalar> rest = smoother_->residual(r, z).ptr();
   Ptr<Complex> values = values_.ptr();
