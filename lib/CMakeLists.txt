@@ -20,14 +20,11 @@ if(CAIRN_CHECKED)
   endif()
   target_compile_definitions(cairn PUBLIC CAIRN_CHECKED)
 endif()
-# Not by default: joined files name their folder, so ccache could not serve a copy of the source.
-if(cairn_compiles_for_gpu OR CAIRN_JOIN_SOURCES)
-  list(FILTER sources EXCLUDE REGEX "/(sparse_lu|elimination_order|hypre|fft).cpp$")  # their macros
-  if(cairn_compiles_for_gpu)  # these take minutes each
-    list(FILTER sources EXCLUDE REGEX "/lib/(multigrid|gamg|linalg)/[^/]*$")
-  endif()
-  compile_by_folder(cairn "${sources}")
+list(FILTER sources EXCLUDE REGEX "/(sparse_lu|elimination_order|hypre|fft).cpp$")  # their macros
+if(cairn_compiles_for_gpu)  # these take minutes each
+  list(FILTER sources EXCLUDE REGEX "/lib/(multigrid|gamg|linalg)/[^/]*$")
 endif()
+compile_by_folder(cairn "${sources}")
 
 if(Kokkos_ENABLE_CUDA)
   # By path, as for hypre below.

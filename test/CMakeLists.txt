@@ -28,11 +28,12 @@ target_link_libraries(cairn-tests PRIVATE cairn::cairn Catch2::Catch2 ZLIB::ZLIB
 # The tests take longer to compile than to run.
 string(REPLACE -O3 -O1 CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 compile_by_folder(cairn-tests "${sources}")
-set_source_files_properties(support/main.cpp PROPERTIES COMPILE_OPTIONS -O0)  # Catch2 itself
 if(NOT cairn_compiles_for_gpu)
   target_precompile_headers(cairn-tests PRIVATE
     support/catch.hpp <Kokkos_Core.hpp> <KokkosSparse_CrsMatrix.hpp> <mpi.h> <random>)
-  set_source_files_properties(support/main.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+  # These compile Catch2 itself and a whole solver.
+  set_source_files_properties(support/main.cpp solver/other_devices.cpp PROPERTIES
+    COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)
 endif()
 
 function(test_on_ranks ranks)
@@ -92,6 +93,9 @@ foreach(header IN LISTS headers)
   string(APPEND all_headers "#include <${header}>\n")
 endforeach()
 add_build_test(headers_alone)
+if(NOT cairn_compiles_for_gpu)  # most of the time would go into this one
+  target_precompile_headers(headers_alone PRIVATE <Kokkos_Core.hpp>)
+endif()
 
 file(CONFIGURE OUTPUT headers/all.cpp CONTENT "${all_headers}")
 add_library(headers_as_cxx23 OBJECT EXCLUDE_FROM_ALL ${CMAKE_CURRENT_BINARY_DIR}/headers/all.cpp)

@@ -100,7 +100,12 @@ ExitStatus run(const cairn::Context& context, int argc, const char* const* argv)
     context.memory().set_budget(request.options.memory_budget->count);
   for (const auto& file : {request.matrix_file, request.rhs_file, request.mass_file}) {
     if (!file.empty() && cairn::io::is_complex_file(context, file, request.reading)) {
+#if defined(CAIRN_PRECOMPILE_ONLY_DOUBLE)
+      throw cairn::Error(file +
+                         " is complex, and Cairn was built with CAIRN_PRECOMPILE_ONLY_DOUBLE");
+#else
       return solve<Kokkos::complex<double>>(context, request);
+#endif
     }
   }
   return solve<double>(context, request);

@@ -8,7 +8,7 @@ namespace cairn::detail {
 
 template class Aggregation<DefaultDevice>;
 template Aggregates relabelled<DefaultDevice>(const Aggregates&, const StrongGraph&);
-template bool would_fill_in<DefaultDevice>(const StrongGraph&, const Aggregates&);
+template bool would_fill_in<DefaultDevice>(const StrongGraph&, const Aggregates&, double);
 template Split<Graph> prolongator_pattern<DefaultDevice>(const StrongGraph&, const Aggregates&,
                                                          Truncation);
 template SlicePlan plan_slices(const Executor<DefaultDevice>&, const Graph&, ScalarRows, bool, int);

@@ -196,7 +196,8 @@ std::vector<std::string> Options::remarks(bool is_eigenproblem, const std::strin
         Names methods{krylov == KrylovType::automatic ? "fgmres" : method, method_of(own.pc),
                       prefix.empty() ? chosen : ""};
         // A field takes over the options of the multilevel methods.
-        for (const auto& field : std::span(own.fieldsplit.fields).first(2)) {
+        const bool has_two = own.fieldsplit.type == SplitType::schur;
+        for (const auto& field : std::span(own.fieldsplit.fields).first(has_two ? 2 : Options::FieldSplit::most_fields)) {
           const std::string type = method_of(field);
           if (own.pc.type == Pc::fieldsplit &&
               (type == Pc::gamg || type == Pc::schwarz || type == Pc::hypre))

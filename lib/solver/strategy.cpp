@@ -79,7 +79,19 @@ struct Choices {
 std::optional<Configuration> for_family(const Choices& choices, const MatrixFacts& facts,
                                         bool has_gradient, const Means& means) {
   if (has_gradient) return {{choices.under(PreconditionerType::ams), long_patience}};
-  if (facts.is_saddle_point) return choices.split();
+  if (facts.is_saddle_point) {
+    Configuration split = choices.split();
+    const bool has_inner_solves = std::ranges::any_of(
+        choices.first.fieldsplit.fields,
+        [](const auto& field) { return field.inner.type != KrylovType::preonly; });
+    if (choices.chooses_method && facts.is_hermitian && !has_inner_solves &&
+        facts.row_length < shortest_row_for_gmres)
+    {
+      split.options.ksp.type = KrylovType::bcgs;
+      split.patience = short_patience;
+    }
+    return split;
+  }
   if (facts.has_damped_waves) {
     if (means.summed_dimensions == 0) return choices.shifted();
     return {{choices.with_gmres(choices.under(PreconditionerType::green)),

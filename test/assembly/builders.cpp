@@ -27,8 +27,8 @@ void give(MatrixBuilder<Scalar>& builder, const Entries<Scalar>& own, InsertMode
 
 }  // namespace
 
-TEMPLATE_TEST_CASE("matrix entries set on any rank give the serial result", "[assembly]", double,
-                   Kokkos::complex<double>) {
+TEMPLATE_LIST_TEST_CASE("matrix entries set on any rank give the serial result", "[assembly]",
+                        DoubleAndComplex) {
   const auto context = world();
   const auto rank = static_cast<std::size_t>(context.comm().rank());
   for (unsigned seed = 0; seed < 24; ++seed) {
@@ -120,8 +120,8 @@ TEST_CASE("rows that share their blocks are each assembled and checked", "[assem
   CHECK_THAT(error_of([&] { builder.assemble_into(matrix); }), contains("row 1 was given"));
 }
 
-TEMPLATE_TEST_CASE("vector entries set on any rank give the serial result", "[assembly]", double,
-                   Kokkos::complex<double>) {
+TEMPLATE_LIST_TEST_CASE("vector entries set on any rank give the serial result", "[assembly]",
+                        DoubleAndComplex) {
   const auto context = world();
   for (unsigned seed = 0; seed < 12; ++seed) {
     CAPTURE(seed);

@@ -7,8 +7,8 @@
 
 namespace cairn::test {
 
-TEMPLATE_TEST_CASE("COO assembly gives the serial sums, step after step", "[assembly]", double,
-                   Kokkos::complex<double>) {
+TEMPLATE_LIST_TEST_CASE("COO assembly gives the serial sums, step after step", "[assembly]",
+                        DoubleAndComplex) {
   const auto context = world();
   const auto rank = static_cast<std::size_t>(context.comm().rank());
   for (unsigned seed = 0; seed < 24; ++seed) {

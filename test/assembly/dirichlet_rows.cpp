@@ -7,8 +7,8 @@
 
 namespace cairn::test {
 
-TEMPLATE_TEST_CASE("Dirichlet rows named by any rank are imposed as by a serial loop", "[assembly]",
-                   double, Kokkos::complex<double>) {
+TEMPLATE_LIST_TEST_CASE("Dirichlet rows named by any rank are imposed as by a serial loop",
+                        "[assembly]", DoubleAndComplex) {
   const auto context = world();
   constexpr GlobalIndex size = 40;
   const TestType diagonal = 3;

@@ -5,7 +5,6 @@
 namespace cairn::test {
 namespace {
 
-using Complex = Kokkos::complex<double>;
 
 /// The edges of a cube of n^3 vertices: the gradient, and the curl that goes with it.
 struct Edges {
@@ -118,14 +117,20 @@ TEST_CASE("edge elements take few iterations at any conductivity, and refresh", 
   }
 }
 
-TEST_CASE("edge elements may be complex, and keep their boundary edges", "[composite]") {
+#if !defined(CAIRN_PRECOMPILE_ONLY_DOUBLE)
+TEST_CASE("edge elements may be complex", "[composite]") {
   const Edges edges(10);
   const auto context = world();
   const auto harmonic = edges.eddy_currents(Complex(0, 1), Complex(0, 1e-4));
   const auto in_time = solve_in_range(Solver(edges.distribute(harmonic, context)), harmonic);
   CHECK(in_time.is_solved());
   CHECK(in_time.iterations <= 25);
+}
+#endif
 
+TEST_CASE("edge elements may keep their boundary edges", "[composite]") {
+  const Edges edges(10);
+  const auto context = world();
   std::vector<GlobalIndex> on_floor;
   for (GlobalIndex edge = 0; edge < edges.gradient.size(); ++edge) {
     if (edges.middle(edge, 2) == 0) on_floor.push_back(edge);
@@ -239,6 +244,7 @@ TEST_CASE("multipliers that are whole nodes of a solid are a field too", "[compo
   CHECK(solved.is_solved());
 }
 
+#if !defined(CAIRN_PRECOMPILE_ONLY_DOUBLE)
 TEST_CASE("waves with absorbing walls get a shifted Laplacian, for either sign", "[composite]") {
   const auto [sign, damping] =
       GENERATE(std::pair(1.0, -1.0), std::pair(1.0, 1.0), std::pair(-1.0, 1.0));
@@ -258,5 +264,6 @@ TEST_CASE("waves with absorbing walls get a shifted Laplacian, for either sign",
   CHECK_THAT(solved.report.preconditioner, contains("shifted_laplacian"));
   CHECK(solved.iterations <= 80);
 }
+#endif
 
 }  // namespace cairn::test

@@ -100,6 +100,7 @@ TEST_CASE("the fast sum agrees with a direct one, away from the sources", "[comp
   CHECK(difference(fast, direct) < 0.01);
 }
 
+#if !defined(CAIRN_PRECOMPILE_ONLY_DOUBLE)
 TEST_CASE("waves with coordinates get the Green's function, and refresh", "[composite]") {
   if (!has_transforms()) return;
   const auto context = world();
@@ -133,6 +134,7 @@ TEST_CASE("a medium that is far from uniform soon goes to the shifted Laplacian"
   CHECK(solved.iterations <=
         20 + solve(Solver(matrix, Options::parse("-pc_type shifted_laplacian")), a, b).iterations);
 }
+#endif
 
 TEST_CASE("the Laplace kernel serves CG, and missing coordinates are named", "[composite]") {
   if (!has_transforms()) return;

@@ -74,8 +74,8 @@ TEST_CASE("the lowest modes of a cube are found, repeated and zero ones too", "[
   CHECK(modes.iterations <= 30);
 }
 
+#if !defined(CAIRN_PRECOMPILE_ONLY_DOUBLE)
 TEST_CASE("a change of units, in K and M alike, changes no eigenvalue", "[eigen]") {
-  using Complex = Kokkos::complex<double>;
   const std::string options = GENERATE("", "-pc_type jacobi");
   const auto plain = laplacian({14, 9, 1});
   const auto unit = [](GlobalIndex i) { return Kokkos::polar(1e8 * (1.0 + i % 3), 0.01 * i); };
@@ -93,6 +93,7 @@ TEST_CASE("a change of units, in K and M alike, changes no eigenvalue", "[eigen]
   const auto expected = grid_eigenvalues({14, 9, 1}, Walls::dirichlet);
   for (int j = 0; j < 4; ++j) CHECK(std::abs(2 * modes.values[j] / expected[j] - 1) < 1e-9);
 }
+#endif
 
 TEST_CASE("a free body has six modes of no energy, and a held one has none", "[eigen]") {
   auto solid = elasticity({{10, 4, 3}, 3});

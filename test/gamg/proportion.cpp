@@ -1,6 +1,7 @@
 // A hierarchy stays in proportion to the matrix, whatever its graph.
 
 #include <support/solve.hpp>
+#include <cairn/gallery/gallery.hpp>
 
 namespace cairn::test {
 namespace {
@@ -51,6 +52,15 @@ TEST_CASE("stored zeros and weak far ties do not swell the hierarchy", "[gamg]")
   CHECK(free.iterations <= plain.iterations + 4);
   CHECK(coarse_entries(free.report) < 2 * coarse_entries(plain.report));
   CHECK(solve_within(a, free.report.held_bytes * 11 / 10, "").is_solved());
+}
+
+TEST_CASE("a small level that grows dense keeps its smooth vectors", "[gamg][large]") {
+  // Its fourth level has over 100 neighbours to an aggregate.
+  const auto system = gallery::make(world(), "stretched", 110);
+  DistVector<double> x(system.matrix.row_layout());
+  const SolveResult result = Solver(system.matrix).solve(system.rhs, x);
+  CHECK(result.converged());
+  CHECK(result.iterations <= 28);
 }
 
 TEST_CASE("if a budget works, so does every larger one", "[gamg][large]") {

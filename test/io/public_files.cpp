@@ -99,7 +99,9 @@ TEST_CASE("Public application matrices solve with no options", "[.][shared]") {
   const std::string folder = "../shared/matrices/";
   for (const Record& record : index_of(folder)) {
     if (record.at("kind") == "complex") {
+#if !defined(CAIRN_PRECOMPILE_ONLY_DOUBLE)
       check_solves<Complex>(folder, record);
+#endif
     } else {
       check_solves<double>(folder, record);
     }

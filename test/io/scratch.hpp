@@ -12,7 +12,6 @@
 
 namespace cairn::test {
 
-using Complex = Kokkos::complex<double>;
 
 inline std::string content_of(const std::string& path) {
   std::ifstream file(path, std::ios::binary);

@@ -88,8 +88,7 @@ TEST_CASE("GMRES and CG have the residuals that theory gives", "[krylov]") {
                    plus(zero, 0.25, least)) < 1e-10);
 }
 
-TEMPLATE_TEST_CASE("every method solves with every preconditioner", "[krylov]", double, float,
-                   Kokkos::complex<double>) {
+TEMPLATE_LIST_TEST_CASE("every method solves with every preconditioner", "[krylov]", AllScalars) {
   const double tolerance = std::is_same_v<TestType, float> ? 1e-3 : 1e-8;
   for (const std::string method : {"automatic", "cg", "gmres", "fgmres", "bcgs"}) {
     const bool is_hermitian = method == "cg" || method == "automatic";
@@ -191,8 +190,8 @@ TEST_CASE("preonly applies the preconditioner once", "[krylov]") {
              contains("richardson"));
 }
 
-TEMPLATE_TEST_CASE("the methods for Hermitian systems take either sign", "[krylov]", double, float,
-                   Kokkos::complex<double>) {
+TEMPLATE_LIST_TEST_CASE("the methods for Hermitian systems take either sign", "[krylov]",
+                        AllScalars) {
   const double tolerance = std::is_same_v<TestType, float> ? 1e-3 : 1e-8;
   for (const double sign : {1, -1}) {
     const auto a =

@@ -25,8 +25,8 @@ HostRows<Scalar> scrambled(const HostRows<Scalar>& rows) {
 
 }  // namespace
 
-TEMPLATE_TEST_CASE("A x and A^T x equal a serial loop, whatever y held", "[linalg][many-ranks]",
-                   double, float, Kokkos::complex<double>) {
+TEMPLATE_LIST_TEST_CASE("A x and A^T x equal a serial loop, whatever y held",
+                        "[linalg][many-ranks]", AllScalars) {
   const auto context = world();
   const double tolerance = 100 * detail::epsilon<TestType>;
   for (unsigned seed = 0; seed < 20; ++seed) {
@@ -55,8 +55,8 @@ TEMPLATE_TEST_CASE("A x and A^T x equal a serial loop, whatever y held", "[linal
   }
 }
 
-TEMPLATE_TEST_CASE("x . A x equals a serial loop, also where rows come in threes", "[linalg]",
-                   double, Kokkos::complex<double>) {
+TEMPLATE_LIST_TEST_CASE("x . A x equals a serial loop, also where rows come in threes", "[linalg]",
+                        DoubleAndComplex) {
   const auto context = world();
   std::mt19937 random(5);
   for (const unsigned longest : {0, 2, 9, 40}) {

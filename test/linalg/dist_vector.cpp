@@ -7,8 +7,8 @@
 
 namespace cairn::test {
 
-TEMPLATE_TEST_CASE("vector operations equal serial loops", "[linalg][many-ranks]", double, float,
-                   Kokkos::complex<double>) {
+TEMPLATE_LIST_TEST_CASE("vector operations equal serial loops", "[linalg][many-ranks]",
+                        AllScalars) {
   const auto context = world();
   const double tolerance = 100 * detail::epsilon<TestType>;
   for (const GlobalIndex size : {0, 1, 3, 500}) {

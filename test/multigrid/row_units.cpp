@@ -49,8 +49,8 @@ TEST_CASE("identity rows beside a stiffness in pascals cost nothing", "[multigri
   CHECK(solved.iterations < 2 * solve(grid, b).iterations);
 }
 
+#if !defined(CAIRN_PRECOMPILE_ONLY_DOUBLE)
 TEST_CASE("a complex factor on A costs nothing", "[multigrid]") {
-  using Complex = Kokkos::complex<double>;
   const auto grid = laplacian({150, 150, 1});
   const auto plain = solve(grid);
   for (const Complex factor : {Complex(0, 1), Complex(-3e5, 2e5)}) {
@@ -59,5 +59,6 @@ TEST_CASE("a complex factor on A costs nothing", "[multigrid]") {
     check_like(a, plain);
   }
 }
+#endif
 
 }  // namespace cairn::test

@@ -70,8 +70,8 @@ TEST_CASE("each node takes the first colour that its earlier neighbours leave", 
   }
 }
 
-TEMPLATE_TEST_CASE("multicolour SOR and DILU invert their block factors", "[precond]", double,
-                   Kokkos::complex<double>) {
+TEMPLATE_LIST_TEST_CASE("multicolour SOR and DILU invert their block factors", "[precond]",
+                        DoubleAndComplex) {
   using Matrix = Reference<TestType>;
   std::mt19937 random(5);
   const auto context = world();

@@ -54,8 +54,8 @@ void relax(const Reference<Scalar>& a, const std::vector<Scalar>& b, double omeg
 
 }  // namespace
 
-TEMPLATE_TEST_CASE("ILU, SOR and point-block Jacobi are what the textbook says", "[precond]",
-                   double, Kokkos::complex<double>) {
+TEMPLATE_LIST_TEST_CASE("ILU, SOR and point-block Jacobi are what the textbook says", "[precond]",
+                        DoubleAndComplex) {
   std::mt19937 random(5);
   const auto context = world();
   for (const int block : {1, 3, 4}) {
@@ -119,8 +119,8 @@ TEST_CASE("no row of a parallel stage depends on another", "[precond]") {
   CHECK(parallel_rows > 250);
 }
 
-TEMPLATE_TEST_CASE("enough sweeps solve ILU's triangles, across ranks too", "[precond]", double,
-                   Kokkos::complex<double>) {
+TEMPLATE_LIST_TEST_CASE("enough sweeps solve ILU's triangles, across ranks too", "[precond]",
+                        DoubleAndComplex) {
   std::mt19937 random(7);
   const auto context = world();
   // With no edges within a half of the rows, one pass of elimination is exact.

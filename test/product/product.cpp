@@ -57,8 +57,8 @@ struct BlockMatrix {
 
 }  // namespace
 
-TEMPLATE_TEST_CASE("products of any shape equal a serial reference", "[product][many-ranks]",
-                   double, Kokkos::complex<double>) {
+TEMPLATE_LIST_TEST_CASE("products of any shape equal a serial reference", "[product][many-ranks]",
+                        DoubleAndComplex) {
   const auto context = world();
   for (unsigned seed = 0; seed < 24; ++seed) {
     CAPTURE(seed);

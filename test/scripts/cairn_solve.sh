@@ -32,7 +32,11 @@ printf '# a comment\n-ksp_type gmres\n' >"$work/options"
 for ranks in 1 3; do
   expect 0 CONVERGED -f "$work/a.mtx" -rhs "$work/b.mtx" -o "$work/x.mtx"
   awk 'NR > 2 { error += ($1 - (NR - 1)) ^ 2 } END { exit !(NR == 4 && error < 1e-15) }' "$work/x.mtx"
-  expect 0 CONVERGED -f "$work/complex.mtx"
+  if grep -qx CAIRN_PRECOMPILE_ONLY_DOUBLE:BOOL=ON "$CAIRN_BUILD/CMakeCache.txt"; then
+    expect 2 "is complex" -f "$work/complex.mtx"
+  else
+    expect 0 CONVERGED -f "$work/complex.mtx"
+  fi
   expect 0 'type: gmres' -problem jumps -n 12 -options_file "$work/options" -ksp_view -repeat 2 \
     -json "$work/report.json"
   for field in '"converged": true' '"reason": "CONVERGED_RTOL"' iterations relative_residual \

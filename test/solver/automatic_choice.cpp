@@ -185,8 +185,8 @@ TEST_CASE("an indefinite power network soon goes to LU", "[solver]") {
   CHECK_THAT(named.advice, contains("-pc_type lu"));
 }
 
-TEMPLATE_TEST_CASE("a matrix with hardly any diagonal is solved", "[solver]", double,
-                   Kokkos::complex<double>) {
+TEMPLATE_LIST_TEST_CASE("a matrix with hardly any diagonal is solved", "[solver]",
+                        DoubleAndComplex) {
   const auto a = with_shuffled_rows<TestType>(1500);
   const auto b = some_vector<TestType>(a.size());
   const auto directly = solve(a, b, "-pc_type lu");

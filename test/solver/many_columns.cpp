@@ -12,7 +12,7 @@ std::vector<std::vector<Scalar>> random_columns(GlobalIndex size, int count) {
   return columns;
 }
 
-Model clamped_block() {
+Model clamped_solid() {
   auto solid = elasticity({{8, 5, 5}, 3});
   clamp(solid.matrix, solid.unknowns_where([](Point p, int) { return p[0] == 0; }));
   return solid;
@@ -39,7 +39,7 @@ TEST_CASE("columns that are solved together end as they would alone", "[solver]"
                                        "-ksp_type gmres", "-mg_levels_pc_type sor");
   const bool is_solid = GENERATE(false, true);
   CAPTURE(options, is_solid);
-  const auto model = is_solid ? clamped_block() : Model{laplacian({13, 12, 11}), 3, 1, {}};
+  const auto model = is_solid ? clamped_solid() : Model{laplacian({13, 12, 11}), 3, 1, {}};
   const auto& a = model.matrix;
   auto b = random_columns(a.size(), 13);
   b[1].assign(b[1].size(), 0);

@@ -9,6 +9,8 @@
 
 namespace cairn::test {
 
+using Complex = Kokkos::complex<double>;
+
 template <class Scalar = double>
 struct Reference {
   Reference(GlobalIndex row_count, GlobalIndex column_count)

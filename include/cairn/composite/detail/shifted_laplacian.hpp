@@ -20,7 +20,8 @@ class ShiftedLaplacian : public Preconditioner<Scalar, Device> {
     ShiftedLaplacian::take_values(matrix);
   }
 
-  void apply(const Vector& r, Vector& z) const override { cycle_->apply(r, z); }
+  void apply(const Vector& r, Vector& z) const override {
+ this->require_operands(r, z); cycle_->apply(r, z); }
   std::string description() const override {
     return "shifted_laplacian (" + cycle_->description() + ")";
   }

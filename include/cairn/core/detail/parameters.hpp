@@ -214,6 +214,8 @@ inline constexpr GlobalIndex large_aggregate = 30;
 inline constexpr double prolongator_damping = 1.65;
 /// About the entries that smoothing makes of one.
 inline constexpr double spread_by_smoothing = 6;
+/// A coarse level may fill up to this share of the finest's entries.
+inline constexpr double harmless_fill = 0.25;
 /// In roundings: a coarse unknown that keeps less of its diagonal than this is not eliminated.
 inline constexpr double least_basis_pivot = 1e4;
 /// Rows with equal columns are looked for as nodes of up to this many unknowns, if this share of
@@ -253,6 +255,8 @@ inline constexpr double iterations_worth_adapting = 180;
 
 /// Fewer constraints than this share of the rows do not make a field.
 inline constexpr double least_constraint_share = 0.01;
+/// With shorter rows, GMRES would spend more on its basis than on the preconditioner.
+inline constexpr double shortest_row_for_gmres = 25;
 /// A velocity block is a mass matrix, as in Darcy's flow, if its rows sum to this much of the
 /// diagonal.
 inline constexpr double least_mass_row_sum = 0.4;
@@ -294,6 +298,9 @@ inline constexpr double repeat_margin = 0.25;
 inline constexpr double roundings_per_run = 16;
 /// With no tolerance named, a residual at its rounding floor is accepted up to here.
 inline constexpr double loosest_default = 1e-6;
+/// If the plain residual passes, the one divided by the diagonal is accepted at its floor up to
+/// here. A load on a stiff part alone makes b tiny in that norm, beside x.
+inline constexpr double loosest_scaled = 1e-4;
 /// Residuals over the least so far. The second needs a condition number of 1e13 after
 /// preconditioning; a method that can be replaced is then looked into.
 inline constexpr double great_rebound = 1e4;

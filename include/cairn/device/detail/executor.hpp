@@ -1,6 +1,7 @@
 #pragma once
 
 #include <Kokkos_Core.hpp>
+#include <concepts>
 #include <algorithm>
 #include <cairn/core/communicator.hpp>
 #include <cairn/core/detail/memory_pool.hpp>
@@ -29,6 +30,20 @@ RawMemory raw_memory(const Space& space) {
           std::is_same_v<MemorySpace, Kokkos::HostSpace>};
 }
 
+/// Converts to an Index and to nothing else.
+template <class Index>
+struct Exactly {
+  template <std::same_as<Index> Same>
+  operator Same() const;
+};
+
+/// The index that a loop's body takes. A wider counter might wrap on its way in, for all that a
+/// compiler knows, which keeps it from vectorising.
+template <class Body, class... Total>
+using IndexOf = std::conditional_t<std::is_invocable_v<Body, Exactly<LocalIndex>, Total&...> &&
+                                       !std::is_invocable_v<Body, Exactly<Offset>, Total&...>,
+                                   LocalIndex, Offset>;
+
 /// A CPU's loop, cut into runs. A run is a function of its own, so that its captures and its total
 /// get registers; inside Kokkos's loop they end up in memory, at up to four times the cost.
 template <class Body, class... Total>
@@ -38,13 +53,15 @@ struct InRuns {
         size(count),
         length(std::clamp<Offset>(count / threads / 8, 1, 1024)) {}
 
+  using Index = IndexOf<Body, Total...>;
+
   Offset runs() const { return divide_up(size, length); }
+  Index start_of(Offset run) const { return static_cast<Index>(smaller(size, run * length)); }
 
   [[gnu::noinline, gnu::flatten]] void operator()(Offset run, Total&... total) const {
     // NOLINTNEXTLINE(performance-unnecessary-value-param): a copy stays in registers
     const auto loop = [&](const Body own, Total... running) {
-      for (Offset i = run * length, end = smaller(size, i + length); i < end; ++i)
-        own(i, running...);
+      for (Index i = start_of(run), end = start_of(run + 1); i < end; ++i) own(i, running...);
       ((total = running), ...);
     };
     loop(body, total...);
@@ -64,9 +81,9 @@ struct SumInRuns : InRuns<Body, Total> {
     constexpr int parts = 4;
     const Body own = this->body;
     Total sums[parts] = {};
-    Offset i = run * this->length;
-    const Offset end = smaller(this->size, i + this->length);
-    for (; i + parts <= end; i += parts) {
+    auto i = this->start_of(run);
+    const auto end = this->start_of(run + 1);
+    for (; i <= end - parts; i += parts) {
       CAIRN_UNROLL_ON_CPU
       for (int part = 0; part < parts; ++part) own(i + part, sums[part]);
     }

@@ -4,18 +4,18 @@
 
 namespace cairn::detail {
 
-/// Collective. Whether a smoothed prolongator would give the next level far more entries than this
-/// one has. Reads no strengths.
+/// Collective. Whether a smoothed prolongator would give the next level more entries than this one
+/// has, and than `harmless`. Reads no strengths.
 ///
 /// In a mesh, many edges join the same two aggregates. An edge to a distant node joins two that
 /// nothing else does, and smoothing spreads it over their neighbours. A sample of the edges, each
 /// shared with those nearby that join the same two, estimates how many pairs there are.
 template <class Device>
-bool would_fill_in(const StrongGraph& graph, const Aggregates& aggregates) {
+bool would_fill_in(const StrongGraph& graph, const Aggregates& aggregates, double harmless) {
   constexpr LocalIndex most_sampled = 1024;
   const auto& comm = graph.nodes.comm();
   const auto coarse_nodes = static_cast<double>(aggregates.layout.global_size());
-  const double entries = comm.sum(static_cast<double>(graph.entries()));
+  const double entries = larger(harmless, comm.sum(static_cast<double>(graph.entries())));
   if (coarse_nodes * coarse_nodes <= entries) return false;
 
   const StrongGraph::Ref g = graph.ref();
@@ -49,6 +49,6 @@ bool would_fill_in(const StrongGraph& graph, const Aggregates& aggregates) {
   return pairs > most_aggregate_neighbours * coarse_nodes && spread_by_smoothing * pairs > entries;
 }
 
-extern template bool would_fill_in<DefaultDevice>(const StrongGraph&, const Aggregates&);
+extern template bool would_fill_in<DefaultDevice>(const StrongGraph&, const Aggregates&, double);
 
 }  // namespace cairn::detail

@@ -37,7 +37,7 @@ class Regrouping : public Coarsener<Scalar> {
     if (level.depth == 0 && level.block_size() == 1)
       return NodeFinder<Scalar, Device>(level.matrix).run(level.modes.count);
     const bool is_solid = level.is_hermitian && level.block_size() > 1 && level.block_size() <= 3;
-    if (level.coarsenings == 0 && is_solid) return FibreFinder<Scalar, Device>(level).run();
+    if (level.lineage.coarsenings == 0 && is_solid) return FibreFinder<Scalar, Device>(level).run();
     return std::nullopt;
   }
 

@@ -113,17 +113,17 @@ template <class Scalar, class Device>
 StrongGraph SmoothedAggregation<Scalar, Device>::strength(const Level<Scalar>& level) const {
   const bool is_system = level.block_size() == 1 && level.modes.count > 1;
   const double strictness = is_system                              ? system_strictness
-                            : level.coarsenings == 0               ? 1
-                            : level.coarsenings < first_deep_level ? coarse_strictness
+                            : level.lineage.coarsenings == 0               ? 1
+                            : level.lineage.coarsenings < first_deep_level ? coarse_strictness
                                                                    : deep_strictness;
   StrengthTest test{smaller(0.99, options_.relative_strength * strictness), options_.threshold,
                     is_system || options_.threshold,
-                    level.coarsenings == 0 && level.is_hermitian ? finest_cancelling : cancelling};
+                    level.lineage.coarsenings == 0 && level.is_hermitian ? finest_cancelling : cancelling};
   if (test.threshold) {
     const int listed =
-        smaller(level.coarsenings, static_cast<int>(options_.coarse_thresholds.size()));
+        smaller(level.lineage.coarsenings, static_cast<int>(options_.coarse_thresholds.size()));
     test.threshold = (listed > 0 ? options_.coarse_thresholds[listed - 1] : *test.threshold) *
-                     std::pow(options_.threshold_scale, level.coarsenings - listed);
+                     std::pow(options_.threshold_scale, level.lineage.coarsenings - listed);
   }
   const Matrix& a = couplings(level);
   Ptr<const Scalar> mode =
@@ -140,8 +140,8 @@ Aggregates SmoothedAggregation<Scalar, Device>::aggregate(const Level<Scalar>& l
     return relabelled<Device>(old->aggregates, graph);
   // A wall bends in ways that large aggregates cannot follow: they take twice the iterations.
   const int aggressive =
-      options_.aggressive_coarsening.value_or(level.is_thin ? 0 : level.coarsenings + 1);
-  const int distance = level.coarsenings < aggressive ? 2 : 1;
+      options_.aggressive_coarsening.value_or(level.lineage.is_thin ? 0 : level.lineage.coarsenings + 1);
+  const int distance = level.lineage.coarsenings < aggressive ? 2 : 1;
   Aggregates aggregates = Aggregation<Device>(graph, distance).run();
   const double share = share_of_rows(level, aggregates);
   if (level.modes.count <= level.block_size() || share <= largest_share_for_modes)
@@ -156,8 +156,11 @@ template <class Scalar, class Device>
 auto SmoothedAggregation<Scalar, Device>::prevent_fill_in(const Level<Scalar>& level,
                                                           AggregationState& state) const
     -> std::optional<Matrix> {
+  // Both remedies cost iterations, which a level that is small beside the finest is not worth.
+  const double harmless = harmless_fill * static_cast<double>(level.lineage.finest_nonzeros) /
+                          (level.modes.count * level.modes.count);
   const auto fills = [&](const Matrix& a) {
-    return would_fill_in<Device>({{a.owned, a.ghost}, a.rows, a.halo, {}}, state.aggregates);
+    return would_fill_in<Device>({{a.owned, a.ghost}, a.rows, a.halo, {}}, state.aggregates, harmless);
   };
   state.is_smoothed = options_.agg_nsmooths > 0;
   if (!state.is_smoothed || !fills(level.matrix)) return std::nullopt;
@@ -175,7 +178,7 @@ Split<Graph> SmoothedAggregation<Scalar, Device>::truncated_pattern(
   // The products cost the square of P's row length, and mostly on the finest level.
   const bool are_large =
       graph.nodes.global_size() > large_aggregate * state.aggregates.layout.global_size();
-  const int most_entries = level.coarsenings > 0                 ? most_sources
+  const int most_entries = level.lineage.coarsenings > 0                 ? most_sources
                            : are_large || level.modes.count == 1 ? 3
                                                                  : 4;
   return prolongator_pattern<Device>(graph, state.aggregates,

@@ -18,6 +18,8 @@ struct MatrixFacts {
   GlobalIndex decoupled_rows = 0;
   /// The mean of |row sum| / |diagonal|, each at most one. Small if constants are nearly null.
   double row_sum_share = 0;
+  /// The mean number of stored entries in a row.
+  double row_length = 0;
   /// The share of the entries that are stored zeros.
   double zero_share = 0;
   /// The norm of the rows' sums of magnitudes, as they are and divided by the diagonal.
@@ -71,10 +73,8 @@ void examine_wind(const SplitMatrix<Scalar>& matrix, Examination<Scalar>& rows) 
   using Parts = Sums<double, 3>;
   using Tally = Sums<double, 4>;
   const SplitRef<Scalar> a = matrix.ref();
-  const auto fixed = allocate_ghosted<char, Device>("cairn::decoupled_rows", matrix);
+  const auto fixed = with_ghost_values<Device, Scalar, char>(matrix, rows.is_decoupled.ptr());
   const auto& executor = matrix.context().template executor<Device>();
-  executor.copy(fixed.ptr(), rows.is_decoupled.ptr(), matrix.row_count());
-  update_ghosts<Device>(matrix, fixed);
   Ptr<const char> is_fixed = fixed.ptr();
   Ptr<const Scalar> inverse = rows.inverse_diagonal.ptr();
   const auto [lower, upper, inflow, inflow_squared] =
@@ -203,6 +203,7 @@ Examination<Scalar> examine(const SplitMatrix<Scalar>& matrix) {
       static_cast<GlobalIndex>(all.zero_diagonals),
       static_cast<GlobalIndex>(total(decoupled)),
       total(row_sum_share) / static_cast<double>(larger<GlobalIndex>(matrix.rows.global_size(), 1)),
+      all.entries / static_cast<double>(larger<GlobalIndex>(matrix.rows.global_size(), 1)),
       total(zeros) / larger(all.entries, 1.0),
       std::sqrt(total(row_size)),
       std::sqrt(total(scaled_row_size)),

@@ -6,6 +6,16 @@
 
 namespace cairn::detail {
 
+/// What a level knows of those above it.
+struct Lineage {
+  /// Its depth, less any steps that only regrouped unknowns.
+  int coarsenings = 0;
+  /// Whether it stands for a thin wall.
+  bool is_thin = false;
+  /// Of the finest matrix, on all ranks. Zero on that level itself.
+  Offset finest_nonzeros = 0;
+};
+
 /// A level during setup, in the precision of the user's matrix.
 template <class Scalar>
 struct Level {
@@ -14,10 +24,7 @@ struct Level {
   Scaling<Scalar> scaling;
   Modes<Scalar> modes;
   bool is_hermitian;
-  /// Its depth, less any steps that only regrouped unknowns.
-  int coarsenings = 0;
-  /// Whether it stands for a thin wall, as a step above it has found.
-  bool is_thin = false;
+  Lineage lineage = {};
   /// A bound on the eigenvalues of the scaled matrix.
   double top = 1;
   /// Whether its Transfer will be kept for a refresh.
@@ -44,7 +51,7 @@ struct Transfer {
   std::optional<Blocks<Scalar>> ap_pattern = {};
   /// Whether the product left out entries. The next level's pattern then depends on the values.
   bool has_lost_entries = false;
-  /// Sets Level::is_thin from the next level on.
+  /// Sets Lineage::is_thin from the next level on.
   bool is_thin = false;
 };
 

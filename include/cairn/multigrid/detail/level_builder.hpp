@@ -172,10 +172,13 @@ class LevelBuilder {
     bring_to_device<Where>(coarse);
     region.add_traffic(level_.matrix.bytes() + transfer->prolongator.bytes() +
                        transfer->restriction.bytes() + coarse.bytes());
+    const Lineage& above = level_.lineage;
+    const Lineage lineage{above.coarsenings + (only_regroups_ ? 0 : 1),
+                          above.is_thin || transfer->is_thin, setup_.reports.front().nonzeros};
     return {{level_.depth + 1, coarse,
              scale_level<Where>(coarse, coarse_mass<Where>(transfer->restriction, level_.scaling)),
              with_ghosts<Where>(coarse, transfer->coarse_modes), level_.is_hermitian,
-             level_.coarsenings + (only_regroups_ ? 0 : 1), level_.is_thin || transfer->is_thin}};
+             lineage}};
   }
 
   Polynomial add_preconditioner(double cost) {

@@ -42,8 +42,7 @@ template <class Scalar>
 struct GatheredLevel {
   int depth;
   bool is_hermitian;
-  int coarsenings;
-  bool is_thin;
+  Lineage lineage;
   LocalIndex nodes;
   BlockShape shape;
   GlobalRows<Scalar> rows;
@@ -66,8 +65,7 @@ GatheredLevel<Scalar> gather_level(const Level<Scalar>& level, const RankGroups&
   const Modes<Scalar>& modes = level.modes;
   return {level.depth,
           level.is_hermitian,
-          level.coarsenings,
-          level.is_thin,
+          level.lineage,
           groups.gathered_size,
           matrix.shape(),
           gather_rows(matrix.comm(), executor, groups, own_rows, matrix.shape().size(),
@@ -94,8 +92,7 @@ Level<Scalar> settle_level(const Context& context, GatheredLevel<Scalar> level) 
           scaling,
           with_ghosts<Where>(matrix, level.modes),
           level.is_hermitian,
-          level.coarsenings,
-          level.is_thin};
+          level.lineage};
 }
 
 /// Solves on a level that has moved from Device to Where, and on all below it.

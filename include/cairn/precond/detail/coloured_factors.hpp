@@ -49,16 +49,10 @@ struct DivideByPivot {
   }
 
  private:
-  /// The place of column j in a row, or -1.
-  KOKKOS_FORCEINLINE_FUNCTION static int find(const CsrRow<Scalar>& row, LocalIndex j) {
-    const int at = position_of(row.columns, row.length, j);
-    return row.length > 0 && row.columns[at] == j ? at : -1;
-  }
-
   /// A single unknown with no diagonal takes its row's largest magnitude.
   KOKKOS_INLINE_FUNCTION void take_diagonal(LocalIndex i, const DenseBlock<Scalar>& pivot) const {
     const CsrRow<Scalar> row = a.row(i);
-    const int at = find(row, i);
+    const int at = place_of(row, i);
     for_each_element(a.shape,
                      [&](int r, int c) { pivot(r, c) = at < 0 ? Scalar{} : row.value(at, r, c); });
     if (pivot.size > 1 || pivot(0, 0) != Scalar{}) return;
@@ -75,7 +69,7 @@ struct DivideByPivot {
     for_each_element(a.shape, [&](int r, int c) { sum(r, c) = Scalar{}; });
     for (int k = 0; k < row.length && row.columns[k] < first_of_colour; ++k) {
       const CsrRow<Scalar> other = a.row(row.columns[k]);
-      const int at = find(other, i);
+      const int at = place_of(other, i);
       if (at < 0) continue;
       for_each_element(a.shape, [&](int r, int c) {
         for (int q = 0; q < size; ++q) sum(r, c) += row.value(k, r, q) * other.value(at, q, c);
@@ -114,7 +108,7 @@ class ColouredFactors {
   std::string description() const {
     return block_ > 1 ? text("multicolour, blocks of ", block_) : "multicolour";
   }
-  void take_values(const Csr<Scalar>& owned);
+  void take_values(const Csr<Scalar>& owned) { factor(by_nodes(owned)); }
   /// x = weight times the inverse of the factors that `sweep` names, times b.
   void solve(Ptr<const Scalar> b, Ptr<Scalar> x, SorSweep sweep, double weight = 1) const;
 
@@ -128,6 +122,8 @@ class ColouredFactors {
   Csr<Scalar> by_nodes(const Csr<Scalar>& owned) const {
     return block_ > 1 ? in_blocks(executor(), owned, block_) : owned;
   }
+
+  void factor(Csr<Scalar> a);
 
   Context context_;
   int block_;
@@ -145,20 +141,19 @@ ColouredFactors<Scalar, Device>::ColouredFactors(const DistCsrMatrix<Scalar, Dev
     : context_(matrix.context()),
       block_(matrix.block_size() <= largest_relaxed_node ? matrix.block_size() : 1),
       eliminates_(eliminates),
-      omega_(omega),
-      order_(order_by_colour(executor(), by_nodes(matrix.split().owned), is_hermitian)),
-      inverse_pivots_(executor().template allocate<Scalar>("cairn::pivots",
-                                                           order_.nodes.size() * block_ * block_)),
-      work_(
-          executor().template allocate<Scalar>("cairn::by_colour", order_.nodes.size() * block_)) {
-  take_values(matrix.split().owned);
+      omega_(omega) {
+  Csr<Scalar> a = by_nodes(matrix.split().owned);
+  order_ = order_by_colour(executor(), a, is_hermitian);
+  const Offset unknowns = order_.nodes.size() * block_;
+  inverse_pivots_ = executor().template allocate<Scalar>("cairn::pivots", unknowns * block_);
+  work_ = executor().template allocate<Scalar>("cairn::by_colour", unknowns);
+  factor(std::move(a));
 }
 
 template <class Scalar, class Device>
-void ColouredFactors<Scalar, Device>::take_values(const Csr<Scalar>& owned) {
+void ColouredFactors<Scalar, Device>::factor(Csr<Scalar> a) {
   colours_.clear();
-  const Csr<Scalar> a =
-      permuted(executor(), by_nodes(owned), order_.nodes.ptr(), order_.places.ptr());
+  a = permuted(executor(), a, order_.nodes.ptr(), order_.places.ptr());
   for (const RowRange rows : order_.colours) {
     executor().for_each(
         "cairn::coloured::divide", rows.count,

@@ -47,6 +47,7 @@ class Lu : public Preconditioner<Scalar, Device> {
 
   /// It allocates on the host, and so may throw.
   void apply(const Vector& x, Vector& y) const override {
+    this->require_operands(x, y);
     const Layout& layout = this->row_layout();
     layout.comm().collectively([&] {
       auto whole = converted<Number>(x.to_host());

@@ -60,10 +60,10 @@ void SolverState<Scalar, Device>::take_operators(const Given& operators, Reuse r
     reuse = automatic_reuse(source_facts_.decoupled_rows != decoupled_rows);
 
   if (!preconditioner_ || reuse == Reuse::rebuild || matrix() == nullptr ||
-      current_ >= strategy_.size() || strategy_[current_].options.pc.type != built_type_ ||
+      current_ >= strategy_.size() || strategy_[current_].options.pc.type != built_.type ||
       source_facts_.is_hermitian != preconditioner_->facts().is_hermitian ||
       (reuse == Reuse::refresh && (source_facts_.pattern != preconditioner_->facts().pattern ||
-                                   strategy_[current_].options.gamg.max_levels > built_levels_))) {
+                                   strategy_[current_].options.gamg.max_levels > built_.max_levels))) {
     iteration_.reset();
     preconditioner_.reset();
     current_ = 0;
@@ -71,13 +71,13 @@ void SolverState<Scalar, Device>::take_operators(const Given& operators, Reuse r
   }
   if (preconditioner_ && is_finite() && reuse == Reuse::refresh) {
     if (!preconditioner_->refresh(matrix()->with_facts(source_facts_))) preconditioner_.reset();
-    built_checksum_ = checksums_[1];
+    built_.checksum = checksums_[1];
     reuse_policy_.renewed(Reuse::refresh);
   }
   iteration_.reset();
   is_stale_ =
       preconditioner_ && comm().any(source_facts_.pattern != preconditioner_->facts().pattern ||
-                                    checksums_[1] != built_checksum_);
+                                    checksums_[1] != built_.checksum);
   if (is_finite()) set_up();
 }
 
@@ -85,7 +85,7 @@ template <class Scalar, class Device>
 Reuse SolverState<Scalar, Device>::automatic_reuse(bool has_new_penalties) {
   if (!preconditioner_ || has_new_penalties) return Reuse::rebuild;
   const bool has_same_pattern = source_facts_.pattern == preconditioner_->facts().pattern;
-  if (has_same_pattern && !comm().any(checksums_[1] != built_checksum_)) return Reuse::keep;
+  if (has_same_pattern && !comm().any(checksums_[1] != built_.checksum)) return Reuse::keep;
   // Methods of one level are renewed in the time of a few of their iterations.
   return preconditioner_->levels().size() <= 1 ? Reuse::refresh : reuse_policy_.choose();
 }
@@ -125,11 +125,9 @@ void SolverState<Scalar, Device>::set_up() {
     Options chosen = strategy_[current_].options;
     chosen.gamg.keeps_patterns = chosen.gamg.keeps_patterns || is_reuse_automatic_;
     preconditioner_ = make_preconditioner(matrix()->with_facts(source_facts_), chosen);
-    built_type_ = chosen.pc.type;
-    built_levels_ = chosen.gamg.max_levels;
+    built_ = {chosen.pc.type, chosen.gamg.max_levels, checksums_[1]};
     if (has_adapted_) preconditioner_->adapt(matrix()->with_facts(source_facts_));
     reuse_policy_.renewed(Reuse::rebuild);
-    built_checksum_ = checksums_[1];
     is_stale_ = false;
   }
   // What a preconditioner holds for the sake of speed must not keep the solver from fitting.
@@ -165,6 +163,19 @@ void SolverState<Scalar, Device>::set_up_iteration() {
 }
 
 template <class Scalar, class Device>
+std::vector<std::string> SolverState<Scalar, Device>::remarks() const {
+  const std::string& first = strategy_[0].options.pc.type;
+  auto notes = options_.remarks(false, first);
+  if (first != PreconditionerType::green && matrix() && matrix()->near_null_space().empty() &&
+      matrix()->dimensions() > matrix()->block_size()) {
+    notes.emplace_back(
+        "the coordinates are not needed, as a node has too few unknowns to be displaced; for "
+        "elasticity, give the block size or the near-null space");
+  }
+  return notes;
+}
+
+template <class Scalar, class Device>
 void SolverState<Scalar, Device>::write_report() {
   const auto* known = known_preconditioner();
   report_.preconditioner = known ? known->description() : "given by the user";
@@ -172,14 +183,6 @@ void SolverState<Scalar, Device>::write_report() {
   report_.steps_in_single_precision = iteration_->steps_in_single_precision();
   report_.halos = route_.description(context());
   note_ranks_and_memory(report_, context());
-
-  const char* unused_coordinates =
-      "the coordinates are not needed, as a node has too few unknowns to be displaced; for "
-      "elasticity, give the block size or the near-null space";
-  if (matrix() && matrix()->near_null_space().empty() && built_type_ != PreconditionerType::green &&
-      matrix()->dimensions() > matrix()->block_size() &&
-      std::count(report_.notes.begin(), report_.notes.end(), unused_coordinates) == 0)
-    report_.notes.emplace_back(unused_coordinates);
 }
 
 // Values may change with no call of update(). Returns whether any rank watches the solve.

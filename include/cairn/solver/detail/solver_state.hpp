@@ -56,10 +56,6 @@ class SolverState {
   }
   bool is_finite() const { return system_.facts().is_finite && source_facts_.is_finite; }
 
-  std::vector<std::string> remarks() const {
-    return options_.remarks(false, strategy_[0].options.pc.type);
-  }
-
   // Setup.
   void set_operators(const Given& operators, Reuse reuse);
   void take_operators(const Given& operators, Reuse reuse);
@@ -67,6 +63,7 @@ class SolverState {
   void examine_system();
   void set_up();
   void set_up_iteration();
+  std::vector<std::string> remarks() const;
   void write_report();
   bool catch_up();
 
@@ -93,13 +90,14 @@ class SolverState {
   MatrixFacts source_facts_;
   /// Of the values that were examined.
   typename Given::Checksums checksums_{};
-  /// Of the matrix that the preconditioner was built from or refreshed with.
-  std::uint64_t built_checksum_ = 0;
-  /// Whether that matrix had other values.
+  /// What the preconditioner was built as, and the values that it was built from or refreshed with.
+  struct {
+    std::string type;
+    int max_levels = 0;
+    std::uint64_t checksum = 0;
+  } built_;
+  /// Whether those differ from the present ones.
   bool is_stale_ = false;
-  std::string built_type_;
-  /// The limit that it had on its levels.
-  int built_levels_ = 0;
   /// Whether modes had to be found, so that each new preconditioner looks for them at once.
   bool has_adapted_ = false;
   Strategy strategy_;

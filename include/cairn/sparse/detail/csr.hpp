@@ -48,6 +48,13 @@ struct RowRange {
   LocalIndex count;
 };
 
+/// The place of a column in a row, or -1 if it is not stored.
+template <class Row>
+KOKKOS_FORCEINLINE_FUNCTION int place_of(const Row& row, LocalIndex column) {
+  const int at = position_of(row.columns, row.length, column);
+  return row.length > 0 && row.columns[at] == column ? at : -1;
+}
+
 struct GraphRow {
   Ptr<const LocalIndex> columns;
   Offset begin;

@@ -14,11 +14,10 @@ void extract_diagonal(const Executor<Device>& executor, const Csr<Scalar>& owned
       "cairn::diagonal", owned.row_count, CAIRN_LAMBDA(LocalIndex i) {
         const auto row = a.row(i);
         // In most rows of a structured mesh it lies in the middle.
-        int k = row.length / 2;
-        if (row.length > 0 && row.columns[k] != i) k = position_of(row.columns, row.length, i);
-        const bool is_stored = row.length > 0 && row.columns[k] == i;
+        const int middle = row.length / 2;
+        const int k = row.length > 0 && row.columns[middle] == i ? middle : place_of(row, i);
         for (int r = 0; r < block; ++r) {
-          diagonal[i * block + r] = is_stored ? row.value(k, r, r) : Scalar{};
+          diagonal[i * block + r] = k >= 0 ? row.value(k, r, r) : Scalar{};
         }
       });
 }

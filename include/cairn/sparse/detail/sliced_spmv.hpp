@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cairn/core/scalar.hpp>
+#include <cairn/device/detail/simd.hpp>
 #include <cairn/device/detail/pack.hpp>
 #include <cairn/sparse/detail/sliced_matrix.hpp>
 
@@ -56,15 +57,26 @@ struct SlicedSpmv {
     const Slice<T> slice = slices.slice(index, size());
     const int height = width >> lane_bits;
     const auto top = static_cast<LocalIndex>(index * height);
-    Row sums = slice.form.gaps() == Gaps::two_bytes    ? gather<ShortGap>(slice)
-               : slice.form.gaps() == Gaps::four_bytes ? gather<LocalIndex>(slice)
-                                                       : along_diagonals(slice, top);
-    if constexpr (!is_pack<V>) {
-      if (lane_bits == 0 && row_indices == nullptr && top <= rows - width) return store(sums, top);
+    const bool is_plain = lane_bits == 0 && row_indices == nullptr && top <= rows - width;
+    V all[width];
+    for (int from = 0; from < width; from += together) {
+      Register sums[registers] = {};
+      if (slice.form.gaps() == Gaps::two_bytes) {
+        gather<ShortGap>(slice, from, sums);
+      } else if (slice.form.gaps() == Gaps::four_bytes) {
+        gather<LocalIndex>(slice, from, sums);
+      } else if constexpr (Block == 1) {
+        along_diagonals(slice, from, top, sums);
+      }
+      CAIRN_UNROLL_ON_CPU
+      for (int k = 0; k < registers; ++k) {
+        const int t = from + k * simd;
+        is_plain ? store(sums[k], top + t) : store_simd(all + t, sums[k]);
+      }
     }
-    for (int r = 0; r < height && r < rows - top; ++r) {
-      V sum{};
-      for (int t = r << lane_bits; t < (r + 1) << lane_bits; ++t) sum += sums[t];
+    for (int r = is_plain ? height : 0; r < smaller(height, rows - top); ++r) {
+      V sum = all[r << lane_bits];
+      for (int lane = 1; lane < 1 << lane_bits; ++lane) sum += all[(r << lane_bits) + lane];
       const LocalIndex i = index_of(top + r);
       y[i] = x.weight * sum + addends(i);
     }
@@ -72,9 +84,11 @@ struct SlicedSpmv {
 
  private:
   static constexpr int width = slice_width<Device>;
-  /// The threads whose sums a CPU holds in registers.
+  /// The threads whose sums a CPU holds in registers, and those in each.
   static constexpr int together = is_pack<V> ? 4 : width;
-  using Row = std::array<V, width>;
+  static constexpr int simd = simd_size<V>;
+  static constexpr int registers = together / simd;
+  using Register = Simd<V>;
 
   KOKKOS_FORCEINLINE_FUNCTION int size() const { return Block > 0 ? Block : block; }
   KOKKOS_FORCEINLINE_FUNCTION LocalIndex index_of(LocalIndex row) const {
@@ -118,55 +132,45 @@ struct SlicedSpmv {
   }
 
   template <class Gap>
-  Row gather(const Slice<T>& slice) const {
-    Row all;
-    for (int from = 0; from < width; from += together) {
-      V sums[together] = {};
-      Ptr<const V> parts[together];
-      std::fill_n(parts, together, x.values + Offset{slice.form.origin} * size());
-      Ptr<const Gap> gaps = slice.template gaps<Gap>(width) + from;
-      Ptr<const T> values = slice.values + from;
-      for (int step = 0; step < slice.steps; ++step, gaps += width) {
-        prefetch_ahead_of(gaps);
+  void gather(const Slice<T>& slice, int from, Register (&sums)[registers]) const {
+    Ptr<const V> parts[together];
+    std::fill_n(parts, together, x.values + Offset{slice.form.origin} * size());
+    Ptr<const Gap> gaps = slice.template gaps<Gap>(width) + from;
+    Ptr<const T> values = slice.values + from;
+    for (int step = 0; step < slice.steps; ++step, gaps += width) {
+      prefetch_ahead_of(gaps);
+      CAIRN_UNROLL_ON_CPU
+      for (int t = 0; t < together; ++t) parts[t] += Offset{gaps[t]} * size();
+      for (int c = 0; c < size(); ++c, values += width) {
+        prefetch_ahead_of(values);
         CAIRN_UNROLL_ON_CPU
-        for (int t = 0; t < together; ++t) parts[t] += Offset{gaps[t]} * size();
-        for (int c = 0; c < size(); ++c, values += width) {
-          prefetch_ahead_of(values);
-          CAIRN_UNROLL_ON_CPU
-          for (int t = 0; t < together; ++t) sums[t] += values[t] * parts[t][c];
+        for (int k = 0; k < registers; ++k) {
+          sums[k] += load_simd<simd>(values + k * simd) *
+                     simd_of<simd>([&](int t) { return parts[k * simd + t][c]; });
         }
       }
-      for (int t = 0; t < together; ++t) all[from + t] = sums[t];
     }
-    return all;
   }
 
-  Row along_diagonals(const Slice<T>& slice, LocalIndex top) const {
-    Row all;
-    for (int from = 0; from < width; from += together) {
-      V sums[together] = {};
-      Ptr<const V> part = x.values + top + from;
-      Ptr<const T> values = slice.values + from;
-      for (int step = 0; step < slice.steps; ++step, values += width) {
-        prefetch_ahead_of(values);
-        part += slice.template gaps<LocalIndex>(1)[step];
-        CAIRN_UNROLL_ON_CPU
-        for (int t = 0; t < together; ++t) sums[t] += values[t] * part[t];
-      }
-      for (int t = 0; t < together; ++t) all[from + t] = sums[t];
+  void along_diagonals(const Slice<T>& slice, int from, LocalIndex top,
+                       Register (&sums)[registers]) const {
+    Ptr<const V> part = x.values + top + from;
+    Ptr<const T> values = slice.values + from;
+    for (int step = 0; step < slice.steps; ++step, values += width) {
+      prefetch_ahead_of(values);
+      part += slice.template gaps<LocalIndex>(1)[step];
+      CAIRN_UNROLL_ON_CPU
+      for (int k = 0; k < registers; ++k)
+        sums[k] += load_simd<simd>(values + k * simd) * load_simd<simd>(part + k * simd);
     }
-    return all;
   }
 
-  // The same sums as addends() makes, in an order of loops that vectorises.
-  void store(const Row& sums, LocalIndex top) const {
-    Row rest{};
-    for (const Addend<V>* addend : {&first, &second}) {
-      if (addend->values == nullptr) continue;
-      for (int t = 0; t < width; ++t) rest[t] += addend->weight * addend->values[top + t];
-    }
-    for (int t = 0; t < width; ++t) rest[t] += x.weight * sums[t];
-    std::copy_n(rest.begin(), width, bare(y + top, width));
+  // The same sums as addends() makes, for the rows from i on.
+  void store(const Register& sum, LocalIndex i) const {
+    Register rest{};
+    if (first.values != nullptr) rest = first.weight * load_simd<simd>(first.values + i);
+    if (second.values != nullptr) rest += second.weight * load_simd<simd>(second.values + i);
+    store_simd(y + i, Register(x.weight * sum + rest));
   }
 };
 // NOLINTEND(bugprone-implicit-widening-of-multiplication-result)

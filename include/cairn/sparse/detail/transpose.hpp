@@ -130,10 +130,9 @@ void look_up_blocks(const Executor<Device>& executor, const Csr<Scalar>& from, F
         lanes.for_each(row.length, [&](int k) {
           const LocalIndex wanted = is_flipped ? i : row.columns[k];
           const auto other = source.row(is_flipped ? row.columns[k] : i);
-          const int at = position_of(other.columns, other.length, wanted);
-          const bool is_stored = other.length > 0 && other.columns[at] == wanted;
+          const int at = place_of(other, wanted);
           for_each_element(target.shape, [&](int r, int c) {
-            const Scalar value = !is_stored   ? Scalar{}
+            const Scalar value = at < 0 ? Scalar{}
                                  : is_flipped ? other.value(at, c, r)
                                               : other.value(at, r, c);
             row.value(k, r, c) = flip == Flip::adjoint ? conjugate(value) : value;
