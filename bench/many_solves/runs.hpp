@@ -10,7 +10,7 @@ namespace cairn::bench {
 
 using test::Point;
 
-struct Run {
+struct Evolution {
   const char* name;
   /// Of one cell, whose corners go with x fastest.
   test::Reference<double> element;
@@ -36,7 +36,7 @@ inline test::Reference<double> cell_edges() {
 
 /// A bubble, a thousand times as light, rises a tenth of a cell in each of 50 steps. It is
 /// singular.
-inline Run rising_bubble(int n) {
+inline Evolution rising_bubble(int n) {
   const auto density = [n](Point p, double time) {
     const double outside = distance(p, {0.5, 0.5, 0.3 + 5 * time / n}) - 0.2;
     return std::pow(1e-3, 0.5 - 0.5 * std::tanh(outside * n / 2));
@@ -52,7 +52,7 @@ inline Run rising_bubble(int n) {
 }
 
 /// Backward Euler with a conductivity of 1 + u^2, and a source that moves.
-inline Run nonlinear_heat(int n) {
+inline Evolution nonlinear_heat(int n) {
   const double capacity = 800.0 / (n * n);
   return {"heat", cell_edges(), [](Point, double, double u) { return 1 + u * u; },
           [=](Point p) { return capacity + (p[2] == 0 ? 4 : 0); },
@@ -63,7 +63,7 @@ inline Run nonlinear_heat(int n) {
 }
 
 /// A zone of a sheared block loses 99% of its stiffness, and spreads.
-inline Run softening_block() {
+inline Evolution softening_block() {
   return {"softening", test::elasticity({{1, 1, 1}, 3}).matrix,
           [](Point p, double time, double) {
             const double away = distance(p, {0.2, 0.5, 0.3}) / (0.15 + 0.15 * time);
@@ -75,10 +75,10 @@ inline Run softening_block() {
           }};
 }
 
-/// Assembles the steps of a Run into one matrix.
+/// Assembles the steps of an Evolution into one matrix.
 class Stepper {
  public:
-  Stepper(const Context& context, Run run, int n)
+  Stepper(const Context& context, Evolution run, int n)
       : run_(std::move(run)),
         n_(n),
         block_(run_.block_size()),
@@ -143,7 +143,7 @@ class Stepper {
     }
   }
 
-  Run run_;
+  Evolution run_;
   GlobalIndex n_;
   int block_;
   Layout layout_;

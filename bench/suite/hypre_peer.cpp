@@ -4,6 +4,8 @@
 
 #if defined(CAIRN_WITH_HYPRE)
 
+#include <HYPRE_lobpcg.h>
+
 #include "../../lib/interop/hypre_system.hpp"
 #include "../harness.hpp"
 
@@ -79,37 +81,57 @@ constexpr Method bicgstab{HYPRE_ParCSRBiCGSTABCreate,          HYPRE_ParCSRBiCGS
                           HYPRE_ParCSRBiCGSTABSetup,           HYPRE_ParCSRBiCGSTABSolve,
                           HYPRE_ParCSRBiCGSTABGetNumIterations};
 
-Run run_once(const LinearSystem<>& system, const detail::HypreSystem& copy, bool is_symmetric,
-             const Setting& setting) {
-  const Context& context = system.matrix.context();
-  HYPRE_ParCSRMatrix a = copy.a;
-  HYPRE_ParVector b = copy.b;
-  HYPRE_ParVector x = copy.x;
-  hypre_ParVectorSetConstantValues(x, 0);
+/// A Krylov method under BoomerAMG. It keeps the copy of the system that it was set up for.
+class Krylov {
+ public:
+  Krylov(std::shared_ptr<const detail::HypreSystem> copy, int block_size, bool is_symmetric,
+         const Setting& setting)
+      : copy_(std::move(copy)),
+        method_(is_symmetric ? cg : bicgstab),
+        amg_(make_boomer_amg(setting, block_size)),
+        solver_(nullptr, method_.destroy) {
+    HYPRE_Solver solver = nullptr;
+    method_.create(MPI_COMM_WORLD, &solver);
+    solver_.reset(solver);
+    method_.set_tolerance(solver, tolerance);
+    method_.set_preconditioner(solver, HYPRE_BoomerAMGSolve, HYPRE_BoomerAMGSetup, amg_.get());
+    if (is_symmetric) HYPRE_ParCSRPCGSetTwoNorm(solver, 1);
+  }
 
-  const Method& method = is_symmetric ? cg : bicgstab;
-  const auto amg = make_boomer_amg(setting, system.matrix.block_size());
-  HYPRE_Solver solver = nullptr;
-  method.create(MPI_COMM_WORLD, &solver);
-  const Owned<HYPRE_Solver> owner(solver, method.destroy);
-  method.set_tolerance(solver, tolerance);
-  method.set_preconditioner(solver, HYPRE_BoomerAMGSolve, HYPRE_BoomerAMGSetup, amg.get());
-  if (is_symmetric) HYPRE_ParCSRPCGSetTwoNorm(solver, 1);
+  void set_up() const { method_.set_up(solver_.get(), copy_->a, copy_->b, copy_->x); }
 
-  Run run;
-  run.setting = detail::text("interpolation ", setting.interpolation, ", threshold ",
-                             setting.threshold, setting.is_aggressive ? ", aggressive" : "");
-  run.setup_seconds = seconds_of(context, [&] { method.set_up(solver, a, b, x); });
-  run.solve_seconds = seconds_of(context, [&] { method.solve(solver, a, b, x); });
-  HYPRE_Int iterations = 0;
-  method.get_iterations(solver, &iterations);
-  run.iterations = static_cast<int>(iterations);
-  run.reason = detail::text("error flags ", HYPRE_GetError());
-  HYPRE_ClearAllErrors();
-  DistVector<double> solution(system.rhs.layout());
-  copy.read_x(solution);
-  run.relative_residual = true_residual(system, solution);
-  return run;
+  /// Improves the x of `copy`, which holds `system` and may have other values than at setup.
+  Run solve(const LinearSystem<>& system, const detail::HypreSystem& copy) const {
+    Run run;
+    run.solve_seconds = seconds_of(system.matrix.context(),
+                                   [&] { method_.solve(solver_.get(), copy.a, copy.b, copy.x); });
+    HYPRE_Int iterations = 0;
+    method_.get_iterations(solver_.get(), &iterations);
+    run.iterations = static_cast<int>(iterations);
+    run.reason = detail::text("error flags ", HYPRE_GetError());
+    HYPRE_ClearAllErrors();
+    DistVector<double> solution(system.rhs.layout());
+    copy.read_x(solution);
+    run.relative_residual = true_residual(system, solution);
+    return run;
+  }
+
+ private:
+  std::shared_ptr<const detail::HypreSystem> copy_;
+  Method method_;
+  Owned<HYPRE_Solver> amg_;
+  Owned<HYPRE_Solver> solver_;
+};
+
+/// With x = 0.
+std::shared_ptr<const detail::HypreSystem> copy_of(const LinearSystem<>& system) {
+#if defined(HYPRE_USING_GPU)
+  HYPRE_DeviceInitialize();
+#endif
+  auto copy = std::make_shared<const detail::HypreSystem>(system.matrix);
+  copy->write_b(system.rhs);
+  hypre_ParVectorSetConstantValues(copy->x, 0);
+  return copy;
 }
 
 }  // namespace
@@ -117,24 +139,94 @@ Run run_once(const LinearSystem<>& system, const detail::HypreSystem& copy, bool
 std::optional<Run> run_tuned_hypre(const Case& problem, const LinearSystem<>& system,
                                    bool is_symmetric, int runs) {
   const detail::HypreCalls calls;
-#if defined(HYPRE_USING_GPU)
-  HYPRE_DeviceInitialize();
-#endif
-  const detail::HypreSystem copy(system.matrix);
-  copy.write_b(system.rhs);
-  return best_setting(settings_for(problem, system.matrix.block_size()), runs,
-                      [&](auto setting) { return run_once(system, copy, is_symmetric, setting); });
+  const auto copy = copy_of(system);
+  const int block_size = system.matrix.block_size();
+  return best_setting(settings_for(problem, block_size), runs, [&](const Setting& setting) {
+    hypre_ParVectorSetConstantValues(copy->x, 0);
+    const Krylov solver(copy, block_size, is_symmetric, setting);
+    const double setup_seconds = seconds_of(system.matrix.context(), [&] { solver.set_up(); });
+    Run run = solver.solve(system, *copy);
+    run.setup_seconds = setup_seconds;
+    run.setting = detail::text("interpolation ", setting.interpolation, ", threshold ",
+                               setting.threshold, setting.is_aggressive ? ", aggressive" : "");
+    return run;
+  });
+}
+
+StepSolver hypre_for_steps(int interval) {
+  return
+      [interval, step = 0, solver = std::shared_ptr<Krylov>(),
+       last = std::shared_ptr<const detail::HypreSystem>()](const LinearSystem<>& system) mutable {
+        const detail::HypreCalls calls;
+        const auto copy = copy_of(system);
+        if (last) HYPRE_ParVectorCopy(last->x, copy->x);
+        last = copy;
+        double setup_seconds = 0;
+        if (step++ % interval == 0) {
+          const int block_size = system.matrix.block_size();
+          solver = std::make_shared<Krylov>(copy, block_size, true,
+                                            settings_for({}, block_size).front());
+          setup_seconds = seconds_of(system.matrix.context(), [&] { solver->set_up(); });
+        }
+        Run run = solver->solve(system, *copy);
+        run.setup_seconds = setup_seconds;
+        return run;
+      };
+}
+
+std::optional<PeerModes> hypre_modes(const DistCsrMatrix<double>& matrix, int count,
+                                     double relative_tolerance) {
+  const detail::HypreCalls calls;
+  const auto copy = copy_of({matrix, DistVector<double>(matrix.row_layout())});
+  mv_InterfaceInterpreter vectors;
+  HYPRE_MatvecFunctions products;
+  HYPRE_ParCSRSetupInterpreter(&vectors);
+  HYPRE_ParCSRSetupMatvec(&products);
+  const std::unique_ptr<mv_MultiVector, decltype(&mv_MultiVectorDestroy)> x(
+      mv_MultiVectorCreateFromSampleVector(&vectors, count, copy->x), mv_MultiVectorDestroy);
+  mv_MultiVectorSetRandom(x.get(), 1 + matrix.context().comm().rank());
+
+  const auto amg =
+      make_boomer_amg(settings_for({}, matrix.block_size()).back(), matrix.block_size());
+  HYPRE_Solver solver = nullptr;
+  HYPRE_LOBPCGCreate(&vectors, &products, &solver);
+  const Owned<HYPRE_Solver> owner(solver, HYPRE_LOBPCGDestroy);
+  HYPRE_LOBPCGSetPrecond(solver, reinterpret_cast<HYPRE_PtrToSolverFcn>(HYPRE_BoomerAMGSolve),
+                         reinterpret_cast<HYPRE_PtrToSolverFcn>(HYPRE_BoomerAMGSetup), amg.get());
+  HYPRE_LOBPCGSetMaxIter(solver, 1000);
+  HYPRE_LOBPCGSetTol(solver, 0);
+  HYPRE_LOBPCGSetRTol(solver, relative_tolerance);
+  HYPRE_LOBPCGSetPrintLevel(solver, 0);
+
+  PeerModes modes{{}, std::vector<double>(static_cast<std::size_t>(count))};
+  modes.run.setup_seconds = seconds_of(matrix.context(), [&] {
+    HYPRE_LOBPCGSetup(solver, reinterpret_cast<HYPRE_Matrix>(copy->a),
+                      reinterpret_cast<HYPRE_Vector>(copy->b),
+                      reinterpret_cast<HYPRE_Vector>(copy->x));
+  });
+  modes.run.solve_seconds = seconds_of(
+      matrix.context(), [&] { HYPRE_LOBPCGSolve(solver, nullptr, x.get(), modes.values.data()); });
+  modes.run.iterations = static_cast<int>(HYPRE_LOBPCGIterations(solver));
+  HYPRE_ClearAllErrors();
+  return modes;
 }
 
 }  // namespace cairn::bench
 
 #else
 
-std::optional<cairn::bench::Run> cairn::bench::run_tuned_hypre(const Case& /*problem*/,
-                                                               const LinearSystem<>& /*system*/,
-                                                               bool /*is_symmetric*/,
-                                                               int /*runs*/) {
+namespace cairn::bench {
+
+std::optional<Run> run_tuned_hypre(const Case& /*problem*/, const LinearSystem<>& /*system*/,
+                                   bool /*is_symmetric*/, int /*runs*/) {
   return std::nullopt;
 }
+StepSolver hypre_for_steps(int /*interval*/) { return {}; }
+std::optional<PeerModes> hypre_modes(const DistCsrMatrix<double>& /*matrix*/, int /*count*/,
+                                     double /*relative_tolerance*/) {
+  return std::nullopt;
+}
+
+}  // namespace cairn::bench
 
 #endif

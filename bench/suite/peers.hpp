@@ -16,6 +16,21 @@ std::optional<Run> run_petsc(PetscPeer peer, const LinearSystem<>& system, bool 
 std::optional<Run> run_tuned_hypre(const Case& problem, const LinearSystem<>& system,
                                    bool is_symmetric, int runs);
 
+/// Solves the steps of a run in turn, each from the solution of the one before.
+using StepSolver = std::function<Run(const LinearSystem<>&)>;
+
+/// CG under a BoomerAMG that is set up at every `interval`th step. Empty without hypre.
+StepSolver hypre_for_steps(int interval);
+
+/// The `count` lowest eigenvalues by hypre's LOBPCG under BoomerAMG, each with a residual of
+/// `relative_tolerance` times its size.
+struct PeerModes {
+  Run run;
+  std::vector<double> values;
+};
+std::optional<PeerModes> hypre_modes(const DistCsrMatrix<double>& matrix, int count,
+                                     double relative_tolerance);
+
 /// Call once after the last run_petsc(), before MPI ends.
 void finalize_petsc();
 

@@ -55,6 +55,18 @@ HaloPlan::HaloPlan(const HaloPlan& blocks, int block_size)
 }
 
 void sort_unique(std::vector<GlobalIndex>& indices) {
+  if (indices.empty()) return;
+  // Where they lie close together, a flag for each value is quicker than any sort.
+  const auto [lowest, highest] = std::ranges::minmax(indices);
+  if (highest - lowest < 8 * std::ssize(indices)) {
+    std::vector<char> is_listed(static_cast<std::size_t>(highest - lowest) + 1);
+    for (const GlobalIndex index : indices) is_listed[index - lowest] = 1;
+    indices.clear();
+    for (GlobalIndex index = lowest; index <= highest; ++index) {
+      if (is_listed[index - lowest] != 0) indices.push_back(index);
+    }
+    return;
+  }
   // The columns of neighbouring rows repeat many times over, and a small cache catches most.
   std::array<GlobalIndex, 1024> recent;
   recent.fill(-1);

@@ -189,33 +189,34 @@ void Options::validate() const {
 std::vector<std::string> Options::remarks(bool is_eigenproblem, const std::string& chosen) const {
   Names remarks = notes;
   if (pc.settings.empty()) return remarks;
-  for_each_nested(
-      *this, [&](const std::string& prefix, const Options& own, const OptionTable& table) {
-        const KrylovType krylov = (prefix.empty() ? ksp : own.pc.inner).type;
-        const char* method = krylov_names[static_cast<std::size_t>(krylov)];
-        Names methods{krylov == KrylovType::automatic ? "fgmres" : method, method_of(own.pc),
-                      prefix.empty() ? chosen : ""};
-        // A field takes over the options of the multilevel methods.
-        const bool has_two = own.fieldsplit.type == SplitType::schur;
-        for (const auto& field : std::span(own.fieldsplit.fields).first(has_two ? 2 : Options::FieldSplit::most_fields)) {
-          const std::string type = method_of(field);
-          if (own.pc.type == Pc::fieldsplit &&
-              (type == Pc::gamg || type == Pc::schwarz || type == Pc::hypre))
-            methods.push_back(type);
-        }
-        for (const auto& setting : own.pc.settings) {
-          if (prefix.empty() && setting.name.starts_with(is_eigenproblem ? "-ksp_" : "-eps_")) {
-            remarks.push_back(setting.name + " has no effect on " +
-                              (is_eigenproblem ? "an eigenproblem" : "a linear solve"));
-            continue;
-          }
-          if (table.affects(setting.name, methods)) continue;
-          const bool is_krylov = setting.name.starts_with("-ksp_");
-          remarks.push_back(detail::text(
-              "-", prefix, setting.name.substr(1), " has no effect, as -", prefix,
-              is_krylov ? "ksp_type is " : "pc_type is ", is_krylov ? method : own.pc.type));
-        }
-      });
+  for_each_nested(*this, [&](const std::string& prefix, const Options& own,
+                             const OptionTable& table) {
+    const KrylovType krylov = (prefix.empty() ? ksp : own.pc.inner).type;
+    const char* method = krylov_names[static_cast<std::size_t>(krylov)];
+    Names methods{krylov == KrylovType::automatic ? "fgmres" : method, method_of(own.pc),
+                  prefix.empty() ? chosen : ""};
+    // A field takes over the options of the multilevel methods.
+    const bool has_two = own.fieldsplit.type == SplitType::schur;
+    for (const auto& field :
+         std::span(own.fieldsplit.fields).first(has_two ? 2 : Options::FieldSplit::most_fields)) {
+      const std::string type = method_of(field);
+      if (own.pc.type == Pc::fieldsplit &&
+          (type == Pc::gamg || type == Pc::schwarz || type == Pc::hypre))
+        methods.push_back(type);
+    }
+    for (const auto& setting : own.pc.settings) {
+      if (prefix.empty() && setting.name.starts_with(is_eigenproblem ? "-ksp_" : "-eps_")) {
+        remarks.push_back(setting.name + " has no effect on " +
+                          (is_eigenproblem ? "an eigenproblem" : "a linear solve"));
+        continue;
+      }
+      if (table.affects(setting.name, methods)) continue;
+      const bool is_krylov = setting.name.starts_with("-ksp_");
+      remarks.push_back(detail::text("-", prefix, setting.name.substr(1), " has no effect, as -",
+                                     prefix, is_krylov ? "ksp_type is " : "pc_type is ",
+                                     is_krylov ? method : own.pc.type));
+    }
+  });
   return remarks;
 }
 

@@ -85,8 +85,7 @@ std::optional<Configuration> for_family(const Choices& choices, const MatrixFact
         choices.first.fieldsplit.fields,
         [](const auto& field) { return field.inner.type != KrylovType::preonly; });
     if (choices.chooses_method && facts.is_hermitian && !has_inner_solves &&
-        facts.row_length < shortest_row_for_gmres)
-    {
+        facts.row_length < shortest_row_for_gmres) {
       split.options.ksp.type = KrylovType::bcgs;
       split.patience = short_patience;
     }

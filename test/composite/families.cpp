@@ -5,7 +5,6 @@
 namespace cairn::test {
 namespace {
 
-
 /// The edges of a cube of n^3 vertices: the gradient, and the curl that goes with it.
 struct Edges {
   explicit Edges(int side) : n(side) {

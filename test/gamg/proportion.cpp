@@ -1,7 +1,7 @@
 // A hierarchy stays in proportion to the matrix, whatever its graph.
 
-#include <support/solve.hpp>
 #include <cairn/gallery/gallery.hpp>
+#include <support/solve.hpp>
 
 namespace cairn::test {
 namespace {

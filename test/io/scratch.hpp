@@ -12,7 +12,6 @@
 
 namespace cairn::test {
 
-
 inline std::string content_of(const std::string& path) {
   std::ifstream file(path, std::ios::binary);
   return {std::istreambuf_iterator<char>(file), {}};

@@ -21,7 +21,9 @@ class ShiftedLaplacian : public Preconditioner<Scalar, Device> {
   }
 
   void apply(const Vector& r, Vector& z) const override {
- this->require_operands(r, z); cycle_->apply(r, z); }
+    this->require_operands(r, z);
+    cycle_->apply(r, z);
+  }
   std::string description() const override {
     return "shifted_laplacian (" + cycle_->description() + ")";
   }

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <Kokkos_Core.hpp>
-#include <concepts>
 #include <algorithm>
 #include <cairn/core/communicator.hpp>
 #include <cairn/core/detail/memory_pool.hpp>
@@ -11,6 +10,7 @@
 #include <cairn/device/detail/kokkos_compat.hpp>
 #include <cairn/device/detail/lambda.hpp>
 #include <cairn/device/detail/running_totals.hpp>
+#include <concepts>
 #include <cstring>
 #include <vector>
 

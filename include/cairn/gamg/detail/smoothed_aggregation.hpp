@@ -112,13 +112,14 @@ void SmoothedAggregation<Scalar, Device>::refresh(Transfer<Scalar>& transfer, Le
 template <class Scalar, class Device>
 StrongGraph SmoothedAggregation<Scalar, Device>::strength(const Level<Scalar>& level) const {
   const bool is_system = level.block_size() == 1 && level.modes.count > 1;
-  const double strictness = is_system                              ? system_strictness
+  const double strictness = is_system                                      ? system_strictness
                             : level.lineage.coarsenings == 0               ? 1
                             : level.lineage.coarsenings < first_deep_level ? coarse_strictness
-                                                                   : deep_strictness;
-  StrengthTest test{smaller(0.99, options_.relative_strength * strictness), options_.threshold,
-                    is_system || options_.threshold,
-                    level.lineage.coarsenings == 0 && level.is_hermitian ? finest_cancelling : cancelling};
+                                                                           : deep_strictness;
+  StrengthTest test{
+      smaller(0.99, options_.relative_strength * strictness), options_.threshold,
+      is_system || options_.threshold,
+      level.lineage.coarsenings == 0 && level.is_hermitian ? finest_cancelling : cancelling};
   if (test.threshold) {
     const int listed =
         smaller(level.lineage.coarsenings, static_cast<int>(options_.coarse_thresholds.size()));
@@ -139,8 +140,8 @@ Aggregates SmoothedAggregation<Scalar, Device>::aggregate(const Level<Scalar>& l
   if (const auto* old = std::any_cast<AggregationState>(&state))
     return relabelled<Device>(old->aggregates, graph);
   // A wall bends in ways that large aggregates cannot follow: they take twice the iterations.
-  const int aggressive =
-      options_.aggressive_coarsening.value_or(level.lineage.is_thin ? 0 : level.lineage.coarsenings + 1);
+  const int aggressive = options_.aggressive_coarsening.value_or(
+      level.lineage.is_thin ? 0 : level.lineage.coarsenings + 1);
   const int distance = level.lineage.coarsenings < aggressive ? 2 : 1;
   Aggregates aggregates = Aggregation<Device>(graph, distance).run();
   const double share = share_of_rows(level, aggregates);
@@ -160,7 +161,8 @@ auto SmoothedAggregation<Scalar, Device>::prevent_fill_in(const Level<Scalar>& l
   const double harmless = harmless_fill * static_cast<double>(level.lineage.finest_nonzeros) /
                           (level.modes.count * level.modes.count);
   const auto fills = [&](const Matrix& a) {
-    return would_fill_in<Device>({{a.owned, a.ghost}, a.rows, a.halo, {}}, state.aggregates, harmless);
+    return would_fill_in<Device>({{a.owned, a.ghost}, a.rows, a.halo, {}}, state.aggregates,
+                                 harmless);
   };
   state.is_smoothed = options_.agg_nsmooths > 0;
   if (!state.is_smoothed || !fills(level.matrix)) return std::nullopt;
@@ -178,7 +180,7 @@ Split<Graph> SmoothedAggregation<Scalar, Device>::truncated_pattern(
   // The products cost the square of P's row length, and mostly on the finest level.
   const bool are_large =
       graph.nodes.global_size() > large_aggregate * state.aggregates.layout.global_size();
-  const int most_entries = level.lineage.coarsenings > 0                 ? most_sources
+  const int most_entries = level.lineage.coarsenings > 0         ? most_sources
                            : are_large || level.modes.count == 1 ? 3
                                                                  : 4;
   return prolongator_pattern<Device>(graph, state.aggregates,

@@ -177,8 +177,7 @@ class LevelBuilder {
                           above.is_thin || transfer->is_thin, setup_.reports.front().nonzeros};
     return {{level_.depth + 1, coarse,
              scale_level<Where>(coarse, coarse_mass<Where>(transfer->restriction, level_.scaling)),
-             with_ghosts<Where>(coarse, transfer->coarse_modes), level_.is_hermitian,
-             lineage}};
+             with_ghosts<Where>(coarse, transfer->coarse_modes), level_.is_hermitian, lineage}};
   }
 
   Polynomial add_preconditioner(double cost) {

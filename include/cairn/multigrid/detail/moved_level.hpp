@@ -87,12 +87,8 @@ Level<Scalar> settle_level(const Context& context, GatheredLevel<Scalar> level) 
   const auto scaling =
       scale_level<Where>(matrix, executor.upload("cairn::multigrid::mass", level.mass));
   level.modes.values = executor.upload("cairn::multigrid::modes", level.mode_values);
-  return {level.depth,
-          matrix,
-          scaling,
-          with_ghosts<Where>(matrix, level.modes),
-          level.is_hermitian,
-          level.lineage};
+  return {level.depth,        matrix,       scaling, with_ghosts<Where>(matrix, level.modes),
+          level.is_hermitian, level.lineage};
 }
 
 /// Solves on a level that has moved from Device to Where, and on all below it.

@@ -42,7 +42,8 @@ class HaloExchange {
     const int width = width_;
     executor().for_each(
         "cairn::halo::pack", shared_.values.size(), CAIRN_LAMBDA(Offset i) {
-          packed[i] = owned[Offset{indices[i / width]} * width + i % width];
+          packed[i] = width == 1 ? owned[indices[i]]
+                                 : owned[Offset{indices[i / width]} * width + i % width];
         });
     send(shared_, ghost_);
   }

@@ -5,6 +5,7 @@
 
 #include <cairn/product/detail/batches.hpp>
 #include <cairn/product/detail/merge_pass.hpp>
+#include <cairn/product/detail/whole_rows.hpp>
 #include <cstring>
 
 namespace cairn::detail {
@@ -55,15 +56,13 @@ class TripleMergeOnCpu {
       : executor_(executor),
         r_(split_ref(r)),
         a_(split_ref(a)),
-        p_(split_ref(p.local)),
-        fetched_p_(split_ref(p.fetched)),
+        p_(executor, p),
         fetched_ap_(split_ref(fetched_ap)),
         r_entries_(r.owned.entries()),
-        p_entries_(p.local.owned.entries()),
+        has_short_rows_(p.local.entries() <= Offset{3} * a.owned.column_count),
         a_ghosts_(a.ghost.column_count),
         columns_(p.local.owned.column_count + p.local.ghost.column_count),
-        a_has_ghosts_(flag_nonempty_rows(executor, a.ghost)),
-        p_has_ghosts_(flag_nonempty_rows(executor, p.local.ghost)) {
+        a_has_ghosts_(flag_nonempty_rows(executor, a.ghost)) {
     // Threads are left out rather than let the slots outgrow the job.
     const Offset affordable = 2 * (r.entries() + a.entries());
     Offset slots = 0;
@@ -118,7 +117,6 @@ class TripleMergeOnCpu {
                              Offset chunk) const {
     Row ra = row_at(share.first_slot);
     Row rap = row_at(share.first_slot + share.reach.count + a_ghosts_ + 1);
-    const bool has_short_rows = p_entries_ <= Offset{3} * a_.owned_columns;
     Offset at = 0;
     Offset room = 0;
     for (LocalIndex index = 0; index < pass.count; ++index) {
@@ -126,12 +124,14 @@ class TripleMergeOnCpu {
       if (i < share.rows.first || i - share.rows.first >= share.rows.count) continue;
       const auto left = r_.row(i, {});
       ra.length = times_a(left.owned, share.reach, ra);
-      if (!a_has_ghosts_.empty()) times_ghosts_of_a(left.owned, share.reach, ra, rap);
-      if (!p_has_ghosts_.empty()) times_ghosts_of_p(ra, share.reach, rap);
+      if (!a_has_ghosts_.empty()) ra.length = times_ghosts_of_a(left.owned, share.reach, ra);
       rap.length =
-          has_short_rows ? times_p<4>(ra, share.reach, rap) : times_p<6>(ra, share.reach, rap);
-      for (int k = 0; k < left.ghost.length; ++k)
-        add_split(rap, left.ghost.values[k], fetched_ap_, left.ghost.columns[k]);
+          has_short_rows_ ? times_p<4>(ra, share.reach, rap) : times_p<6>(ra, share.reach, rap);
+      for (int k = 0; k < left.ghost.length; ++k) {
+        const auto far = fetched_ap_.row(left.ghost.columns[k], {});
+        rap.add(left.ghost.values[k], far.owned, 0);
+        rap.add(left.ghost.values[k], far.ghost, fetched_ap_.owned_columns);
+      }
 
       const bool fits = rap.length <= longest_loose_row<Device>;
       const int length = fits ? static_cast<int>(rap.length) : 0;
@@ -164,36 +164,44 @@ class TripleMergeOnCpu {
     return ra.length;
   }
 
-  /// Adds a row of R A times P's owned block to `rap`, and returns that row's length. P's rows
-  /// differ in length at random, so they are first laid end to end, by copies of one size.
+  /// The same for A's ghost block, whose columns have the slots after those in reach.
+  [[gnu::noinline]] Offset times_ghosts_of_a(const CsrRow<Scalar> left, RowRange reach,
+                                             Row ra) const {
+    Ptr<const char> has_ghosts = a_has_ghosts_.ptr();
+    for (int k = 0; k < left.length; ++k) {
+      if (takes_shortcut(has_ghosts[left.columns[k]] == 0)) continue;
+      ra.add(left.values[k], a_.ghost.row(left.columns[k], {}), reach.count);
+    }
+    return ra.length;
+  }
+
+  /// Sums a row of R A times P, and returns its length. P's rows differ in length at random, so
+  /// they are first laid end to end, by copies of one size.
   template <int Copied>
   [[gnu::noinline]] Offset times_p(Row ra, RowRange reach, Row rap) const {
     constexpr int batch = 128;
-    Ptr<const Offset> offsets = p_.owned.graph.offsets + reach.first;
-    Ptr<const LocalIndex> p_columns = p_.owned.graph.columns;
-    Ptr<const Scalar> p_values = p_.owned.values;
-    const Offset last_begin = p_entries_ - Copied;
+    const Offset to_ghost_rows = a_.owned_columns - reach.count;
+    typename WholeRows<Scalar>::Row rows[batch];
     LocalIndex columns[batch * Copied];
     Scalar terms[batch * Copied];
     for (Offset first = 0; first < ra.length; first += batch) {
-      const Offset last = smaller(first + batch, ra.length);
-      for (Offset t = first; t < last; ++t) {
-        prefetch(p_columns + offsets[ra.list[t]]);
-        prefetch(p_values + offsets[ra.list[t]]);
+      const Offset size = smaller<Offset>(batch, ra.length - first);
+      for (Offset t = 0; t < size; ++t) {
+        const Offset slot = ra.list[first + t];
+        rows[t] = p_[slot + (slot < reach.count ? reach.first : to_ghost_rows)];
+        prefetch(rows[t].columns);
+        prefetch(rows[t].values);
       }
       Offset count = 0;
-      for (Offset t = first; t < last; ++t) {
-        const Offset begin = offsets[ra.list[t]];
-        const Offset length = offsets[ra.list[t] + 1] - begin;
-        const Scalar factor = ra.take(ra.list[t]);
-        if (takes_shortcut(length <= Copied && begin <= last_begin)) {
-          std::memcpy(columns + count, bare(p_columns + begin, Copied),
-                      Copied * sizeof(LocalIndex));
-          for (int k = 0; k < Copied; ++k) terms[count + k] = factor * p_values[begin + k];
-          count += length;
+      for (Offset t = 0; t < size; ++t) {
+        const auto row = rows[t];
+        const Scalar factor = ra.take(ra.list[first + t]);
+        if (takes_shortcut(row.length <= Copied && row.readable >= Copied)) {
+          std::memcpy(columns + count, bare(row.columns, Copied), Copied * sizeof(LocalIndex));
+          for (int k = 0; k < Copied; ++k) terms[count + k] = factor * row.values[k];
+          count += row.length;
         } else {
-          for (Offset e = begin; e < begin + length; ++e)
-            rap.add(p_columns[e], factor * p_values[e]);
+          for (int k = 0; k < row.length; ++k) rap.add(row.columns[k], factor * row.values[k]);
         }
       }
       for (Offset k = 0; k < count; ++k) rap.add(columns[k], terms[k]);
@@ -201,47 +209,17 @@ class TripleMergeOnCpu {
     return rap.length;
   }
 
-  /// Adds to `rap` what comes of A's ghost block. Its columns have the slots after those in reach.
-  void times_ghosts_of_a(const CsrRow<Scalar> left, RowRange reach, Row ra, Row& rap) const {
-    Ptr<const char> has_ghosts = a_has_ghosts_.ptr();
-    const Offset owned = ra.length;
-    for (int k = 0; k < left.length; ++k) {
-      if (takes_shortcut(has_ghosts[left.columns[k]] == 0)) continue;
-      ra.add(left.values[k], a_.ghost.row(left.columns[k], {}), reach.count);
-    }
-    for (Offset t = owned; t < ra.length; ++t)
-      add_split(rap, ra.take(ra.list[t]), fetched_p_, ra.list[t] - reach.count);
-  }
-
-  /// Adds a row of R A times P's ghost block to `rap`.
-  void times_ghosts_of_p(const Row ra, RowRange reach, Row& rap) const {
-    Ptr<const char> has_ghosts = p_has_ghosts_.ptr() + reach.first;
-    for (Offset t = 0; t < ra.length; ++t) {
-      const LocalIndex slot = ra.list[t];
-      if (takes_shortcut(has_ghosts[slot] == 0)) continue;
-      rap.add(ra.sums[slot], p_.ghost.row(slot + reach.first, {}), p_.owned_columns);
-    }
-  }
-
-  static void add_split(Row& sum, Scalar factor, const SplitRef<Scalar>& rows, LocalIndex i) {
-    const auto row = rows.row(i, {});
-    sum.add(factor, row.owned, 0);
-    sum.add(factor, row.ghost, rows.owned_columns);
-  }
-
   const Executor<Device>& executor_;
   SplitRef<Scalar> r_;
   SplitRef<Scalar> a_;
-  SplitRef<Scalar> p_;
-  SplitRef<Scalar> fetched_p_;
+  WholeRows<Scalar> p_;
   SplitRef<Scalar> fetched_ap_;
   Offset r_entries_;
-  Offset p_entries_;
+  bool has_short_rows_;
   LocalIndex a_ghosts_;
   LocalIndex columns_;
   // Few rows have ghosts, and these flags stay in the cache where the offsets would not.
   Array<char> a_has_ghosts_;
-  Array<char> p_has_ghosts_;
   std::vector<Share> shares_;
   Array<Scalar> sums_;
   Array<int> marks_;

@@ -62,8 +62,9 @@ void SolverState<Scalar, Device>::take_operators(const Given& operators, Reuse r
   if (!preconditioner_ || reuse == Reuse::rebuild || matrix() == nullptr ||
       current_ >= strategy_.size() || strategy_[current_].options.pc.type != built_.type ||
       source_facts_.is_hermitian != preconditioner_->facts().is_hermitian ||
-      (reuse == Reuse::refresh && (source_facts_.pattern != preconditioner_->facts().pattern ||
-                                   strategy_[current_].options.gamg.max_levels > built_.max_levels))) {
+      (reuse == Reuse::refresh &&
+       (source_facts_.pattern != preconditioner_->facts().pattern ||
+        strategy_[current_].options.gamg.max_levels > built_.max_levels))) {
     iteration_.reset();
     preconditioner_.reset();
     current_ = 0;

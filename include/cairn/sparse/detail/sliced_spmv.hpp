@@ -1,8 +1,8 @@
 #pragma once
 
 #include <cairn/core/scalar.hpp>
-#include <cairn/device/detail/simd.hpp>
 #include <cairn/device/detail/pack.hpp>
+#include <cairn/device/detail/simd.hpp>
 #include <cairn/sparse/detail/sliced_matrix.hpp>
 
 namespace cairn::detail {

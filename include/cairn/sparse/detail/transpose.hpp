@@ -132,7 +132,7 @@ void look_up_blocks(const Executor<Device>& executor, const Csr<Scalar>& from, F
           const auto other = source.row(is_flipped ? row.columns[k] : i);
           const int at = place_of(other, wanted);
           for_each_element(target.shape, [&](int r, int c) {
-            const Scalar value = at < 0 ? Scalar{}
+            const Scalar value = at < 0       ? Scalar{}
                                  : is_flipped ? other.value(at, c, r)
                                               : other.value(at, r, c);
             row.value(k, r, c) = flip == Flip::adjoint ? conjugate(value) : value;
