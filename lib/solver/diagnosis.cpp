@@ -30,11 +30,10 @@ Diagnosis diagnose(const Evidence& seen, const Progress& progress) {
   if (seen.residual_along_x > tolerance.plain &&
       seen.product_along_x <= null_quotient * seen.floor.plain)
     return Diagnosis::runaway;
-  Norms loosest = seen.b * progress.loosest_tolerance();
-  if (seen.residual.plain <= tolerance.plain) loosest.scaled = loosest_scaled * seen.b.scaled;
-  const bool is_acceptable = progress.loosest_tolerance() > progress.tolerance() &&
-                             seen.residual_along_x <= tolerance.plain &&
-                             is_within(seen.residual, loosest, seen.b);
+  const bool is_acceptable =
+      progress.loosest_tolerance() > progress.tolerance() &&
+      seen.residual_along_x <= tolerance.plain &&
+      is_within(seen.residual, seen.b * progress.loosest_tolerance(), seen.b);
   return is_acceptable ? Diagnosis::acceptable_rounding : Diagnosis::rounding;
 }
 

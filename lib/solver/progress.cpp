@@ -73,6 +73,13 @@ std::optional<Reason> Progress::judge(Norms residual) {
       return Reason::diverged_stagnation;
     margin_ = repeat_margin;
   }
+  // GMRES may restart before it meets its target, and never be found out above.
+  drifted_runs_ =
+      method_start_ && last_norm_ < great_drift * residual.plain ? drifted_runs_ + 1 : 0;
+  if (drifted_runs_ > 2 && level(residual) > 0.5 * level(run_start_)) {
+    has_stalled_ = true;
+    return Reason::diverged_stagnation;
+  }
   if (!method_start_) method_start_ = residual;
   run_start_ = residual;
   run_met_target_ = false;
@@ -81,6 +88,7 @@ std::optional<Reason> Progress::judge(Norms residual) {
 
 bool Progress::ends_run(double norm, const std::function<double()>& scaled_norm) {
   ++iterations_;
+  last_norm_ = norm;
   if (is_out_of_time_ && is_out_of_time_(iterations_, norm / b_.plain))
     options_.max_it = iterations_;
   // After a great rebound x is so large that the method's residual says little of the true one.

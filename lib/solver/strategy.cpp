@@ -218,7 +218,8 @@ std::string advise(const SolveResult& result, const Configuration& tried, const 
            "exists; look for a part of the model that nothing holds in place, or for sources that "
            "do not balance";
   }
-  if (result.reason == Reason::diverged_stagnation && !has_stalled) {
+  if (result.reason == Reason::diverged_stagnation &&
+      (!has_stalled || diagnosis == Diagnosis::rounding)) {
     return reached +
            ", and rounding keeps it there; raise -ksp_rtol or scale the system better, and if A is "
            "singular check that b lies in its range";

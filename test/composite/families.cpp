@@ -211,6 +211,29 @@ TEST_CASE("each kind of flow gets its own Schur complement, and refreshes", "[co
   CHECK(second.iterations <= 70);
 }
 
+TEST_CASE("a load on a far stiffer part of a fluid converges", "[composite]") {
+  const Edges edges(12);
+  const double contrast = GENERATE(1e3, 1e6);
+  CAPTURE(contrast);
+  auto a = staggered_flow(edges, 1, 0.1, 0);
+  const GlobalIndex velocities = edges.gradient.size();
+  const auto is_stiff = [&](GlobalIndex i) {
+    return i < velocities && std::hypot(edges.middle(i, 0) - 5.5, edges.middle(i, 1) - 5.5,
+                                        edges.middle(i, 2) - 5.5) < 3;
+  };
+  std::vector<double> b(static_cast<std::size_t>(a.size()));
+  Reference<double>(a).for_each([&](GlobalIndex i, GlobalIndex j, double value) {
+    if (i < j && is_stiff(i) && is_stiff(j)) tie(a, i, j, -contrast * value);
+    if (i == j && is_stiff(i)) b[i] = edges.middle(i, 0);
+  });
+  const auto solved = solve(Solver(a.distribute(world())), a, b);
+  CAPTURE(solved.report);
+  CHECK(solved.converged());
+  CHECK(solved.checked_residual <= 1e-8);
+  CHECK_THAT(solved.report.preconditioner, contains("fieldsplit"));
+  CHECK(solved.report.notes.empty());
+}
+
 TEST_CASE("each family's setup fits in little more than its solver", "[composite]") {
   const Edges edges(10);
   const auto eddy = edges.eddy_currents(1.0, 1e-3);

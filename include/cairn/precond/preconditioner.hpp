@@ -79,6 +79,9 @@ class Preconditioner : public Operator<Scalar, Device> {
     return nullptr;
   }
 
+  /// Positive weights that make the rows of a residual alike in size, if it knows of any.
+  virtual const DistVector<Scalar, Device>* row_weights() const { return nullptr; }
+
  protected:
   /// Also checks the options, unless the matrix comes from a Solver, which has done so.
   Preconditioner(const Matrix& matrix, const Options& options) : Preconditioner(matrix) {

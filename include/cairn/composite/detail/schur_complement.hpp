@@ -31,6 +31,18 @@ DistVector<Scalar, Device> velocity_weights(const DistCsrMatrix<Scalar, Device>&
   return weights;
 }
 
+/// 1 / sqrt|a_ii|, in which a zero counts as one.
+template <class Scalar, class Device>
+void write_inverse_roots(const DistCsrMatrix<Scalar, Device>& matrix,
+                         DistVector<Scalar, Device>& roots) {
+  matrix.get_diagonal(roots);
+  Ptr<Scalar> d = roots.ptr();
+  roots.for_each(
+      "cairn::fieldsplit::weights", CAIRN_LAMBDA(LocalIndex i) {
+        d[i] = d[i] == Scalar{} ? 1 : 1 / math::sqrt(magnitude(d[i]));
+      });
+}
+
 /// Collective. -D^-1 times a block in the velocities' rows. A zero in D counts as one.
 template <class Scalar, class Device>
 DistCsrMatrix<Scalar, Device> lumped_response(const DistVector<Scalar, Device>& weights,

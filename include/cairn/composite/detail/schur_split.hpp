@@ -15,7 +15,8 @@ class SchurSplit : public FieldSplit<Scalar, Device> {
   using Matrix = DistCsrMatrix<Scalar, Device>;
 
   SchurSplit(const Matrix& matrix, const Options& options, const Maker<Scalar, Device>& make_inner)
-      : FieldSplit<Scalar, Device>(matrix, options, make_inner) {
+      : FieldSplit<Scalar, Device>(matrix, options, make_inner),
+        row_weights_(Vector::workspace(matrix.row_layout(), "cairn::fieldsplit::weights")) {
     if (parts_.size() > 2)
       throw Error(text("-pc_fieldsplit_type schur takes two fields, not ", parts_.size(),
                        "; try multiplicative"));
@@ -31,13 +32,22 @@ class SchurSplit : public FieldSplit<Scalar, Device> {
                 "; pressure: ", parts_[1].inverse->description(), ")");
   }
 
+  /// The inverse roots of the diagonals of A00 and S.
+  const Vector* row_weights() const override { return &row_weights_; }
+
  private:
   using FieldSplit<Scalar, Device>::options_;
   using FieldSplit<Scalar, Device>::parts_;
 
   void take_blocks(const Matrix& matrix) override;
-  PreconditionerPtr<Scalar, Device> schur_preconditioner(const Matrix& a00,
-                                                         const Matrix& a11) const;
+  PreconditionerPtr<Scalar, Device> schur_preconditioner(const Matrix& a00, const Matrix& a11);
+  void weigh_rows(int field, const Matrix& block) {
+    const auto& part = parts_[field];
+    write_inverse_roots(block, part.z);
+    part.scatter(part.z, row_weights_);
+  }
+
+  Vector row_weights_;
 };
 
 template <class Scalar, class Device>
@@ -48,6 +58,7 @@ void SchurSplit<Scalar, Device>::take_blocks(const Matrix& matrix) {
   const Matrix a11 = p.block(matrix.split(), p);
   u.coupling = u.block(matrix.split(), p);
   p.coupling = p.block(matrix.split(), u);
+  weigh_rows(0, a00);
   p.preconditioner = schur_preconditioner(a00, a11);
   if (options_.fieldsplit.fields[1].inner.type == KrylovType::preonly)
     return this->surround(1, a11, nullptr);
@@ -65,7 +76,7 @@ void SchurSplit<Scalar, Device>::take_blocks(const Matrix& matrix) {
 
 template <class Scalar, class Device>
 PreconditionerPtr<Scalar, Device> SchurSplit<Scalar, Device>::schur_preconditioner(
-    const Matrix& a00, const Matrix& a11) const {
+    const Matrix& a00, const Matrix& a11) {
   Options inner = options_.nested(options_.fieldsplit.fields[1]);
   const bool chooses = inner.pc.type == PreconditionerType::automatic;
   const MatrixFacts velocities = a00.facts();
@@ -83,12 +94,16 @@ PreconditionerPtr<Scalar, Device> SchurSplit<Scalar, Device>::schur_precondition
                         ? PreconditionerType::gamg
                         : PreconditionerType::jacobi;
   }
-  if (named == SchurComplement::a11) return this->make_inner_(a11, inner);
+  if (named == SchurComplement::a11) {
+    weigh_rows(1, a11);
+    return this->make_inner_(a11, inner);
+  }
 
   const Vector weights = velocity_weights(a00, named == SchurComplement::bfbt);
   const Matrix response = lumped_response(weights, *parts_[0].coupling);
   Matrix lumped = lumped_complement(a11, *parts_[1].coupling, response, options_.product_policy);
   lumped = lumped.with_facts(lumped.facts());
+  weigh_rows(1, lumped);
   const auto inverse = this->make_inner_(lumped, inner);
   if (!commutes) return inverse;
   return std::make_shared<LeastSquaresCommutator<Scalar, Device>>(

@@ -294,13 +294,12 @@ inline constexpr double roundings_per_row = 4;
 inline constexpr double usual_share_of_floor = 0.125;
 /// A run that makes up for drift aims this far under the tolerance, to leave room for more drift.
 inline constexpr double repeat_margin = 0.25;
+/// A method's residual under this share of the true one is hidden by rounding.
+inline constexpr double great_drift = 0.1;
 /// No run is asked for more digits than this many roundings leave: they would not be real.
 inline constexpr double roundings_per_run = 16;
 /// With no tolerance named, a residual at its rounding floor is accepted up to here.
 inline constexpr double loosest_default = 1e-6;
-/// If the plain residual passes, the one divided by the diagonal is accepted at its floor up to
-/// here. A load on a stiff part alone makes b tiny in that norm, beside x.
-inline constexpr double loosest_scaled = 1e-4;
 /// Residuals over the least so far. The second needs a condition number of 1e13 after
 /// preconditioning; a method that can be replaced is then looked into.
 inline constexpr double great_rebound = 1e4;

@@ -8,6 +8,7 @@
 #include <cairn/krylov/detail/mixed_precision_cg.hpp>
 #include <cairn/krylov/detail/pipecg.hpp>
 #include <cairn/krylov/detail/richardson.hpp>
+#include <cairn/krylov/detail/weighted_rows.hpp>
 #include <memory>
 
 namespace cairn::detail {
@@ -15,16 +16,19 @@ namespace cairn::detail {
 template <class Scalar, class Device>
 class KrylovFactory {
  public:
-  /// With `scaled`, the method works on that form of the system if it can.
+  /// With `scaled`, the method works on that form of the system if it can. GMRES minimises the
+  /// residual times `row_weights`, if given, unless the options name a norm.
   static std::unique_ptr<KrylovMethod<Scalar, Device>> make(
       const Layout& layout, const Options::Krylov& options,
-      const SinglePrecisionSystem<Scalar, Device>* scaled = nullptr);
+      const SinglePrecisionSystem<Scalar, Device>* scaled = nullptr,
+      const DistVector<Scalar, Device>* row_weights = nullptr);
 };
 
 template <class Scalar, class Device>
 std::unique_ptr<KrylovMethod<Scalar, Device>> KrylovFactory<Scalar, Device>::make(
     const Layout& layout, const Options::Krylov& options,
-    const SinglePrecisionSystem<Scalar, Device>* scaled) {
+    const SinglePrecisionSystem<Scalar, Device>* scaled,
+    const DistVector<Scalar, Device>* row_weights) {
   if constexpr (!std::is_same_v<Scalar, Single<Scalar>>) {
     if (scaled != nullptr && MixedPrecisionCg<Scalar, Device>::suits(layout, options))
       return std::make_unique<MixedPrecisionCg<Scalar, Device>>(*scaled);
@@ -48,10 +52,14 @@ std::unique_ptr<KrylovMethod<Scalar, Device>> KrylovFactory<Scalar, Device>::mak
     case KrylovType::bcgs:
       return std::make_unique<BiCgStab<Scalar, Device>>(layout);
     case KrylovType::gmres:
-    case KrylovType::fgmres:
-      return std::make_unique<Gmres<Scalar, Device>>(
+    case KrylovType::fgmres: {
+      const bool is_weighted = row_weights != nullptr && options.norm_type == NormType::both;
+      auto gmres = std::make_unique<Gmres<Scalar, Device>>(
           layout, larger(1, smaller(options.gmres_restart, options.max_it)),
-          options.type == KrylovType::fgmres);
+          options.type == KrylovType::fgmres, is_weighted);
+      if (!is_weighted) return gmres;
+      return std::make_unique<WeightedRows<Scalar, Device>>(std::move(gmres), *row_weights);
+    }
     case KrylovType::automatic:
       break;
   }

@@ -35,6 +35,16 @@ class HessenbergLeastSquares {
 
   double residual_norm() const { return magnitude(rhs_.back()); }
 
+  /// The residual is `of_last` times the last one, plus `of_new` times the newest basis vector.
+  struct ResidualStep {
+    double of_last;
+    T of_new;
+  };
+  ResidualStep residual_step() const {
+    const auto [cosine, sine] = rotations_.back();
+    return {sine * sine, conjugate(cosine) * rhs_.back()};
+  }
+
   std::vector<T> solution() const {
     std::vector<T> y(rhs_.begin(), rhs_.end() - 1);
     for (std::size_t j = y.size(); j-- > 0;) {
@@ -68,11 +78,15 @@ class Gmres : public KrylovMethod<Scalar, Device> {
  public:
   using Vector = DistVector<Scalar, Device>;
 
-  Gmres(const Layout& layout, int restart, bool is_flexible)
+  /// With `keeps_residual`, r holds the residual after each iteration.
+  Gmres(const Layout& layout, int restart, bool is_flexible, bool keeps_residual)
       : restart_(restart),
         is_flexible_(is_flexible),
+        keeps_residual_(keeps_residual),
         v_(layout, restart + 1),
-        z_(layout, is_flexible ? restart : 1) {}
+        z_(layout, is_flexible      ? restart
+                   : keeps_residual ? 2
+                                    : 1) {}
 
   std::optional<Reason> run(const KrylovRun<Scalar, Device>& run) override {
     const double beta = run.r.norm();
@@ -94,8 +108,12 @@ class Gmres : public KrylovMethod<Scalar, Device> {
         failure = Reason::diverged_breakdown;
       if (failure) break;
       if (run.needs_x) update_x(run);
-      if (run.should_stop(problem_.residual_norm(), false) || length == 0) break;
-      w.scale(static_cast<Real<Scalar>>(1 / length));
+      if (length > 0) w.scale(static_cast<Real<Scalar>>(1 / length));
+      if (keeps_residual_) {
+        const auto [of_last, of_new] = problem_.residual_step();
+        run.r.axpby(static_cast<Scalar>(of_new), w, static_cast<Real<Scalar>>(of_last));
+      }
+      if (run.should_stop(problem_.residual_norm(), keeps_residual_) || length == 0) break;
     }
     if (!run.needs_x) update_x(run);
     return failure;
@@ -128,14 +146,16 @@ class Gmres : public KrylovMethod<Scalar, Device> {
     const auto count = static_cast<int>(y.size());
     if (count == 0) return;
     if (is_flexible_) return z_.add_to(run.x, count, change.data(), run.scale);
-    run.r.fill(0);
-    v_.add_to(run.r, count, change.data(), 1);
-    run.preconditioner->apply(run.r, z_[0]);
+    Vector sum = keeps_residual_ ? z_[1] : run.r;
+    sum.fill(0);
+    v_.add_to(sum, count, change.data(), 1);
+    run.preconditioner->apply(sum, z_[0]);
     run.x.axpy(run.scale, z_[0]);
   }
 
   int restart_;
   bool is_flexible_;
+  bool keeps_residual_;
   Basis<Scalar, Device> v_;
   Basis<Scalar, Device> z_;
   HessenbergLeastSquares<Coefficient> problem_;

@@ -24,11 +24,12 @@ class Iteration {
 
   /// Collective. `system` must outlive it. `scaled`, if given, is the same system.
   Iteration(const System<Scalar, Device>& system, std::shared_ptr<const Map> preconditioner,
-            const Options::Krylov& options, const SinglePrecisionSystem<Scalar, Device>* scaled)
+            const Options::Krylov& options, const SinglePrecisionSystem<Scalar, Device>* scaled,
+            const Vector* row_weights)
       : system_(system),
         preconditioner_(std::move(preconditioner)),
         options_(options),
-        method_(KrylovFactory<Scalar, Device>::make(layout(), options, scaled)),
+        method_(KrylovFactory<Scalar, Device>::make(layout(), options, scaled, row_weights)),
         r_(Vector::workspace(layout(), "cairn::residual")) {
     if (options.norm_type == NormType::natural && !method_->offers_other_norms()) {
       throw Error("-ksp_norm_type natural needs a method of the CG family");

@@ -102,6 +102,9 @@ class Progress {
   bool has_rebounded_ = false;
   int method_began_at_ = 0;
   Norms run_start_;
+  double last_norm_ = 0;
+  /// The runs in a row whose own residual has ended far under the true one.
+  int drifted_runs_ = 0;
   double margin_ = 1;
   bool run_met_target_ = false;
   std::optional<Reason> failure_;

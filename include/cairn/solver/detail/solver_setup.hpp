@@ -154,13 +154,14 @@ void SolverState<Scalar, Device>::set_up_iteration() {
   // The application's code may throw on one rank alone.
   typename Given::Map m = preconditioner_;
   if (!m || !options_.registered.empty()) m = Given::for_iterating(m ? m : operators_.source);
+  const auto* known = known_preconditioner();
   Options::Krylov method = strategy_[current_].options.ksp;
   if (options_.ksp.type == KrylovType::automatic && method.type == KrylovType::cg &&
-      !known_preconditioner()->keeps_symmetry())
+      !known->keeps_symmetry())
     method.type = KrylovType::bcgs;
   report_.method = krylov_names[static_cast<std::size_t>(method.type)];
-  iteration_.emplace(system_, m, method,
-                     has_copy_of_a ? preconditioner_->scaled_system() : nullptr);
+  iteration_.emplace(system_, m, method, has_copy_of_a ? preconditioner_->scaled_system() : nullptr,
+                     known ? known->row_weights() : nullptr);
 }
 
 template <class Scalar, class Device>
