@@ -238,7 +238,9 @@ TEST_CASE("each family's setup fits in little more than its solver", "[composite
   const Edges edges(10);
   const auto eddy = edges.eddy_currents(1.0, 1e-3);
   const auto flow = staggered_flow(edges, 1, 1e-3, 0);
-  for (const auto* a : {&eddy, &flow}) {
+  const auto darcy = staggered_flow(edges, 0, 1, 0);
+  for (const auto* a : {&eddy, &flow, &darcy}) {
+    CAPTURE(a == &eddy, a == &flow);
     const auto context = world();
     const auto matrix = a == &eddy ? edges.distribute(*a, context) : a->distribute(context);
     const auto b = distribute(matrix.row_layout(), *a * some_vector(a->size()));

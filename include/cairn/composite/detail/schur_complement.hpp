@@ -79,6 +79,37 @@ DistCsrMatrix<Scalar, Device> lumped_complement(const DistCsrMatrix<Scalar, Devi
   return {layout, layout, sum.offsets, sum.columns, sum.values};
 }
 
+/// Collective. The diagonal of that, as a matrix, if A01 is the adjoint of A10. It takes no
+/// product.
+template <class Scalar, class Device>
+DistCsrMatrix<Scalar, Device> lumped_diagonal(const DistCsrMatrix<Scalar, Device>& a11,
+                                              const DistCsrMatrix<Scalar, Device>& a10,
+                                              const DistVector<Scalar, Device>& weights) {
+  const Layout& layout = a11.row_layout();
+  const auto& executor = layout.context().template executor<Device>();
+  const LocalIndex rows = layout.local_size();
+  const Graph graph{rows, rows, executor.template sequence<Offset>("cairn::offsets", rows + 1),
+                    executor.template sequence<LocalIndex>("cairn::columns", rows)};
+  const auto diagonal = with_values<Scalar>(executor, graph, {});
+  const auto ghosted = with_ghost_values<Device, Scalar, Scalar>(a10.split(), weights.ptr());
+  const SplitRef<Scalar> b = a10.split().ref();
+  Ptr<const Scalar> d = ghosted.ptr();
+  Ptr<Scalar> result = diagonal.values.ptr();
+  extract_diagonal(executor, a11.split().owned, result);
+  for_each_row(
+      executor, "cairn::fieldsplit::lumped_diagonal", rows, a10.split().row_shape(),
+      CAIRN_LAMBDA(const Lanes<Device>& lanes, LocalIndex i) {
+        const auto row = b.row(i, {});
+        const auto sum = lanes.template sum<Scalar, 2>(row.length(), [&](int k) {
+          const Scalar weight = d[row.column(k)];
+          return row.value(k) * conjugate(row.value(k)) / (weight == Scalar{} ? Scalar(1) : weight);
+        });
+        lanes.once([&] { result[i] -= sum; });
+      });
+  return DistCsrMatrix<Scalar, Device>(
+      make_split_matrix<Scalar>(layout, layout, {{diagonal, {{rows, 0, {}, {}}, {}, {}}}, {}}));
+}
+
 /// Elman's least-squares commutator, for flow with inertia. With L the lumped complement, S^-1 is
 /// about -L^-1 A10 D^-1 A00 D^-1 A01 L^-1.
 template <class Scalar, class Device>

@@ -40,7 +40,16 @@ class SchurSplit : public FieldSplit<Scalar, Device> {
   using FieldSplit<Scalar, Device>::parts_;
 
   void take_blocks(const Matrix& matrix) override;
-  PreconditionerPtr<Scalar, Device> schur_preconditioner(const Matrix& a00, const Matrix& a11);
+  /// What the Schur complement needs of A00, which is freed before the other blocks are made.
+  struct Velocities {
+    bool is_darcy;
+    Vector weights;
+    /// -D^-1 A00, if the commutator is used.
+    std::optional<Matrix> scaled;
+  };
+  Velocities take_velocities(const Matrix& matrix);
+  PreconditionerPtr<Scalar, Device> schur_preconditioner(const Velocities& velocities,
+                                                         const Matrix& a11);
   void weigh_rows(int field, const Matrix& block) {
     const auto& part = parts_[field];
     write_inverse_roots(block, part.z);
@@ -54,12 +63,12 @@ template <class Scalar, class Device>
 void SchurSplit<Scalar, Device>::take_blocks(const Matrix& matrix) {
   auto& u = parts_[0];
   auto& p = parts_[1];
-  const Matrix a00 = this->invert_block(matrix, 0);
+  const Velocities velocities = take_velocities(matrix);
   const Matrix a11 = p.block(matrix.split(), p);
   u.coupling = u.block(matrix.split(), p);
   p.coupling = p.block(matrix.split(), u);
-  weigh_rows(0, a00);
-  p.preconditioner = schur_preconditioner(a00, a11);
+  p.preconditioner = schur_preconditioner(velocities, a11);
+  if (!p.coupling) p.coupling = p.block(matrix.split(), u);
   if (options_.fieldsplit.fields[1].inner.type == KrylovType::preonly)
     return this->surround(1, a11, nullptr);
   const auto work = [&] { return Vector::workspace(u.layout(), "cairn::fieldsplit::schur"); };
@@ -75,39 +84,54 @@ void SchurSplit<Scalar, Device>::take_blocks(const Matrix& matrix) {
 }
 
 template <class Scalar, class Device>
-PreconditionerPtr<Scalar, Device> SchurSplit<Scalar, Device>::schur_preconditioner(
-    const Matrix& a00, const Matrix& a11) {
-  Options inner = options_.nested(options_.fieldsplit.fields[1]);
-  const bool chooses = inner.pc.type == PreconditionerType::automatic;
-  const MatrixFacts velocities = a00.facts();
+auto SchurSplit<Scalar, Device>::take_velocities(const Matrix& matrix) -> Velocities {
+  const Matrix a00 = this->invert_block(matrix, 0);
+  weigh_rows(0, a00);
+  const MatrixFacts facts = a00.facts();
   // Rows with only a diagonal are fixed velocities, unless nearly all are, as in finite volumes.
-  const double coupled = 1 - static_cast<double>(velocities.decoupled_rows) /
+  const double coupled = 1 - static_cast<double>(facts.decoupled_rows) /
                                  static_cast<double>(a00.row_layout().global_size());
   const bool is_darcy =
-      coupled < least_coupled_share || velocities.row_sum_share > least_mass_row_sum * coupled;
+      coupled < least_coupled_share || facts.row_sum_share > least_mass_row_sum * coupled;
   const SchurComplement named = options_.fieldsplit.complement;
-  const bool commutes =
-      named == SchurComplement::lsc || named == SchurComplement::bfbt ||
-      (named == SchurComplement::automatic && chooses && !is_darcy && !velocities.is_hermitian);
-  if (chooses) {
+  const bool chooses = named == SchurComplement::automatic &&
+                       options_.fieldsplit.fields[1].type == PreconditionerType::automatic;
+  const bool commutes = named == SchurComplement::lsc || named == SchurComplement::bfbt ||
+                        (chooses && !is_darcy && !facts.is_hermitian);
+  const Vector weights = velocity_weights(a00, named == SchurComplement::bfbt);
+  return {is_darcy, weights,
+          commutes ? std::optional(lumped_response(weights, a00)) : std::nullopt};
+}
+
+template <class Scalar, class Device>
+PreconditionerPtr<Scalar, Device> SchurSplit<Scalar, Device>::schur_preconditioner(
+    const Velocities& velocities, const Matrix& a11) {
+  const auto& [is_darcy, weights, scaled_a00] = velocities;
+  const bool commutes = scaled_a00.has_value();
+  const SchurComplement named = options_.fieldsplit.complement;
+  Options inner = options_.nested(options_.fieldsplit.fields[1]);
+  if (inner.pc.type == PreconditionerType::automatic) {
     inner.pc.type = named != SchurComplement::a11 && (is_darcy || commutes)
                         ? PreconditionerType::gamg
                         : PreconditionerType::jacobi;
   }
-  if (named == SchurComplement::a11) {
-    weigh_rows(1, a11);
-    return this->make_inner_(a11, inner);
-  }
+  const auto invert = [&](const Matrix& complement) {
+    weigh_rows(1, complement);
+    return this->make_inner_(complement, inner);
+  };
+  if (named == SchurComplement::a11) return invert(a11);
+  if (inner.pc.type == PreconditionerType::jacobi && !commutes && this->facts().is_hermitian)
+    return invert(lumped_diagonal(a11, *parts_[1].coupling, weights));
 
-  const Vector weights = velocity_weights(a00, named == SchurComplement::bfbt);
-  const Matrix response = lumped_response(weights, *parts_[0].coupling);
-  Matrix lumped = lumped_complement(a11, *parts_[1].coupling, response, options_.product_policy);
+  std::optional<Matrix> response = lumped_response(weights, *parts_[0].coupling);
+  Matrix lumped = lumped_complement(a11, *parts_[1].coupling, *response, options_.product_policy);
+  // The inverse's setup needs their room, on a rank that has only pressures.
+  if (!commutes) response = parts_[1].coupling = std::nullopt;
   lumped = lumped.with_facts(lumped.facts());
-  weigh_rows(1, lumped);
-  const auto inverse = this->make_inner_(lumped, inner);
+  const auto inverse = invert(lumped);
   if (!commutes) return inverse;
-  return std::make_shared<LeastSquaresCommutator<Scalar, Device>>(
-      lumped, inverse, lumped_response(weights, a00), *parts_[1].coupling, response);
+  return std::make_shared<LeastSquaresCommutator<Scalar, Device>>(lumped, inverse, *scaled_a00,
+                                                                  *parts_[1].coupling, *response);
 }
 
 template <class Scalar, class Device>
