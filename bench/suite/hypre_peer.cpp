@@ -22,6 +22,8 @@ struct Setting {
   double threshold = 0.25;
   int entries_per_row = 4;
   bool uses_own_matrix_vector = false;
+  /// Elimination fails on a singular matrix.
+  bool relaxes_coarsest = false;
 };
 
 std::vector<Setting> settings_for(const Case& problem, int block_size) {
@@ -59,6 +61,7 @@ Owned<HYPRE_Solver> make_boomer_amg(const Setting& setting, int block_size) {
     HYPRE_BoomerAMGSetRelaxType(amg, block_size > 1 ? 18 : 7);
     HYPRE_BoomerAMGSetRelaxWt(amg, block_size > 1 ? 1 : 0.85);
   }
+  if (setting.relaxes_coarsest) HYPRE_BoomerAMGSetCycleRelaxType(amg, is_on_gpu ? 18 : 8, 3);
   return {amg, HYPRE_BoomerAMGDestroy};
 }
 
@@ -164,8 +167,9 @@ StepSolver hypre_for_steps(int interval) {
         double setup_seconds = 0;
         if (step++ % interval == 0) {
           const int block_size = system.matrix.block_size();
-          solver = std::make_shared<Krylov>(copy, block_size, true,
-                                            settings_for({}, block_size).front());
+          Setting setting = settings_for({}, block_size).front();
+          setting.relaxes_coarsest = true;
+          solver = std::make_shared<Krylov>(copy, block_size, true, setting);
           setup_seconds = seconds_of(system.matrix.context(), [&] { solver->set_up(); });
         }
         Run run = solver->solve(system, *copy);

@@ -126,7 +126,10 @@ PreconditionerPtr<Scalar, Device> SchurSplit<Scalar, Device>::schur_precondition
   std::optional<Matrix> response = lumped_response(weights, *parts_[0].coupling);
   Matrix lumped = lumped_complement(a11, *parts_[1].coupling, *response, options_.product_policy);
   // The inverse's setup needs their room, on a rank that has only pressures.
-  if (!commutes) response = parts_[1].coupling = std::nullopt;
+  if (!commutes) {
+    response.reset();
+    parts_[1].coupling.reset();
+  }
   lumped = lumped.with_facts(lumped.facts());
   const auto inverse = invert(lumped);
   if (!commutes) return inverse;
