@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Draws Cairn's total time beside its peers', from the output of bench-suite -json.
 
-    plot.py suite.json comparison.svg [--title TEXT]
+    plot.py suite.json [more.json ...] comparison.svg [--title TEXT]
 
 A peer that did not run is drawn from its published time, if there is one, and named so.
 """
@@ -83,19 +83,20 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("measurements", type=Path)
+    parser.add_argument("measurements", type=Path, nargs="+")
     parser.add_argument("chart", type=Path)
     parser.add_argument("--title", default="", help="for example, the hardware")
     arguments = parser.parse_args()
     # Names stay plain text, and the same measurements give the same file.
     matplotlib.rcParams.update({"text.parse_math": False, "svg.hashsalt": "cairn"})
     try:
-        rows = json.loads(arguments.measurements.read_text(encoding="utf-8"))["rows"]
+        runs = [json.loads(path.read_text(encoding="utf-8")) for path in arguments.measurements]
+        rows = [row for run in runs for row in run["rows"]]
         draw(rows, arguments.title).savefig(arguments.chart, metadata={"Date": None})
     except OSError as error:
         parser.error(str(error))
     except (ValueError, LookupError, TypeError) as error:
-        parser.error(f"cannot draw {arguments.measurements}: {error!r}")
+        parser.error(f"cannot draw these measurements: {error!r}")
 
 
 if __name__ == "__main__":
