@@ -120,10 +120,10 @@ std::vector<Configuration> automatic_steps(const Choices& choices, bool is_hermi
   const Configuration usual{choices.first, is_hermitian ? long_patience : short_patience};
   const Options cautious = with_cautious_gamg(choices.first, is_hermitian);
   const auto special = for_family(choices, facts, has_gradient, means);
-  // LU cannot come first, since it may refuse.
-  std::vector steps{facts.lacks_diagonal ? Configuration{choices.first, direct_patience}
-                                         : special.value_or(usual),
+  std::vector steps{special.value_or(usual),
                     choices.direct(facts.lacks_diagonal ? When::always : When::if_cheap)};
+  // LU cannot come first, since it may refuse. nvcc 13.0 crashes if this is a conditional above.
+  if (facts.lacks_diagonal) steps.front() = {choices.first, direct_patience};
   if (has_gradient && choices.chooses_method)
     steps.push_back({choices.with_gmres(choices.under(PreconditionerType::ams)), long_patience,
                      When::after_breakdown});
