@@ -32,12 +32,14 @@ struct HypreWay {
   /// Infinite once a step has failed.
   double seconds = 0;
   int iterations = 0;
+  double last_residual = 0;
 
   void step(const LinearSystem<>& system) {
     if (!solve || std::isinf(seconds)) return;
     const auto run = solve(system);
     seconds += run.is_solved() ? run.seconds() : HUGE_VAL;
     iterations += run.iterations;
+    last_residual = run.relative_residual;
   }
 };
 
@@ -69,7 +71,8 @@ void time_steps(const Context& context, const Evolution& run, int n, int steps, 
   table.add_ratio("With guesses / new", ways.back().seconds / ways.front().seconds);
   if (const auto& best = *std::ranges::min_element(peers, {}, &HypreWay::seconds); best.solve) {
     table.add("hypre", std::isinf(best.seconds)
-                           ? "fails"
+                           ? detail::text("fails, with a residual of ", std::setprecision(2),
+                                          best.last_residual)
                            : detail::text(milliseconds(best.seconds), " (", best.iterations, ")"));
     table.add("Its interval", detail::text(best.interval));
     table.add_ratio("hypre / with guesses",
