@@ -27,7 +27,6 @@ target_include_directories(cairn-tests PRIVATE .)
 target_link_libraries(cairn-tests PRIVATE cairn::cairn Catch2::Catch2 ZLIB::ZLIB)
 # The tests take longer to compile than to run.
 string(REPLACE -O3 -O1 CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
-compile_by_folder(cairn-tests "${sources}")
 if(NOT cairn_compiles_for_gpu)
   target_precompile_headers(cairn-tests PRIVATE
     support/catch.hpp <Kokkos_Core.hpp> <KokkosSparse_CrsMatrix.hpp> <mpi.h> <random>)
@@ -35,6 +34,7 @@ if(NOT cairn_compiles_for_gpu)
   set_source_files_properties(support/main.cpp solver/other_devices.cpp PROPERTIES
     COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)
 endif()
+compile_by_folder(cairn-tests "${sources}")
 
 function(test_on_ranks ranks)
   add_test(NAME ranks_${ranks}

@@ -33,20 +33,33 @@ function(set_library_properties target)
 endfunction()
 
 # Kokkos's headers take seconds for each file, and a quarter of a minute with a GPU compiler. This
-# joins those of `sources` that share a folder.
+# joins those of `sources` that share a folder and have no options of their own. CMake's unity files
+# differ in place and content where Cairn is a subdirectory, so that ccache could not serve them.
 function(compile_by_folder target sources)
   if(DEFINED CMAKE_UNITY_BUILD AND NOT CMAKE_UNITY_BUILD)
     return()
   endif()
-  # Relocatable, so that ccache can serve a copy of the source.
-  set_target_properties(${target} PROPERTIES
-    UNITY_BUILD ON UNITY_BUILD_MODE GROUP UNITY_BUILD_RELOCATABLE ON)
+  set(units "")
+  foreach(source IN LISTS sources)
+    get_source_file_property(own_options ${source} COMPILE_OPTIONS)
+    if(own_options OR source MATCHES "/main.cpp$")
+      continue()
+    endif()
+    set_source_files_properties(${source} PROPERTIES HEADER_FILE_ONLY ON)
+    cmake_path(RELATIVE_PATH source BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
+    cmake_path(GET source PARENT_PATH folder)
+    string(MAKE_C_IDENTIFIER ${folder} unit)
+    string(APPEND includes_of_${unit} "#include <${source}>\n")
+    list(APPEND units ${unit})
+  endforeach()
+  list(REMOVE_DUPLICATES units)
+  foreach(unit IN LISTS units)
+    set(file ${CMAKE_BINARY_DIR}/cairn-units/${unit}.cpp)
+    file(CONFIGURE OUTPUT ${file} CONTENT "${includes_of_${unit}}")
+    target_sources(${target} PRIVATE ${file})
+  endforeach()
+  set_target_properties(${target} PROPERTIES UNITY_BUILD OFF)
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR})
   # GCC takes the joined files for headers, in which an unnamed namespace would be a mistake.
   target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
-  list(FILTER sources EXCLUDE REGEX "/main.cpp$")
-  foreach(source IN LISTS sources)
-    cmake_path(GET source PARENT_PATH folder)
-    cmake_path(GET folder FILENAME folder)
-    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder})
-  endforeach()
 endfunction()
