@@ -13,7 +13,7 @@ void require_stored_diagonals(const SplitMatrix<Scalar>& matrix, Ptr<const int> 
   const auto lacks_diagonal = CAIRN_LAMBDA(Offset i) {
     if (is_fixed[i] == 0) return false;
     const GraphRow row = owned.row(static_cast<LocalIndex>(i));
-    return place_of(row, i) < 0;
+    return place_of(row, static_cast<LocalIndex>(i)) < 0;
   };
   const Offset i =
       first_where(matrix.context().template executor<Device>(), matrix.row_count(), lacks_diagonal);
