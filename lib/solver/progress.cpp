@@ -76,7 +76,7 @@ std::optional<Reason> Progress::judge(Norms residual) {
   // GMRES may restart before it meets its target, and never be found out above.
   drifted_runs_ =
       method_start_ && last_norm_ < great_drift * residual.plain ? drifted_runs_ + 1 : 0;
-  if (drifted_runs_ > 2 && level(residual) > 0.5 * level(run_start_)) {
+  if (tests && drifted_runs_ > 2 && level(residual) > 0.5 * level(run_start_)) {
     has_stalled_ = true;
     return Reason::diverged_stagnation;
   }

@@ -214,7 +214,8 @@ TEST_CASE("each kind of flow gets its own Schur complement, and refreshes", "[co
 TEST_CASE("a load on a far stiffer part of a fluid converges", "[composite]") {
   const Edges edges(12);
   const double contrast = GENERATE(1e3, 1e6);
-  CAPTURE(contrast);
+  const std::string options = GENERATE("", "-ksp_type fgmres");
+  CAPTURE(contrast, options);
   auto a = staggered_flow(edges, 1, 0.1, 0);
   const GlobalIndex velocities = edges.gradient.size();
   const auto is_stiff = [&](GlobalIndex i) {
@@ -226,7 +227,7 @@ TEST_CASE("a load on a far stiffer part of a fluid converges", "[composite]") {
     if (i < j && is_stiff(i) && is_stiff(j)) tie(a, i, j, -contrast * value);
     if (i == j && is_stiff(i)) b[i] = edges.middle(i, 0);
   });
-  const auto solved = solve(Solver(a.distribute(world())), a, b);
+  const auto solved = solve(Solver(a.distribute(world()), Options::parse(options)), a, b);
   CAPTURE(solved.report);
   CHECK(solved.converged());
   CHECK(solved.checked_residual <= 1e-8);

@@ -75,6 +75,13 @@ TEST_CASE("a residual at its rounding floor passes unless a tolerance was named"
   CHECK(solve_chain(200'000, "").reason == Reason::diverged_stagnation);
 }
 
+TEST_CASE("with no norm to test, GMRES goes on past its rounding floor", "[solver]") {
+  const auto solved = solve(laplacian({12, 12, 12}),
+                            "-ksp_type gmres -pc_type jacobi -ksp_norm_type none -ksp_max_it 400");
+  CHECK(solved.reason == Reason::converged_its);
+  CHECK(solved.iterations == 400);
+}
+
 TEST_CASE("an infinite entry is found at every position", "[solver]") {
   const auto a = laplacian({3, 3, 3});
   const auto context = world();
