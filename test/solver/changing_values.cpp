@@ -71,7 +71,7 @@ TEST_CASE("changes to an adopted block with unsorted rows are seen", "[solver]")
   using Block = DistCsrMatrix<double>::LocalMatrix;
   constexpr int pairs = 100;
   const Layout layout(world(), GlobalIndex{2} * pairs);
-  std::vector<Block::non_const_size_type> offsets{0};
+  std::vector<Offset> offsets{0};
   std::vector<LocalIndex> columns;
   std::vector<double> values;
   for (int i = 0; i < 2 * pairs; ++i) {

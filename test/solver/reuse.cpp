@@ -149,7 +149,7 @@ TEST_CASE("a solve allocates nothing, and every kernel is labelled", "[solver]")
     x.fill(0);
     context.memory().set_allocation_hook([](auto, auto) { ++allocations; });
     tools::set_allocate_data_callback(
-        [](Kokkos_Profiling_SpaceHandle, const char*, const void*, std::uint64_t bytes) {
+        [](Kokkos::Tools::SpaceHandle, const char*, const void*, std::uint64_t bytes) {
           allocations += bytes > 0 ? 1 : 0;
         });
     CHECK(solver.solve(b, x).converged());

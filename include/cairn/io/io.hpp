@@ -27,7 +27,7 @@ Array<Scalar> to_scalars(const Context& context, const Values& values) {
     }
     if constexpr (is_complex<Scalar>) {
       for (Offset i = 0; i < values.imaginary.size(); ++i) {
-        scalars.data()[i].imag(static_cast<Real<Scalar>>(values.imaginary.data()[i]));
+        scalars.data()[i].imag() = static_cast<Real<Scalar>>(values.imaginary.data()[i]);
       }
     }
     return scalars;

@@ -19,7 +19,11 @@ inline constexpr int threads_per_team = 128;
 /// Scratch memory that a team can have on any GPU.
 inline constexpr int team_scratch_bytes = 44 * 1024;
 /// With fewer threads than this a GPU waits on latency, and rows are better spread thin.
+#if defined(CAIRN_GPU_THREADS)
+inline constexpr Offset threads_to_fill_a_gpu = CAIRN_GPU_THREADS;
+#else
 inline constexpr Offset threads_to_fill_a_gpu = 1 << 17;
+#endif
 /// Enough teams to even out the load, and few enough that adding their sums takes no time.
 inline constexpr Offset most_reducing_teams = 8192;
 /// Memory runs at full speed on a GPU only with this many loads pending on each thread.

@@ -126,7 +126,9 @@ struct ChooseSources {
         const LocalIndex aggregate = own.label[edges.node(k)];
         const int before = weights[aggregate];
         const int weight = edges.weight(k);
-        if (!takes_shortcut(size < room) && before == 0) continue;
+        if (size == room) [[unlikely]] {
+ if (before == 0) continue;
+}
         weights[aggregate] = before + weight;
         append_if((before == 0) & (weight != 0), tied, size, aggregate);
       }

@@ -1,0 +1,1 @@
+add_library(Kokkos::kokkoskernels ALIAS Kokkos::kokkos)
