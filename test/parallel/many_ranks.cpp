@@ -98,7 +98,7 @@ TEST_CASE("levels move from any split of the rows, and refresh there", "[paralle
     Solver solver(a.distribute(layout, layout),
                   Options::parse(options + " -pc_gamg_coarse_eq_limit 10"));
     std::vector<std::int64_t> held;
-    for (const auto* matrix : {&changed, &a, &changed}) {
+    for (const auto* matrix : {&a, &changed, &a, &changed}) {
       solver.update(matrix->distribute(layout, layout), Reuse::refresh);
       held.push_back(context.memory().held_bytes() +
                      context.at(detail::Place::host).memory().held_bytes());
@@ -107,7 +107,7 @@ TEST_CASE("levels move from any split of the rows, and refresh there", "[paralle
     CAPTURE(options, solved.report);
     CHECK(solved.is_solved());
     CHECK(solved.iterations <= alone.iterations + 2);
-    CHECK(held[2] == held[0]);
+    CHECK(held[3] == held[1]);  // the second refresh has made a plan
   }
   CHECK(context.at(detail::Place::host).memory().held_bytes() == 0);
 }

@@ -11,7 +11,8 @@ namespace cairn::test {
 
 TEST_CASE("a few rows far longer than the rest do not upset a triple product", "[product]") {
   const auto context = world();
-  const GlobalIndex size = detail::is_gpu<DefaultDevice> ? 40'000 * context.comm().size() : 6000;
+  const GlobalIndex filling = detail::threads_to_fill_a_gpu / 3 * context.comm().size();
+  const GlobalIndex size = std::max<GlobalIndex>(6000, detail::is_gpu<DefaultDevice> ? filling : 0);
   // Past a GPU's first tables, past the room that the sample suggests, and past any loose row.
   for (const GlobalIndex length : {60, 1300, 5000}) {
     CAPTURE(length);
@@ -29,7 +30,9 @@ TEST_CASE("a few rows far longer than the rest do not upset a triple product", "
 
 TEST_CASE("a triple product in batches or on threads acts as its factors do", "[product]") {
   const auto context = world();
-  const double rows_for_batches = detail::is_gpu<DefaultDevice> ? 1e6 : 1e4;
+  const double rows_for_batches =
+      detail::is_gpu<DefaultDevice> ? 8 * detail::threads_to_fill_a_gpu : 1e4;
+  context.thresholds().product_part_entries = 20 * rows_for_batches;
   const auto n = static_cast<int>(std::cbrt(rows_for_batches * std::min(context.comm().size(), 2)));
   const auto [a, x] = gallery::make(context, "convection", n);
   DistVector<double> expected(x.layout());

@@ -60,7 +60,7 @@ TEST_CASE("a refresh takes up new numbers on every level", "[solver]") {
     const auto b = some_vector(model.matrix.size());
     Solver solver(matrix, Options::parse("-pc_type gamg " + options));
     const auto first = solve(solver, model.matrix, b);
-    std::int64_t held = 0;
+    std::vector<std::int64_t> held;
     for (const double factor : {1000.0, 1e-3, 1e30}) {
       // A shift on the way shows whether any level keeps its old numbers.
       for (const double shift : {1.0, 1.5, 1.0}) {
@@ -74,8 +74,8 @@ TEST_CASE("a refresh takes up new numbers on every level", "[solver]") {
         CHECK(solved.report.levels[1].rows == first.report.levels[1].rows);
         if (shift == 1 && options != "-pc_gamg_reuse_interpolation")
           CHECK(are_like(solved.iterations, first.iterations));
-        if (held > 0) CHECK(solved.report.held_bytes == held);
-        held = solved.report.held_bytes;
+        held.push_back(solved.report.held_bytes);
+        if (held.size() > 2) CHECK(held.back() == held[1]);  // the second refresh has made a plan
       }
     }
   }

@@ -41,7 +41,7 @@ std::set<Gaps> check_product(const Reference<double>& matrix, std::mt19937& rand
   const auto& executor = context.executor();
   std::set<Gaps> kinds;
   for (const auto& form :
-       executor.download(detail::slice<double>(executor, a.split().owned, {}, none, none).forms)) {
+       executor.download(detail::slice<double>(executor, a.split().owned).forms)) {
     kinds.insert(form.gaps());
   }
   return kinds;

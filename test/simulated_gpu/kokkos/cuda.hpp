@@ -15,10 +15,12 @@ struct dim3 {
   unsigned x;
   unsigned y;
 };
-#define threadIdx \
-  (dim3{static_cast<unsigned>(simulated::place.lane), static_cast<unsigned>(simulated::place.thread)})
-#define blockDim \
-  (dim3{static_cast<unsigned>(simulated::shape.lanes), static_cast<unsigned>(simulated::shape.threads)})
+#define threadIdx                                     \
+  (dim3{static_cast<unsigned>(simulated::place.lane), \
+        static_cast<unsigned>(simulated::place.thread)})
+#define blockDim                                       \
+  (dim3{static_cast<unsigned>(simulated::shape.lanes), \
+        static_cast<unsigned>(simulated::shape.threads)})
 
 inline void __syncwarp(unsigned mask) {
   const unsigned first = threadIdx.y * blockDim.x % 32;

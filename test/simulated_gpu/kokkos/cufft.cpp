@@ -19,7 +19,8 @@ cufftResult cufftCreate(cufftHandle* plan) {
   return CUFFT_SUCCESS;
 }
 
-cufftResult cufftMakePlan3d(cufftHandle plan, int nx, int ny, int nz, cufftType, std::size_t* work) {
+cufftResult cufftMakePlan3d(cufftHandle plan, int nx, int ny, int nz, cufftType,
+                            std::size_t* work) {
   const auto& size = plans[plan] = {static_cast<std::size_t>(nz), static_cast<std::size_t>(ny),
                                     static_cast<std::size_t>(nx)};
   *work = size[0] * size[1] * size[2] * sizeof(cufftDoubleComplex);

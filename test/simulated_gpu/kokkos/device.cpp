@@ -103,7 +103,7 @@ void fail(const char* cause) {
 }
 
 void report_faults() {
-  struct sigaction action {};
+  struct sigaction action{};
   action.sa_flags = SA_SIGINFO;
   action.sa_sigaction = [](int, siginfo_t* fault, void*) {
     fail(fault->si_code == SEGV_PKUERR ? "an access to the other side's memory"

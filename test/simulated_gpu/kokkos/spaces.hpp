@@ -72,7 +72,8 @@ struct Device {
 };
 
 template <simulated::Memory Kind>
-struct MemorySpace : Device<Impl::ExecutionSpace<Kind == simulated::Memory::device>, MemorySpace<Kind>> {
+struct MemorySpace
+    : Device<Impl::ExecutionSpace<Kind == simulated::Memory::device>, MemorySpace<Kind>> {
   static constexpr bool host_reaches = Kind != simulated::Memory::device;
   static constexpr bool gpu_reaches = Kind != simulated::Memory::host;
 

@@ -49,6 +49,9 @@ inline constexpr double largest_share_for_ap = 0.4;
 inline constexpr double most_repeated_work = 1.3;
 /// Past this many batches their overlap and their launches cost more than the host does.
 inline constexpr LocalIndex most_useful_batches = 64;
+/// A refresh's plan is made only with this many times its room free, so that the levels below can
+/// still keep their patterns.
+inline constexpr Offset room_for_a_plan = 3;
 /// A product looks for repeated rows only if each row takes this many multiplications.
 inline constexpr double fewest_products_for_runs = 150;
 

@@ -53,7 +53,9 @@ struct SmoothedModes {
     for (LocalIndex i = first; i < last; ++i) {
       const auto out = own.p.row(i, {block(), count});
       for (int s = 0; s < out.length(); ++s) place[out.column(s)] = static_cast<std::int8_t>(s);
-      for (int r = 0; r < block(); ++r) {
+      const bool is_solid = Block > 1 && count == rigid_motions && modes != nullptr;
+      if (is_solid) own.by_blocks(i, out, place);
+      for (int r = 0; r < (is_solid ? 0 : block()); ++r) {
         for (int m = 0; m < count; ++m) {
           // Sums that a variable indexed would lie in memory, and each addition wait for the last.
           Scalar sums[left_out + 1] = {};
@@ -86,6 +88,37 @@ struct SmoothedModes {
   };
 
   KOKKOS_FORCEINLINE_FUNCTION int block() const { return Block > 0 ? Block : a.owned.shape.rows; }
+
+  static constexpr int rigid_motions = 6;
+
+  /// On a CPU: all elements of a solid's node, in one pass over its edges.
+  KOKKOS_FORCEINLINE_FUNCTION void by_blocks(LocalIndex i, const SplitRow<Scalar>& out,
+                                             Ptr<const std::int8_t> place) const {
+    constexpr int size = larger(Block, 1);
+    Scalar sums[unaggregated + 1][size][rigid_motions] = {};
+    const auto row = a.row(i, {size, size});
+    for (int k = 0; k < row.length(); ++k) {
+      const LocalIndex j = row.column(k);
+      Ptr<const Scalar> mode = modes + Offset{j} * size * rigid_motions;
+      auto& sum = sums[place[label[j]]];
+      for (int r = 0; r < size; ++r) {
+        Ptr<const Scalar> value = ptr_to(&row.value(k, r, 0), size);
+        Scalar product[rigid_motions] = {};
+        CAIRN_UNROLL_ON_CPU
+        for (int c = 0; c < size; ++c) {
+          for (int m = 0; m < rigid_motions; ++m)
+            product[m] += value[c] * mode[c * rigid_motions + m];
+        }
+        for (int m = 0; m < rigid_motions; ++m) sum[r][m] += product[m];
+      }
+    }
+    for_each_element({size, rigid_motions}, [&](int r, int m) {
+      Scalar parts[left_out];
+      Scalar total = sums[left_out][r][m];
+      for (int s = 0; s < left_out; ++s) total += parts[s] = sums[s][r][m];
+      write({i, r, m}, out, parts, total);
+    });
+  }
 
   /// Calls use() with each edge's part of the element of A B.
   template <class Use>

@@ -41,7 +41,8 @@ class SmoothedAggregation : public Coarsener<Scalar> {
   }
   static void add_adjoint(Level<Scalar>& level) {
     if (!level.is_hermitian && !level.adjoint)
-      level.adjoint = adjoint_on_pattern<Device>(level.matrix);
+      level.adjoint =
+          adjoint_on_pattern<Device>(level.matrix, level.plan ? &level.plan->adjoint_map : nullptr);
   }
   static bool has_coupled_nodes(const Level<Scalar>& level, const Transfer<Scalar>& transfer) {
     return level.is_hermitian && !transfer.coarse_modes.are_constants &&

@@ -127,8 +127,8 @@ struct ChooseSources {
         const int before = weights[aggregate];
         const int weight = edges.weight(k);
         if (size == room) [[unlikely]] {
- if (before == 0) continue;
-}
+          if (before == 0) continue;
+        }
         weights[aggregate] = before + weight;
         append_if((before == 0) & (weight != 0), tied, size, aggregate);
       }

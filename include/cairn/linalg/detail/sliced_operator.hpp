@@ -8,6 +8,8 @@
 
 namespace cairn::detail {
 
+using SlicePlans = Split<std::optional<SlicePlan>>;
+
 /// A distributed matrix in the form that the cycle multiplies by.
 template <class V, class Device>
 class SlicedProduct {
@@ -15,16 +17,19 @@ class SlicedProduct {
   using T = Unpacked<V>;
 
   /// Collective. left times the matrix times right; `right` covers the owned columns. It lies with
-  /// the results of the matrix's Workspace.
+  /// the results of the matrix's Workspace. With `kept`, see slice().
   template <class Scalar>
-  SlicedProduct(const SplitMatrix<Scalar>& matrix, Factor<Scalar> left, Factor<Scalar> right)
+  SlicedProduct(const SplitMatrix<Scalar>& matrix, Factor<Scalar> left, Factor<Scalar> right,
+                SlicePlans* kept = nullptr)
       : rows_(matrix.rows.times(matrix.shape().rows).on(Workspace(matrix.context()).results)),
         columns_(matrix.columns.times(matrix.shape().columns)),
         plan_(matrix.halo),
         halo_(std::make_shared<HaloExchange<V, Device>>(rows_.context(), *plan_,
                                                         matrix.shape().columns)) {
     const auto& executor = rows_.context().executor<Device>();
-    blocks_.owned = slice<T>(executor, matrix.owned, {}, left, right);
+    SlicePlans own;
+    SlicePlans& plans = kept != nullptr ? *kept : own;
+    blocks_.owned = slice<T>(executor, matrix.owned, {}, left, right, plans.owned);
     if (matrix.comm().size() == 1) return;
 
     // Whether a factor is the identity cannot be told on a rank that has no columns.
@@ -34,7 +39,8 @@ class SlicedProduct {
       right.values = factors.finish();
     }
     const auto boundary = nonempty_rows(executor, matrix.ghost);
-    if (!boundary.empty()) blocks_.ghost = slice<T>(executor, matrix.ghost, boundary, left, right);
+    if (!boundary.empty())
+      blocks_.ghost = slice<T>(executor, matrix.ghost, boundary, left, right, plans.ghost);
   }
 
   /// The same arrays, for vectors of another width.

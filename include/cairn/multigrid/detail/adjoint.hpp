@@ -5,12 +5,12 @@
 namespace cairn::detail {
 
 /// Collective. A^H on the pattern of A, whose graph and halo it shares. Entries outside that
-/// pattern are left out; a discretisation has few or none.
+/// pattern are left out; a discretisation has few or none. `map` is as for look_up_again().
 template <class Device, class Scalar>
-SplitMatrix<Scalar> adjoint_on_pattern(const SplitMatrix<Scalar>& a) {
+SplitMatrix<Scalar> adjoint_on_pattern(const SplitMatrix<Scalar>& a, EntryMap* map) {
   const auto& executor = a.context().template executor<Device>();
   SplitMatrix<Scalar> adjoint = a.with(with_values<Scalar>(executor, a, a.shape()));
-  look_up_blocks(executor, a.owned, Flip::adjoint, adjoint.owned);
+  look_up_again(executor, a.owned, Flip::adjoint, adjoint.owned, map);
   if (a.comm().size() == 1) return adjoint;
 
   SplitMatrix<Scalar> boundary = a;

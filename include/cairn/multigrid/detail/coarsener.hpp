@@ -16,6 +16,15 @@ struct Lineage {
   Offset finest_nonzeros = 0;
 };
 
+/// What a level's refresh follows, in place of searching.
+struct RefreshPlan {
+  /// For the finest matrix in Cairn's own order. Its values are the maps of its two blocks.
+  std::optional<SplitMatrix<EntryNumber>> renumbered;
+  EntryMap adjoint_map;
+  EntryMap restriction_map;
+  ProductPlan product;
+};
+
 /// A level during setup, in the precision of the user's matrix.
 template <class Scalar>
 struct Level {
@@ -29,6 +38,8 @@ struct Level {
   double top = 1;
   /// Whether its Transfer will be kept for a refresh.
   bool keeps_transfer = false;
+  /// Set if a plan is to be made, or followed.
+  RefreshPlan* plan = nullptr;
   /// What the cycle uses in place of `matrix`, if anything.
   std::optional<SplitMatrix<Scalar>> sparsified = {};
   /// A^H on the pattern of A, if it is at hand already.
@@ -100,7 +111,8 @@ class Galerkin {
   /// `a` is the level's matrix, or stands in for it.
   Transfer<Scalar> build(const Matrix& a, const Matrix& p, Matrix q,
                          const Modes<Scalar>& coarse_modes) {
-    Transfer<Scalar> transfer{p, products_.transpose(q, true), p, coarse_modes, {}};
+    Transfer<Scalar> transfer{
+        p, products_.transpose(q, true, nullptr, restriction_map()), p, coarse_modes, {}};
     if (q.halo == p.halo) transfer.test_ghost = q.ghost;
     q.owned = {};
     multiply(transfer, a, nullptr);
@@ -109,18 +121,25 @@ class Galerkin {
 
   /// With no `q`, the restriction stays as it is.
   void refresh(Transfer<Scalar>& transfer, std::optional<Matrix> q) {
-    if (q) transfer.restriction = products_.transpose(*q, true, &transfer.restriction);
+    if (q)
+      transfer.restriction =
+          products_.transpose(*q, true, &transfer.restriction, restriction_map());
     if (q && transfer.test_ghost) transfer.test_ghost = q->ghost;
     q.reset();
     multiply(transfer, level_.matrix, &transfer.coarse_matrix);
   }
 
  private:
+  EntryMap* restriction_map() const {
+    return level_.plan ? &level_.plan->restriction_map : nullptr;
+  }
+
   void multiply(Transfer<Scalar>& transfer, const Matrix& a, const Matrix* old) {
     transfer.coarse_matrix =
         products_.triple_product(transfer.restriction, a, transfer.prolongator,
                                  transfer.test_ghost ? &*transfer.test_ghost : nullptr, old,
-                                 level_.keeps_transfer ? &transfer.ap_pattern : nullptr);
+                                 {level_.keeps_transfer ? &transfer.ap_pattern : nullptr,
+                                  level_.plan ? &level_.plan->product : nullptr});
     transfer.path = products_.agreed_path();
   }
 

@@ -16,10 +16,10 @@ class FinestLevel {
 
   /// Collective. The matrix on `context`, in blocks, with its rows in like units and without its
   /// stored zeros, if it has many. With `order`, node i of the level is node order[i] of the
-  /// matrix; an empty one is filled first.
+  /// matrix; an empty one is filled first. `plan` may be null.
   FinestLevel(const Matrix& matrix, const MatrixFacts& facts,
               const std::vector<DistVector<Scalar, Device>>& found_modes, const Context& context,
-              Array<LocalIndex>* order);
+              Array<LocalIndex>* order, RefreshPlan* plan);
 
   /// Collective.
   static bool gains_by_renumbering(const Matrix& matrix);
@@ -41,7 +41,8 @@ bool FinestLevel<Scalar, Device>::gains_by_renumbering(const Matrix& matrix) {
 template <class Scalar, class Device>
 FinestLevel<Scalar, Device>::FinestLevel(const Matrix& matrix, const MatrixFacts& facts,
                                          const std::vector<DistVector<Scalar, Device>>& found_modes,
-                                         const Context& context, Array<LocalIndex>* order) {
+                                         const Context& context, Array<LocalIndex>* order,
+                                         RefreshPlan* plan) {
   const auto& executor = context.executor<Device>();
   SplitMatrix<Scalar> a = matrix.split().on(context);
   // Rotations need the nodes.
@@ -60,14 +61,17 @@ FinestLevel<Scalar, Device>::FinestLevel(const Matrix& matrix, const MatrixFacts
   // A zero may be what makes the pattern of a nonsymmetric matrix symmetric, or a block full.
   has_lost_entries = is_scalar && facts.is_hermitian && facts.zero_share > least_dropped_share;
   if (has_lost_entries) a = without_zeros<Device>(a).value_or(a);
+  if (has_lost_entries) plan = nullptr;
   if (order != nullptr) {
     if (order->empty()) *order = patch_order(executor, a.owned);
-    a = renumbered<Device>(a, *order);
+    a = plan != nullptr ? renumbered_again<Device>(a, *order, plan->renumbered)
+                        : renumbered<Device>(a, *order);
     modes.values = renumbered(executor, modes.values, *order);
   }
-  auto balanced = facts.is_hermitian || facts.zero_diagonals > 0
-                      ? BalancedMatrix<Scalar>{a, {}, facts.is_hermitian}
-                      : RowBalance<Scalar, Device>(a).run();
+  auto balanced =
+      facts.is_hermitian || facts.zero_diagonals > 0
+          ? BalancedMatrix<Scalar>{a, {}, facts.is_hermitian}
+          : RowBalance<Scalar, Device>(a, plan != nullptr ? &plan->adjoint_map : nullptr).run();
   a = balanced.matrix;
   if (!is_scalar) balanced.adjoint.reset();
   row_weights = balanced.weights;

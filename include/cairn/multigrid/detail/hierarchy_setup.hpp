@@ -10,8 +10,17 @@ template <class Scalar>
 struct LevelMemory {
   std::any coarsener_state;
   std::optional<Transfer<Scalar>> transfer;
+  RefreshPlan plan;
+  /// The cycle's arrays, which a refresh writes into.
+  SlicePlans matrix_slices;
+  SlicePlans prolongator_slices;
+  SlicePlans restriction_slices;
   /// Whether Lanczos's method could not tighten the level's bound, so need not be tried again.
   bool is_bound_tight = false;
+
+  RefreshPlan* plan_for(const Options::Gamg& options) {
+    return options.keeps_patterns && !options.postpones_plan ? &plan : nullptr;
+  }
 };
 
 /// The solver of an additive cycle for a level, given its matrix in the public form and the

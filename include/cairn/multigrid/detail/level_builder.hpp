@@ -64,8 +64,12 @@ class LevelBuilder {
                          level_.global_rows() < context().thresholds().lanczos_rows;
     const bool estimates =
         level_.is_hermitian && options_.lanczos_steps > 0 && !is_fair && !memory().is_bound_tight;
-    if (estimates || level_.depth > 0)
-      slice_matrix(result_, level_.sparsified.value_or(level_.matrix), level_.scaling.left);
+    // What sparsification leaves depends on the values.
+    if (is_sparsified_) memory().matrix_slices = {};
+    if (estimates || level_.depth > 0 || options_.keeps_patterns) {
+      slice_matrix(result_, level_.sparsified.value_or(level_.matrix), level_.scaling.left,
+                   is_sparsified_ ? nullptr : if_kept(memory().matrix_slices));
+    }
     if (estimates)
       level_.top = bound_eigenvalues(*result_.matrix, context(), options_.lanczos_steps);
     memory().is_bound_tight = level_.top == 1;
@@ -77,15 +81,18 @@ class LevelBuilder {
     auto coarse = next_level();
     auto& transfer = memory().transfer;
     if (!coarse) return coarse;
-    if (transfer->has_lost_entries) setup_.options.gamg.keeps_patterns = false;
+    if (transfer->has_lost_entries) {
+      setup_.options.gamg.keeps_patterns = false;
+      memory().plan = {};
+    }
     const ProductPath path = transfer->path;
     Ptr<const Scalar> above = level_.scaling.left.ptr();
     Ptr<const Scalar> below = coarse->scaling.left.ptr();
     slice(result_.restriction, level_.depth, transfer->restriction, {below, false, false},
-          {above, false, true});
+          {above, false, true}, if_kept(memory().restriction_slices));
     if (!options_.keeps_patterns) transfer->restriction.owned = {};
     slice(result_.prolongator, level_.depth, transfer->prolongator, {above, true, true},
-          {below, true, false});
+          {below, true, false}, if_kept(memory().prolongator_slices));
     if (!options_.keeps_patterns) transfer.reset();
     setup_.reports.push_back(first_report(*coarse, path));
     return coarse;
@@ -119,20 +126,24 @@ class LevelBuilder {
   }
 
   static void slice_matrix(CycleLevel<T, Where>& result, const SplitMatrix<Scalar>& matrix,
-                           const Array<Scalar>& left) {
+                           const Array<Scalar>& left, SlicePlans* kept = nullptr) {
     slice(result.matrix, result.depth, matrix, {left.ptr(), false, false},
-          {left.ptr(), true, false});
+          {left.ptr(), true, false}, kept);
   }
 
  private:
   const Context& context() const { return workspace_.temporaries; }
   LevelMemory<Scalar>& memory() { return setup_.memory[level_.depth]; }
+  SlicePlans* if_kept(SlicePlans& plans) const {
+    return options_.keeps_patterns ? &plans : nullptr;
+  }
   LevelReport& report() { return setup_.reports[level_.depth]; }
 
   static void slice(std::optional<SlicedOperator<T, Where>>& result, int depth,
-                    const SplitMatrix<Scalar>& matrix, Factor<Scalar> left, Factor<Scalar> right) {
+                    const SplitMatrix<Scalar>& matrix, Factor<Scalar> left, Factor<Scalar> right,
+                    SlicePlans* kept) {
     const Region region(matrix.context(), Phase::slice, depth);
-    result.emplace(matrix, left, right);
+    result.emplace(matrix, left, right, kept);
     region.add_traffic(matrix.bytes() + result->bytes());
   }
 
@@ -163,6 +174,7 @@ class LevelBuilder {
     context().memory().start_phase();
     auto& transfer = memory().transfer;
     level_.keeps_transfer = options_.keeps_patterns;
+    level_.plan = memory().plan_for(options_);
     if (transfer) setup_.coarsener->refresh(*transfer, level_, memory().coarsener_state);
     if (!transfer) transfer = setup_.coarsener->build(level_, memory().coarsener_state);
     if (!transfer) return std::nullopt;

@@ -86,6 +86,7 @@ class Multigrid : public Preconditioner<Scalar, Device> {
     std::vector<Vector> found_modes = {};
     bool is_short_of_memory = false;
     bool is_spilled = false;
+    bool has_been_refreshed = false;
     /// Set on all ranks if the nodes are renumbered. It is found by the first build.
     std::optional<Array<LocalIndex>> order = {};
     std::vector<LevelMemory<Scalar>> memory = {};
@@ -177,7 +178,10 @@ std::string Multigrid<Scalar, Device>::description() const {
 template <class Scalar, class Device>
 bool Multigrid<Scalar, Device>::take_values(const Matrix& matrix) {
   if (state_->is_short_of_memory) return false;
-  state_->options.gamg.keeps_patterns = true;
+  // A plan costs about what it saves in two refreshes, so one alone does not call for it.
+  auto& options = state_->options.gamg;
+  if (!std::exchange(options.keeps_patterns, true)) options.postpones_plan = true;
+  if (std::exchange(state_->has_been_refreshed, true)) options.postpones_plan = false;
   return try_to_build(matrix, false);
 }
 
@@ -205,9 +209,11 @@ void Multigrid<Scalar, Device>::require_room(const Matrix& matrix) const {
   const Offset each = state_->options.gamg.precision == CyclePrecision::full
                           ? sizeof(Scalar)
                           : sizeof(Single<Scalar>);
-  const Offset entries = matrix.local_entries();
-  const Offset bytes = entries * each + entries / matrix.block_size() * Offset{sizeof(LocalIndex)} +
-                       matrix.row_layout().local_size() * (Offset{sizeof(Scalar)} + 3 * each);
+  // A stencil's slices need next to nothing for their columns, and stored zeros may be dropped.
+  const Offset entries =
+      state_->facts.zero_share > least_dropped_share ? 0 : matrix.local_entries();
+  const Offset bytes =
+      entries * each + matrix.row_layout().local_size() * (Offset{sizeof(Scalar)} + 3 * each);
   const Offset room = this->executor().pool().room();
   if (bytes > room) this->context().memory().refuse("GAMG's finest level", bytes, room);
 }
@@ -246,8 +252,10 @@ void Multigrid<Scalar, Device>::build(const Matrix& matrix, std::unique_ptr<Buil
       state.options,           state.coarsener,
       state.make_local_solver, few_rows_for(state.options.gamg, matrix.row_layout().global_size()),
       state.facts.is_dominant, state.memory};
+  state.memory.resize(larger<std::size_t>(state.memory.size(), 1));
   FinestLevel<Scalar, Device> finest(matrix, state.facts, state.found_modes, workspace.temporaries,
-                                     state.order ? &*state.order : nullptr);
+                                     state.order ? &*state.order : nullptr,
+                                     state.memory.front().plan_for(state.options.gamg));
   if (finest.has_lost_entries) setup.options.gamg.keeps_patterns = false;
   Array<Scalar> scale = finest.level->scaling.left;
   auto cycle = build_cycle<T, Device>(*std::exchange(finest.level, std::nullopt), setup);

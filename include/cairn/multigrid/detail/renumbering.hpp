@@ -4,6 +4,7 @@
 // stay on their ranks.
 
 #include <cairn/linalg/detail/split_matrix.hpp>
+#include <cairn/sparse/detail/entry_map.hpp>
 #include <cairn/sparse/detail/patch_order.hpp>
 #include <cairn/sparse/detail/permuted.hpp>
 
@@ -46,7 +47,26 @@ SplitMatrix<Scalar> renumbered(const SplitMatrix<Scalar>& matrix, const Array<Lo
           std::make_shared<HaloPlan>(matrix.rows, std::move(ghosts))};
 }
 
-/// The same for an array with an equal number of values for each owned node.
+/// Collective. The same by `maps`, which the first call makes.
+template <class Device, class Scalar>
+SplitMatrix<Scalar> renumbered_again(const SplitMatrix<Scalar>& matrix,
+                                     const Array<LocalIndex>& order,
+                                     std::optional<SplitMatrix<EntryNumber>>& maps) {
+  const auto& executor = matrix.context().template executor<Device>();
+  if (!maps) {
+    if (matrix.comm().any(!can_be_numbered(matrix.owned) || !can_be_numbered(matrix.ghost)))
+      return renumbered<Device>(matrix, order);
+    const auto numbers = matrix.map([&](const Graph& block) { return numbered(executor, block); });
+    maps =
+        renumbered<Device, EntryNumber>({numbers, matrix.rows, matrix.columns, matrix.halo}, order);
+  }
+  const auto blocks = with_values<Scalar>(executor, *maps, {});
+  follow_map(executor, maps->owned.values, matrix.owned, false, blocks.owned);
+  follow_map(executor, maps->ghost.values, matrix.ghost, false, blocks.ghost);
+  return {blocks, matrix.rows, matrix.columns, maps->halo};
+}
+
+/// renumbered() for an array with an equal number of values for each owned node.
 template <class T, class Device>
 Array<T> renumbered(const Executor<Device>& executor, const Array<T>& values,
                     const Array<LocalIndex>& order) {

@@ -27,10 +27,10 @@ struct BalancedMatrix {
 template <class Scalar, class Device>
 class RowBalance {
  public:
-  explicit RowBalance(const SplitMatrix<Scalar>& matrix)
+  RowBalance(const SplitMatrix<Scalar>& matrix, EntryMap* adjoint_map)
       : matrix_(matrix),
         executor_(matrix.context().template executor<Device>()),
-        adjoint_(adjoint_on_pattern<Device>(matrix)),
+        adjoint_(adjoint_on_pattern<Device>(matrix, adjoint_map)),
         diagonal_(allocate_ghosted<Scalar, Device>(label, matrix)) {
     extract_diagonal(executor_, matrix.owned, diagonal_.ptr());
     update_ghosts<Device>(matrix, diagonal_);

@@ -35,9 +35,16 @@ struct L1Sums {
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const Lanes<Device>& lanes, LocalIndex i) const {
     const int block = Block > 0 ? Block : a.owned.shape.rows;
     const auto row = a.row(i / block, {block, block});
-    const R sum = lanes.template sum<R>(row.length() * block, [&](int e) {
-      return magnitude(row.value(e / block, i % block, e % block)) *
-             inverse_root[row.column(e / block) * block + e % block];
+    // A lane takes one number at a time, and a CPU a whole row of a block.
+    const int pieces = is_gpu<Device> ? block : 1;
+    const R sum = lanes.template sum<R>(row.length() * pieces, [&](int e) {
+      const int k = e / pieces;
+      R part = 0;
+      for (int n = 0; n < (is_gpu<Device> ? 1 : block); ++n) {
+        const int c = e % pieces + n;
+        part += magnitude(row.value(k, i % block, c)) * inverse_root[row.column(k) * block + c];
+      }
+      return part;
     });
     // The rows of a uniform mesh would all round alike, which shifts the smallest eigenvalues. Made
     // to differ a little, they have errors that cancel.

@@ -161,8 +161,7 @@ void ColouredFactors<Scalar, Device>::factor(Csr<Scalar> a) {
                                       static_cast<Real<Scalar>>(omega_), inverse_pivots_.ptr()});
     const auto side = [&](bool is_left, LocalIndex pivot) {
       const auto part = one_side(executor(), a, rows, is_left, pivot);
-      return part.entries() > 0 ? slice<Scalar, Scalar>(executor(), part, {}, {}, {})
-                                : SlicedMatrix<Scalar, Device>{};
+      return part.entries() > 0 ? slice<Scalar>(executor(), part) : SlicedMatrix<Scalar, Device>{};
     };
     colours_.push_back({side(true, rows.first), side(false, rows.first + rows.count - 1)});
   }

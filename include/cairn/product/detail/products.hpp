@@ -5,9 +5,24 @@
 #include <cairn/product/detail/boundary_rows.hpp>
 #include <cairn/product/detail/local_triple_product.hpp>
 #include <cairn/product/detail/merged_triple_product.hpp>
+#include <cairn/product/detail/planned_triple_product.hpp>
 #include <cairn/sparse/detail/transpose.hpp>
 
 namespace cairn::detail {
+
+struct ProductPlan {
+  bool was_tried = false;
+  std::optional<TripleProductPlan> steps;
+};
+
+/// Where a triple product keeps what makes the next one quicker, if it fits. Null for nowhere.
+template <class Scalar>
+struct ProductMemory {
+  /// For blocks, whose arithmetic outweighs the search for their places.
+  std::optional<Blocks<Scalar>>* ap_pattern = nullptr;
+  /// For scalars.
+  ProductPlan* plan = nullptr;
+};
 
 /// Distributed products of block matrices, for one policy.
 ///
@@ -29,14 +44,16 @@ class Products {
   /// For a caller who knows that the factors have the patterns that an old result was made from.
   void trust_old_patterns() { checks_old_patterns_ = false; }
 
-  /// With `old`, a result takes its pattern and its memory. A transpose trusts that they fit.
-  Matrix transpose(const Matrix& a, bool conjugates, const Matrix* old = nullptr);
+  /// With `old`, a result takes its pattern and its memory. A transpose trusts that they fit,
+  /// and can keep a `map` for the next call.
+  Matrix transpose(const Matrix& a, bool conjugates, const Matrix* old = nullptr,
+                   EntryMap* map = nullptr);
   Matrix multiply(const Matrix& a, const Matrix& b, const Matrix* old = nullptr);
   /// `q_ghost` may be given if R is the adjoint of a Q on P's pattern, and is Q's ghost block. Less
-  /// then has to travel. `ap_pattern` keeps the pattern of A P from call to call, where it fits.
+  /// then has to travel. With `memory` the patterns must stay.
   Matrix triple_product(const Matrix& r, const Matrix& a, const Matrix& p,
                         const Csr<Scalar>* q_ghost = nullptr, const Matrix* old = nullptr,
-                        std::optional<Blocks<Scalar>>* ap_pattern = nullptr);
+                        ProductMemory<Scalar> memory = {});
 
   /// The costliest path that any rank has taken.
   ProductPath agreed_path() const {
@@ -47,13 +64,7 @@ class Products {
  private:
   using Ghosts = std::vector<GlobalIndex>;
 
-  /// The operands of R.owned A P + R.ghost far_rows, all at one site.
-  struct Factors {
-    Blocks<Scalar> r;
-    Blocks<Scalar> a;
-    RightFactor<Scalar> p;
-    Blocks<Scalar> far_rows;
-  };
+  using Factors = TripleFactors<Scalar>;
 
   GhostedBlocks<Scalar> fetch_partial_sums(const Csr<Scalar>& q_ghost, const Matrix& a,
                                            const Matrix& p, const GhostedBlocks<Scalar>& fetched_p,
@@ -61,7 +72,10 @@ class Products {
   template <class AnySite>
   Blocks<Scalar> local_triple_product(const AnySite& site, const Factors& factors,
                                       const Matrix* old = nullptr,
-                                      std::optional<Blocks<Scalar>>* ap_pattern = nullptr);
+                                      ProductMemory<Scalar> memory = {});
+  std::optional<Blocks<Scalar>> scalar_triple_product(const Executor<Device>& executor,
+                                                      const Factors& factors, const Matrix* old,
+                                                      ProductPlan* plan);
   void require_room(const CountedBlocks& counted, BlockShape shape) const;
   static void use_old_ghosts(Ghosts& ghosts, const Matrix* old);
 
@@ -82,7 +96,7 @@ class Products {
 
 template <class Scalar, class Device>
 SplitMatrix<Scalar> Products<Scalar, Device>::transpose(const Matrix& a, bool conjugates,
-                                                        const Matrix* old) {
+                                                        const Matrix* old, EntryMap* map) {
   const BlockShape shape{a.shape().columns, a.shape().rows};
   const Flip flip = conjugates ? Flip::adjoint : Flip::transpose;
   auto pieces = trade_rows(
@@ -93,11 +107,13 @@ SplitMatrix<Scalar> Products<Scalar, Device>::transpose(const Matrix& a, bool co
     const auto& executor = site.executor();
     const auto source = site.bring(a.owned);
     Blocks<Scalar> result;
-    if (old == nullptr || site.is_host) {
+    if (site.is_host || (old == nullptr && map == nullptr)) {
       result.owned = transposed(executor, source, flip);
     } else {
-      result.owned = old->owned;
-      look_up_blocks(executor, source, flip, result.owned);
+      result.owned = old != nullptr
+                         ? old->owned
+                         : with_values<Scalar>(executor, transpose_graph(executor, source), shape);
+      look_up_again(executor, source, flip, result.owned, map);
     }
     result.ghost =
         collect_pieces(executor, site.bring(pieces.ghost), a.halo->shared, a.columns.local_size());
@@ -134,9 +150,11 @@ SplitMatrix<Scalar> Products<Scalar, Device>::multiply(const Matrix& a, const Ma
 // R's ghost columns call for rows of A P from other ranks. With Q at hand, those ranks multiply
 // them by their part of R, and send only the sum for each coarse row.
 template <class Scalar, class Device>
-SplitMatrix<Scalar> Products<Scalar, Device>::triple_product(
-    const Matrix& r, const Matrix& a, const Matrix& p, const Csr<Scalar>* q_ghost,
-    const Matrix* old, std::optional<Blocks<Scalar>>* ap_pattern) {
+SplitMatrix<Scalar> Products<Scalar, Device>::triple_product(const Matrix& r, const Matrix& a,
+                                                             const Matrix& p,
+                                                             const Csr<Scalar>* q_ghost,
+                                                             const Matrix* old,
+                                                             ProductMemory<Scalar> memory) {
   const auto fetched_p = fetch_rows(placement_, p, *a.halo);
   Ghosts ghosts = p.halo->ghosts;
   unite(ghosts, fetched_p.ghosts);
@@ -156,7 +174,7 @@ SplitMatrix<Scalar> Products<Scalar, Device>::triple_product(
     return local_triple_product(site,
                                 {left, bring(site, a), right_factor(site, p, fetched_p, ghosts),
                                  bring(site, far_rows, ghosts)},
-                                old, ap_pattern);
+                                old, memory);
   });
   return old != nullptr ? *old
                         : make_split_matrix<Scalar>(r.rows, p.columns, {blocks, std::move(ghosts)});
@@ -164,26 +182,23 @@ SplitMatrix<Scalar> Products<Scalar, Device>::triple_product(
 
 template <class Scalar, class Device>
 template <class AnySite>
-Blocks<Scalar> Products<Scalar, Device>::local_triple_product(
-    const AnySite& site, const Factors& factors, const Matrix* old,
-    std::optional<Blocks<Scalar>>* ap_pattern) {
+Blocks<Scalar> Products<Scalar, Device>::local_triple_product(const AnySite& site,
+                                                              const Factors& factors,
+                                                              const Matrix* old,
+                                                              ProductMemory<Scalar> memory) {
   const auto& [r, a, p, far_rows] = factors;
   if constexpr (!AnySite::is_host) {
     const bool is_scalar = r.owned.shape.size() * p.local.owned.shape.size() == 1;
     if (is_scalar && (old == nullptr || !checks_old_patterns_)) {
-      try {
-        const auto merged = merged_triple_product(site.executor(), r, a, p, far_rows, old);
-        if (merged) return *merged;
-      } catch (const OutOfMemory&) {
-        // The counted product needs less.
-      }
+      if (const auto quick = scalar_triple_product(site.executor(), factors, old, memory.plan))
+        return *quick;
     }
   }
   const LocalIndex most_batches = placement_.policy() == ProductPolicy::automatic
                                       ? most_useful_batches
                                       : std::numeric_limits<LocalIndex>::max();
   LocalTripleProduct product(site.executor(), r, a, p, far_rows, most_batches);
-  if (ap_pattern != nullptr && !site.is_host) product.keep_pattern_in(*ap_pattern);
+  if (memory.ap_pattern != nullptr && !site.is_host) product.keep_pattern_in(*memory.ap_pattern);
   Blocks<Scalar> result;
   if (old != nullptr) {
     result = refilled(site, *old, [&](const Blocks<Scalar>& kept) {
@@ -195,6 +210,27 @@ Blocks<Scalar> Products<Scalar, Device>::local_triple_product(
     result = made_at(site, product.fill(counted));
   }
   if (product.used_batches()) placement_.note_batches();
+  return result;
+}
+
+// By the plan, or else merged. Returns nothing if only the counted product can do it.
+template <class Scalar, class Device>
+std::optional<Blocks<Scalar>> Products<Scalar, Device>::scalar_triple_product(
+    const Executor<Device>& executor, const Factors& factors, const Matrix* old,
+    ProductPlan* plan) {
+  const auto& [r, a, p, far_rows] = factors;
+  std::optional<Blocks<Scalar>> result;
+  try {
+    if (plan != nullptr && plan->steps && old != nullptr) {
+      follow_plan(executor, *plan->steps, factors, *old);
+      return *old;
+    }
+    result = merged_triple_product(executor, r, a, p, far_rows, old);
+    if (result && plan != nullptr && !std::exchange(plan->was_tried, true))
+      plan->steps = plan_triple_product(executor, factors, *result);
+  } catch (const OutOfMemory&) {
+    if (plan != nullptr) plan->steps.reset();
+  }
   return result;
 }
 

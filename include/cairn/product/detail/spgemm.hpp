@@ -165,11 +165,8 @@ class Spgemm {
           return true;
         }
       }
-      const Offset lanes =
-          power_of_two_at_least(larger(right_length_ * shape().columns / numeric_entries_per_lane,
-                                       bytes / static_cast<double>(scratch_per_lane)));
       for_each_row_on_lanes(executor_, label, count,
-                            {static_cast<int>(smaller<Offset>(lanes, max_lanes)), bytes}, kernel);
+                            numeric_shape(right_length_ * shape().columns, bytes), kernel);
     } else if (const double work = size(result.mean_length()).work();
                can_afford_slots(column_count_, work)) {
       for_each_row_with_slots(
@@ -184,14 +181,9 @@ class Spgemm {
   /// Sizes the kernel's scratch memory for all but the longest rows, and returns its bytes.
   template <class Kernel>
   int plan_scratch(Kernel& kernel, double mean_length) const {
-    constexpr double headroom = 1.6;
     const auto entry_bytes = static_cast<int>(shape().size() * sizeof(Scalar));
-    // A GPU with rows to spare has memory to spare for each.
-    const double affordable = smaller(most_row_scratch_bytes, 16e6 / selection_.count);
-    const double wanted = larger(headroom * mean_length * entry_bytes, affordable);
     kernel.scratch_entries =
-        static_cast<int>(std::ceil(smaller(wanted, most_row_scratch_bytes) / entry_bytes));
-    kernel.scratch_entries = smaller(kernel.scratch_entries, column_count_);
+        smaller(scratch_entries_for(selection_.count, mean_length, entry_bytes), column_count_);
     kernel.scratch_keys =
         static_cast<int>(power_of_two_at_least(larger(kernel.scratch_entries, least_padded_keys)));
     return kernel.scratch_entries * entry_bytes +

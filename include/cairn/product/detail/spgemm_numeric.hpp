@@ -24,6 +24,29 @@ struct Term {
   LocalIndex origin;
 };
 
+/// On a CPU, a column's place in a row, from a table by column.
+struct SlotInTable {
+  Ptr<const LocalIndex> table;
+  KOKKOS_FORCEINLINE_FUNCTION int operator()(LocalIndex column) const { return table[column]; }
+};
+
+/// The entries that a row's scratch memory should hold, which is enough for all but the longest.
+inline int scratch_entries_for(Offset rows, double mean_length, double entry_bytes) {
+  constexpr double headroom = 1.6;
+  // A GPU with rows to spare has memory to spare for each.
+  const double wanted =
+      larger(headroom * mean_length * entry_bytes, 16e6 / static_cast<double>(rows));
+  return static_cast<int>(std::ceil(smaller(wanted, most_row_scratch_bytes) / entry_bytes));
+}
+
+/// Lanes that share out right rows of `right_length` numbers.
+inline RowShape numeric_shape(double right_length, int scratch_bytes) {
+  const Offset lanes =
+      power_of_two_at_least(larger(right_length / numeric_entries_per_lane,
+                                   scratch_bytes / static_cast<double>(scratch_per_lane)));
+  return {static_cast<int>(smaller<Offset>(lanes, max_lanes)), scratch_bytes};
+}
+
 /// The fewest keys that position_in_padded() searches.
 inline constexpr int least_padded_keys = 16;
 
@@ -102,7 +125,7 @@ struct SpgemmNumeric {
     if (selection.skips(i)) return;
     const CsrRow<Scalar> row = result_row(i);
     for (int k = 0; k < row.length; ++k) slots[row.columns[k]] = k;
-    sum_row(Lanes<Device>{}, i, row, row.values, SlotOf{slots});
+    sum_row(Lanes<Device>{}, i, row, row.values, SlotInTable{slots});
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void alone(OwnScratch scratch, LocalIndex i) const {
@@ -117,11 +140,6 @@ struct SpgemmNumeric {
   }
 
  private:
-  struct SlotOf {
-    Ptr<const LocalIndex> slots;
-    KOKKOS_FORCEINLINE_FUNCTION int operator()(LocalIndex column) const { return slots[column]; }
-  };
-
   KOKKOS_FORCEINLINE_FUNCTION int rows() const { return Rows > 0 ? Rows : result.shape.rows; }
   KOKKOS_FORCEINLINE_FUNCTION int columns() const {
     return Columns > 0 ? Columns : result.shape.columns;

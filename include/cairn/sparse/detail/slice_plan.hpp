@@ -178,6 +178,9 @@ struct SlicePlan {
   Array<Offset> starts;
   Array<SliceForm> forms;
   Offset bytes;
+  /// The SlicedMatrix's own, once it has been filled.
+  Array<char> storage = {};
+  Array<LocalIndex> row_indices = {};
 };
 
 /// `value_bytes` is the size of the values that go with one column.

@@ -2,6 +2,7 @@
 
 #include <cairn/core/scalar.hpp>
 #include <cairn/sparse/detail/slice_plan.hpp>
+#include <optional>
 
 namespace cairn::detail {
 
@@ -124,35 +125,44 @@ struct SliceFill {
 };
 
 /// left times the matrix times right, in precision T. With `listed`, only those block rows.
+///
+/// `plan` is left for a matrix with the same pattern, which then overwrites this result.
 template <class T, class Scalar, class Device>
 SlicedMatrix<T, Device> slice(const Executor<Device>& executor, const Csr<Scalar>& matrix,
                               const Array<LocalIndex>& listed, Factor<Scalar> left,
-                              Factor<Scalar> right) {
+                              Factor<Scalar> right, std::optional<SlicePlan>& plan) {
   const BlockShape shape = matrix.shape;
   const auto nodes = static_cast<LocalIndex>(listed.empty() ? matrix.row_count : listed.size());
   ScalarRows source{matrix.graph_ref(), listed.ptr(), shape.rows, nodes * shape.rows};
   const bool is_scalar = shape.size() == 1;
-  const SlicePlan plan =
-      plan_slices(executor, matrix, source, is_scalar, shape.columns * static_cast<int>(sizeof(T)));
-  if (!plan.sorted.empty()) source.listed = plan.sorted.ptr();
-  SlicedMatrix<T, Device> sliced{
-      source.count,
-      plan.lane_bits,
-      shape.columns,
-      plan.starts,
-      plan.forms,
-      executor.template allocate<char>("cairn::sliced::storage", plan.bytes),
-      executor.template allocate<LocalIndex>("cairn::sliced::rows",
-                                             source.listed == nullptr ? 0 : source.count)};
+  if (!plan) {
+    SlicePlan made = plan_slices(executor, matrix, source, is_scalar,
+                                 shape.columns * static_cast<int>(sizeof(T)));
+    const Array<LocalIndex>& order = made.sorted.empty() ? listed : made.sorted;
+    made.storage = executor.template allocate<char>("cairn::sliced::storage", made.bytes);
+    made.row_indices = shape.rows == 1 || order.empty() ? order
+                                                        : executor.template allocate<LocalIndex>(
+                                                              "cairn::sliced::rows", source.count);
+    plan = std::move(made);
+  }
+  if (!plan->sorted.empty()) source.listed = plan->sorted.ptr();
+  SlicedMatrix<T, Device> sliced{source.count, plan->lane_bits, shape.columns,    plan->starts,
+                                 plan->forms,  plan->storage,   plan->row_indices};
   const auto fill = [&](auto known) {
-    for_each_row_on_lanes(executor, "cairn::sliced::fill", plan.forms.size(),
+    for_each_row_on_lanes(executor, "cairn::sliced::fill", plan->forms.size(),
                           RowShape{slice_width<Device>},
                           SliceFill<T, Scalar, Device, decltype(known)::value>{
-                              matrix.ref(), source, left, right, sliced.ref(), plan.lane_bits,
-                              sliced.row_indices.ptr()});
+                              matrix.ref(), source, left, right, sliced.ref(), plan->lane_bits,
+                              shape.rows > 1 ? sliced.row_indices.ptr() : nullptr});
   };
   is_scalar ? fill(std::true_type{}) : fill(std::false_type{});
   return sliced;
+}
+
+template <class T, class Scalar, class Device>
+SlicedMatrix<T, Device> slice(const Executor<Device>& executor, const Csr<Scalar>& matrix) {
+  std::optional<SlicePlan> plan;
+  return slice<T, Scalar>(executor, matrix, {}, {}, {}, plan);
 }
 
 }  // namespace cairn::detail

@@ -3,6 +3,7 @@
 #include <cairn/core/scalar.hpp>
 #include <cairn/device/detail/row_kernels.hpp>
 #include <cairn/sparse/detail/csr.hpp>
+#include <cairn/sparse/detail/entry_map.hpp>
 #include <cairn/sparse/detail/sort_keys.hpp>
 #include <utility>
 
@@ -139,6 +140,20 @@ void look_up_blocks(const Executor<Device>& executor, const Csr<Scalar>& from, F
           });
         });
       });
+}
+
+/// look_up_blocks() for patterns that stay. A scalar matrix goes by `map`, if that is not null,
+/// which the first call fills.
+template <class Scalar, class Device>
+void look_up_again(const Executor<Device>& executor, const Csr<Scalar>& from, Flip flip,
+                   const Csr<Scalar>& to, EntryMap* map) {
+  if (map == nullptr || !can_be_numbered(from)) return look_up_blocks(executor, from, flip, to);
+  if (map->empty()) {
+    const auto numbers = with_values<EntryNumber>(executor, to, {});
+    look_up_blocks(executor, numbered(executor, from), flip, numbers);
+    *map = numbers.values;
+  }
+  follow_map(executor, *map, from, flip == Flip::adjoint, to);
 }
 
 template <class Scalar, class Device>
