@@ -17,8 +17,8 @@ set(CAIRN_TEST_ENVIRONMENT ${CAIRN_TEST_ENVIRONMENT} PARENT_SCOPE)
 # One program, so that the library is linked once; each folder's tests carry its name as a tag.
 file(GLOB sources CONFIGURE_DEPENDS */*.cpp)
 list(FILTER sources EXCLUDE REGEX "/test/(support/yield_when_idle.cpp|interop/[^/]*)$")
+set(filter "~[large]~[.]")  # these count iterations, on paths that smaller tests take too
 if(CMAKE_CXX_FLAGS MATCHES -fsanitize)
-  set(filter "~[large]~[.]")  # these count iterations, on paths that smaller tests take too
   list(FILTER sources EXCLUDE REGEX /other_devices.cpp$)  # it compiles the whole solver once more
 endif()
 add_executable(cairn-tests ${sources})
@@ -51,6 +51,12 @@ if(CMAKE_CXX_FLAGS MATCHES -fsanitize)
   test_on_ranks(3 "[many-ranks]${filter},[parallel]${filter},[sequence]")
   set_property(TEST ranks_3 APPEND PROPERTY ENVIRONMENT OMP_NUM_THREADS=1)
   set_property(TEST ranks_1 PROPERTY PROCESSORS 2)
+elseif(TARGET simulated-gpu)
+  # Its kernels take thirty times as long, and on one core.
+  string(APPEND filter "~[repetitive]")
+  test_on_ranks(1 "${filter}~[sequence]")
+  test_on_ranks(3 "[product]${filter},[sparse]${filter},[assembly]${filter},[sequence]")
+  set_property(TEST ranks_3 PROPERTY PROCESSORS 1)
 else()
   test_on_ranks(1)
   test_on_ranks(2)

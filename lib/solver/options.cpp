@@ -165,6 +165,13 @@ Options Options::parse(int argc, const char* const* argv) { return read_into({},
 void Options::read(const std::string& text) { *this = read_into(*this, text); }
 void Options::read(int argc, const char* const* argv) { *this = read_into(*this, argc, argv); }
 
+bool Options::Preconditioner::names_levels() const {
+  return std::ranges::any_of(settings, [](const auto& each) {
+    return each.name.starts_with("-pc_gamg_") || each.name.starts_with("-pc_mg_") ||
+           each.name.starts_with("-mg_");
+  });
+}
+
 Options Options::nested(const Preconditioner& inner) const {
   Options options = *this;
   options.fieldsplit = {};

@@ -63,7 +63,10 @@ struct Choices {
   }
 
   Configuration split() const {
-    Options options = with_gmres(under(PreconditionerType::fieldsplit));
+    const bool names_restart = first.pc.was_given("-ksp_gmres_restart") ||
+                               first.ksp.gmres_restart != Options::Krylov().gmres_restart;
+    Options options =
+        with_gmres(under(PreconditionerType::fieldsplit), names_restart ? 0 : saddle_point_restart);
     // MINRES needs a definite preconditioner.
     if (options.ksp.type == KrylovType::minres &&
         !options.pc.was_given("-pc_fieldsplit_schur_fact_type"))
@@ -75,16 +78,20 @@ struct Choices {
   bool chooses_method;
 };
 
+// An inner solve is no fixed operator, and a split within a split may hold one.
+bool may_vary(const Options::FieldSplit& split) {
+  return std::ranges::any_of(split.fields, [](const auto& field) {
+    return field.inner.type != KrylovType::preonly || field.type == PreconditionerType::fieldsplit;
+  });
+}
+
 // The first step, where that is not the usual GAMG.
 std::optional<Configuration> for_family(const Choices& choices, const MatrixFacts& facts,
                                         bool has_gradient, const Means& means) {
   if (has_gradient) return {{choices.under(PreconditionerType::ams), long_patience}};
   if (facts.is_saddle_point) {
     Configuration split = choices.split();
-    const bool has_inner_solves = std::ranges::any_of(
-        choices.first.fieldsplit.fields,
-        [](const auto& field) { return field.inner.type != KrylovType::preonly; });
-    if (choices.chooses_method && facts.is_hermitian && !has_inner_solves &&
+    if (choices.chooses_method && facts.is_hermitian && !may_vary(choices.first.fieldsplit) &&
         facts.row_length < shortest_row_for_gmres) {
       split.options.ksp.type = KrylovType::bcgs;
       split.patience = short_patience;
@@ -103,11 +110,7 @@ std::optional<Configuration> for_family(const Choices& choices, const MatrixFact
     if (!means.is_nearly_serial) options.pc.factor_sweeps = usual_sweeps;
     return {{options, trial_patience}};
   }
-  const bool names_levels = std::ranges::any_of(options.pc.settings, [](const auto& each) {
-    return each.name.starts_with("-pc_gamg_") || each.name.starts_with("-pc_mg_") ||
-           each.name.starts_with("-mg_");
-  });
-  if (!facts.has_dominant_mass || options.ksp.type != KrylovType::cg || names_levels)
+  if (!facts.has_dominant_mass || options.ksp.type != KrylovType::cg || options.pc.names_levels())
     return std::nullopt;
   options.gamg.max_levels = 1;
   options.gamg.lanczos_steps = 0;

@@ -130,6 +130,8 @@ struct Options {
     std::vector<OptionTable::Setting> settings = {};
     std::map<std::type_index, std::any> registered_options = {};
 
+    /// Whether any option of the multigrid was given.
+    bool names_levels() const;
     bool was_given(const std::string& name) const {
       return std::ranges::any_of(settings, [&](const auto& each) { return each.name == name; });
     }

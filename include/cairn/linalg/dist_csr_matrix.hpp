@@ -1,12 +1,11 @@
 #pragma once
 
 #include <cairn/linalg/detail/distributed_spmv.hpp>
-#include <cairn/linalg/detail/edge_tangents.hpp>
 #include <cairn/linalg/detail/given_array.hpp>
 #include <cairn/linalg/detail/global_rows.hpp>
 #include <cairn/linalg/detail/kernels_matrix.hpp>
 #include <cairn/linalg/detail/matrix_facts.hpp>
-#include <cairn/linalg/detail/nodes.hpp>
+#include <cairn/linalg/detail/matrix_hints.hpp>
 #include <cairn/linalg/dist_multi_vector.hpp>
 #include <cairn/linalg/operator.hpp>
 #include <cairn/sparse/detail/sorted_copy.hpp>
@@ -78,16 +77,19 @@ class DistCsrMatrix : public Operator<Scalar, Device> {
   void get_diagonal(Vector& diagonal) const;
 
   /// The number of unknowns at each node, which are consecutive. The same on every rank.
-  void set_block_size(int block_size);
-  int block_size() const { return state_->block_size; }
+  void set_block_size(int block_size) { state_->hints.set_block_size(row_layout(), block_size); }
+  int block_size() const { return state_->hints.block_size; }
 
   /// Collective. The positions of this rank's nodes, interleaved. If a node has at least
   /// `dimensions` unknowns, GAMG takes the first of them as a displacement, and adds its rotations
   /// to the near-null space. With no block size, the number of points or their repeats give it.
-  void set_coordinates(int dimensions, Span<double> coordinates);
-  int dimensions() const { return state_->dimensions; }
+  void set_coordinates(int dimensions, Span<double> coordinates) {
+    state_->hints.set_coordinates(row_layout(), dimensions, coordinates,
+                                  [&](int size) { return detail::has_nodes_of(*this, size); });
+  }
+  int dimensions() const { return state_->hints.dimensions; }
   const std::optional<DistVector<double, Device>>& coordinates() const {
-    return state_->coordinates;
+    return state_->hints.coordinates;
   }
 
   /// Vectors that A nearly annihilates, which GAMG's coarse levels then represent exactly. They
@@ -96,29 +98,31 @@ class DistCsrMatrix : public Operator<Scalar, Device> {
     for (const auto& mode : modes) {
       column_layout().require_same(mode.layout(), "the matrix", "a near-null vector");
     }
-    state_->near_null_space = modes;
+    state_->hints.near_null_space = modes;
   }
 
-  const std::vector<Vector>& near_null_space() const { return state_->near_null_space; }
+  const std::vector<Vector>& near_null_space() const { return state_->hints.near_null_space; }
 
   /// Collective. For lowest-order edge elements. G has a row for each edge, with -1 and 1 at its
   /// two vertices, or with nothing if the edge is fixed. The positions of this rank's vertices,
   /// which are G's columns, are interleaved.
   void set_discrete_gradient(const DistCsrMatrix& gradient, int dimensions,
-                             Span<double> vertex_coordinates);
-  struct EdgeMesh;
+                             Span<double> vertex_coordinates) {
+    state_->hints.set_edge_mesh(row_layout(), gradient.split(), dimensions, vertex_coordinates);
+  }
+  using EdgeMesh = detail::EdgeMesh<Scalar>;
   /// Null unless that has been called.
-  const EdgeMesh* edge_mesh() const { return state_->edge_mesh.get(); }
+  const EdgeMesh* edge_mesh() const { return state_->hints.edge_mesh.get(); }
 
   /// Vectors that A annihilates. A Solver returns x orthogonal to them.
   void set_null_space(const std::vector<Vector>& modes) {
     for (const auto& mode : modes) {
       column_layout().require_same(mode.layout(), "the matrix", "a null vector");
     }
-    state_->null_space = modes;
+    state_->hints.null_space = modes;
   }
 
-  const std::vector<Vector>& null_space() const { return state_->null_space; }
+  const std::vector<Vector>& null_space() const { return state_->hints.null_space; }
 
   // The rest is for Cairn's own use.
 
@@ -167,12 +171,7 @@ class DistCsrMatrix : public Operator<Scalar, Device> {
     detail::DistributedSpmv<Scalar, Device> product;
     Offset global_entries;
     std::vector<detail::SortedCopy<Scalar, Device>> sorted_copies;
-    int block_size = 1;
-    int dimensions = 0;
-    std::optional<DistVector<double, Device>> coordinates;
-    std::vector<Vector> near_null_space;
-    std::vector<Vector> null_space;
-    std::shared_ptr<const EdgeMesh> edge_mesh;
+    detail::MatrixHints<Scalar, Device> hints;
   };
 
   DistCsrMatrix(const Layout& layout, const detail::GivenRows<Scalar>& rows)
@@ -187,19 +186,10 @@ class DistCsrMatrix : public Operator<Scalar, Device> {
   /// Collective.
   void prepare_product(const Vector& x, const Layout& x_layout, const Vector& y,
                        const Layout& y_layout) const;
-  int find_block_size(int dimensions, std::vector<double>& points) const;
 
   std::shared_ptr<State> state_;
   bool syncs_adopted_ = true;
   std::optional<detail::MatrixFacts> facts_;
-};
-
-template <class Scalar, class Device>
-struct DistCsrMatrix<Scalar, Device>::EdgeMesh {
-  detail::SplitMatrix<Scalar> gradient;
-  int dimensions;
-  /// G times the coordinates, interleaved.
-  detail::Array<Real<Scalar>> tangents;
 };
 
 template <class Scalar, class Device>
@@ -331,83 +321,6 @@ void DistCsrMatrix<Scalar, Device>::get_diagonal(Vector& diagonal) const {
   row_layout().require_same(column_layout(), "the matrix's rows", "its columns");
   row_layout().require_same(diagonal.layout(), "the matrix", "the diagonal");
   detail::extract_diagonal(executor(), split().owned, diagonal.ptr());
-}
-
-template <class Scalar, class Device>
-void DistCsrMatrix<Scalar, Device>::set_block_size(int block_size) {
-  row_layout().in_blocks(block_size);
-  if (block_size == state_->block_size) return;
-  if (state_->coordinates) throw Error("set the block size before the coordinates");
-  state_->block_size = block_size;
-}
-
-template <class Scalar, class Device>
-void DistCsrMatrix<Scalar, Device>::set_coordinates(int dimensions, Span<double> coordinates) {
-  const auto& comm = this->context().comm();
-  comm.require_equal(
-      {{"the block size", 1.0 * block_size()}, {"the number of dimensions", 1.0 * dimensions}});
-  if (dimensions < 1 || dimensions > 3) {
-    throw Error(detail::text("coordinates must have 1, 2 or 3 dimensions, not ", dimensions));
-  }
-  int block = block_size();
-  state_->coordinates = comm.collectively([&] {
-    std::vector<double> points;
-    if (block == 1) {
-      const detail::GivenArray<detail::Side::host, Device, double> given(this->context(),
-                                                                         coordinates);
-      points.assign(given.data(), given.data() + coordinates.size());
-      block = find_block_size(dimensions, points);
-      coordinates = points;
-    }
-    const Layout nodes = row_layout().in_blocks(block);
-    if (coordinates.size() != Offset{nodes.local_size()} * dimensions) {
-      throw Error(detail::text("rank ", comm.rank(), " gave ", coordinates.size(),
-                               " coordinates for ", nodes.local_size(), " nodes in ", dimensions,
-                               " dimensions (the block size is ", block, ")"));
-    }
-    return DistVector<double, Device>(nodes.times(dimensions), coordinates);
-  });
-  state_->block_size = block;
-  state_->dimensions = dimensions;
-}
-
-template <class Scalar, class Device>
-void DistCsrMatrix<Scalar, Device>::set_discrete_gradient(const DistCsrMatrix& gradient,
-                                                          int dimensions,
-                                                          Span<double> vertex_coordinates) {
-  const auto& comm = this->context().comm();
-  row_layout().require_same(gradient.row_layout(), "the matrix", "the discrete gradient's rows");
-  comm.require_equal({{"the number of dimensions", 1.0 * dimensions}});
-  if (dimensions != 2 && dimensions != 3)
-    throw Error(detail::text("the vertices must have 2 or 3 dimensions, not ", dimensions));
-  state_->edge_mesh = comm.collectively([&] {
-    const Layout& vertices = gradient.column_layout();
-    if (vertex_coordinates.size() != Offset{vertices.local_size()} * dimensions) {
-      throw Error(detail::text("rank ", comm.rank(), " gave ", vertex_coordinates.size(),
-                               " coordinates for its ", vertices.local_size(),
-                               " columns of the discrete gradient in ", dimensions, " dimensions"));
-    }
-    const DistVector<double, Device> positions(vertices.times(dimensions), vertex_coordinates);
-    const auto& g = gradient.split();
-    return std::make_shared<EdgeMesh>(
-        EdgeMesh{g.with(detail::transfer(executor(), executor(),
-                                         static_cast<const detail::Blocks<Scalar>&>(g))),
-                 dimensions, detail::edge_tangents(g, positions, dimensions)});
-  });
-}
-
-template <class Scalar, class Device>
-int DistCsrMatrix<Scalar, Device>::find_block_size(int dimensions,
-                                                   std::vector<double>& points) const {
-  const auto& comm = this->context().comm();
-  const auto given = static_cast<Offset>(points.size());
-  if (!comm.any(given != Offset{row_layout().local_size()} * dimensions))
-    return detail::merge_repeated_points(comm, points, dimensions);
-  const GlobalIndex numbers = comm.sum(given);
-  const GlobalIndex for_each_unknown = row_layout().global_size() * dimensions;
-  if (numbers == 0 || for_each_unknown % numbers != 0 || for_each_unknown == numbers) return 1;
-  const auto size = static_cast<int>(for_each_unknown / numbers);
-  return detail::has_nodes_of(*this, size) ? size : 1;
 }
 
 CAIRN_EXTERN(DistCsrMatrix, DefaultDevice)

@@ -46,6 +46,11 @@ class FieldSplit : public Preconditioner<Scalar, Device> {
   std::vector<Part> parts_;
 
  private:
+  /// Such a block has no smooth errors for coarse levels to remove.
+  static bool is_mass_matrix(const MatrixFacts& facts) {
+    return facts.has_dominant_mass && facts.row_sum_share > least_mass_row_sum;
+  }
+
   bool take_values(const Matrix& matrix) override {
     if (this->context().comm().any(choose_fields(matrix, options_.fieldsplit).of_row !=
                                    choice_.of_row))
@@ -100,8 +105,14 @@ auto FieldSplit<Scalar, Device>::invert_block(const Matrix& matrix, int field) -
   block.set_near_null_space(modes);
   block = block.with_facts(block.facts());
 
-  if (!part.preconditioner || !part.preconditioner->refresh(block)) {
-    part.preconditioner = make_inner_(block, options_.nested(options_.fieldsplit.fields[field]));
+  const bool is_mass = is_mass_matrix(block.facts());
+  if (!part.preconditioner || is_mass != is_mass_matrix(part.preconditioner->facts()) ||
+      !part.preconditioner->refresh(block)) {
+    Options inner = options_.nested(options_.fieldsplit.fields[field]);
+    if (is_mass && !inner.pc.was_given("-pc_type") && !inner.pc.names_levels() &&
+        !options_.pc.names_levels())
+      inner.gamg.max_levels = 1;
+    part.preconditioner = make_inner_(block, inner);
     // GMRES's restarts would lose a stiff body's rotations each time.
     part.preconditioner->adapt(block);
   }

@@ -260,6 +260,8 @@ inline constexpr double iterations_worth_adapting = 180;
 inline constexpr double least_constraint_share = 0.01;
 /// With shorter rows, GMRES would spend more on its basis than on the preconditioner.
 inline constexpr double shortest_row_for_gmres = 25;
+/// After each restart GMRES takes some 15 iterations to find a stiff part's rigid motions again.
+inline constexpr int saddle_point_restart = 50;
 /// A velocity block is a mass matrix, as in Darcy's flow, if its rows sum to this much of the
 /// diagonal.
 inline constexpr double least_mass_row_sum = 0.4;

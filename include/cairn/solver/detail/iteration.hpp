@@ -94,7 +94,14 @@ class Iteration {
       if (!is_x_zero && progress.meets_tolerance(tested))
         tested = allow_for_rounding(problem, tested, progress);
       if (is_first) first_sizes_ = last_sizes_;
+      const bool is_restart = !is_first && !progress.has_met_run_target();
       if (const auto verdict = progress.judge(tested)) return *verdict;
+      if (is_restart && is_default_test && progress.has_drifted()) {
+        // GMRES would go on reducing a residual that is only rounding.
+        if (diagnose(problem, progress) == Diagnosis::acceptable_rounding)
+          return Reason::diverged_stagnation;
+        last_sizes_ = true_residual(b, x);
+      }
       if (is_first && solves_decoupled) {
         system_.solve_decoupled_rows(*r, x);
         continue;

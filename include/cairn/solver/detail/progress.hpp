@@ -68,6 +68,9 @@ class Progress {
 
   bool has_met_run_target() const { return run_met_target_; }
 
+  /// Whether the last run's own residual ended far under the true one.
+  bool has_drifted() const { return drifted_runs_ > 0; }
+
   /// For a breakdown. It stands unless the true residual turns out to pass.
   void fail(Reason reason) { failure_ = reason; }
 

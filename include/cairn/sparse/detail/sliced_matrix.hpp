@@ -69,16 +69,25 @@ struct SlicesRef {
   }
 };
 
+/// Whether a solid's nodes go whole to a thread. A GPU needs the threads that single rows give it.
+template <class T, class Device>
+inline constexpr bool takes_whole_nodes = !is_gpu<Device> && std::is_arithmetic_v<T>;
+
 /// A matrix laid out for products with vectors, in sliced ELL form.
 ///
 /// Each scalar row has `lanes` threads, and a slice holds the rows of slice_width threads, padded
 /// to one length. At each step those threads read consecutive memory: the gap to a block column,
 /// and the `block` values that go with it.
+///
+/// Where `height` is more than one, a thread takes that many rows together, which is all of a
+/// node's. They then share the gaps and the reads of the vector, and `rows` and `row_indices` count
+/// nodes.
 template <class T, class Device>
 struct SlicedMatrix {
   LocalIndex rows = 0;
   int lane_bits = 0;
   int block = 1;
+  int height = 1;
   Array<Offset> starts;
   Array<SliceForm> forms;
   Array<char> storage;

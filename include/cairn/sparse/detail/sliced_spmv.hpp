@@ -16,7 +16,7 @@ struct Addend {
 
 // NOLINTBEGIN(bugprone-implicit-widening-of-multiplication-result): 32 bits reach across a step
 /// y = weight A x + first + second. Every step of the cycle has this form.
-template <class V, class Device, int Block>
+template <class V, class Device, int Block, int Height = 1>
 struct SlicedSpmv {
   using T = Unpacked<V>;
 
@@ -54,39 +54,47 @@ struct SlicedSpmv {
 
   /// On a CPU: one slice.
   void operator()(Offset index) const {
-    const Slice<T> slice = slices.slice(index, size());
-    const int height = width >> lane_bits;
-    const auto top = static_cast<LocalIndex>(index * height);
-    const bool is_plain = lane_bits == 0 && row_indices == nullptr && top <= rows - width;
-    V all[width];
+    const Slice<T> slice = slices.slice(index, size() * Height);
+    const int count = width >> lane_bits;
+    const auto top = static_cast<LocalIndex>(index * count);
+    const bool is_plain =
+        Height == 1 && lane_bits == 0 && row_indices == nullptr && top <= rows - width;
+    V all[Height][width];
     for (int from = 0; from < width; from += together) {
-      Register sums[registers] = {};
+      Register sums[Height][registers] = {};
       if (slice.form.gaps() == Gaps::two_bytes) {
         gather<ShortGap>(slice, from, sums);
       } else if (slice.form.gaps() == Gaps::four_bytes) {
         gather<LocalIndex>(slice, from, sums);
       } else if constexpr (Block == 1) {
-        along_diagonals(slice, from, top, sums);
+        along_diagonals(slice, from, top, sums[0]);
       }
       CAIRN_UNROLL_ON_CPU
-      for (int k = 0; k < registers; ++k) {
-        const int t = from + k * simd;
-        is_plain ? store(sums[k], top + t) : store_simd(all + t, sums[k]);
+      for (int r = 0; r < Height; ++r) {
+        CAIRN_UNROLL_ON_CPU
+        for (int k = 0; k < registers; ++k) {
+          const int t = from + k * simd;
+          is_plain ? store(sums[r][k], top + t) : store_simd(all[r] + t, sums[r][k]);
+        }
       }
     }
-    for (int r = is_plain ? height : 0; r < smaller(height, rows - top); ++r) {
-      V sum = all[r << lane_bits];
-      for (int lane = 1; lane < 1 << lane_bits; ++lane) sum += all[(r << lane_bits) + lane];
-      const LocalIndex i = index_of(top + r);
-      y[i] = x.weight * sum + addends(i);
+    for (int n = is_plain ? count : 0; n < smaller(count, rows - top); ++n) {
+      for (int r = 0; r < Height; ++r) {
+        V sum = all[r][n << lane_bits];
+        for (int lane = 1; lane < 1 << lane_bits; ++lane) sum += all[r][(n << lane_bits) + lane];
+        const LocalIndex i = index_of(top + n) * Height + r;
+        y[i] = x.weight * sum + addends(i);
+      }
     }
   }
 
  private:
   static constexpr int width = slice_width<Device>;
   /// The threads whose sums a CPU holds in registers, and those in each.
-  static constexpr int together = is_pack<V> ? 4 : width;
   static constexpr int simd = simd_size<V>;
+  static constexpr int together = Height == 1  ? (is_pack<V> ? 4 : width)
+                                  : is_pack<V> ? 6 / Height
+                                               : 2 * simd;
   static constexpr int registers = together / simd;
   using Register = Simd<V>;
 
@@ -132,7 +140,7 @@ struct SlicedSpmv {
   }
 
   template <class Gap>
-  void gather(const Slice<T>& slice, int from, Register (&sums)[registers]) const {
+  void gather(const Slice<T>& slice, int from, Register (&sums)[Height][registers]) const {
     Ptr<const V> parts[together];
     std::fill_n(parts, together, x.values + Offset{slice.form.origin} * size());
     Ptr<const Gap> gaps = slice.template gaps<Gap>(width) + from;
@@ -141,12 +149,15 @@ struct SlicedSpmv {
       prefetch_ahead_of(gaps);
       CAIRN_UNROLL_ON_CPU
       for (int t = 0; t < together; ++t) parts[t] += Offset{gaps[t]} * size();
-      for (int c = 0; c < size(); ++c, values += width) {
-        prefetch_ahead_of(values);
+      for (int c = 0; c < size(); ++c, values += Height * width) {
+        CAIRN_UNROLL_ON_CPU
+        for (int r = 0; r < Height; r += 2) prefetch_ahead_of(values + r * width);
         CAIRN_UNROLL_ON_CPU
         for (int k = 0; k < registers; ++k) {
-          sums[k] += load_simd<simd>(values + k * simd) *
-                     simd_of<simd>([&](int t) { return parts[k * simd + t][c]; });
+          const Register entries = simd_of<simd>([&](int t) { return parts[k * simd + t][c]; });
+          CAIRN_UNROLL_ON_CPU
+          for (int r = 0; r < Height; ++r)
+            sums[r][k] += load_simd<simd>(values + r * width + k * simd) * entries;
         }
       }
     }
@@ -180,20 +191,30 @@ template <class V, class Device>
 void sliced_spmv(const Executor<Device>& executor, const SlicedMatrix<Unpacked<V>, Device>& matrix,
                  Addend<V> x, Addend<V> first, Addend<V> second, Ptr<V> y) {
   if (matrix.rows == 0) return;
-  with_block_size(matrix.block, [&](auto known) {
-    const SlicedSpmv<V, Device, decltype(known)::value> product{matrix.ref(),
-                                                                matrix.row_indices.ptr(),
-                                                                matrix.rows,
-                                                                matrix.lane_bits,
-                                                                matrix.block,
-                                                                x,
-                                                                first,
-                                                                second,
-                                                                y};
+  const auto run = [&]<int Block, int Height>() {
+    const SlicedSpmv<V, Device, Block, Height> product{matrix.ref(),
+                                                       matrix.row_indices.ptr(),
+                                                       matrix.rows,
+                                                       matrix.lane_bits,
+                                                       matrix.block,
+                                                       x,
+                                                       first,
+                                                       second,
+                                                       y};
     if constexpr (is_gpu<Device>) {
       for_each_row(executor, "cairn::sliced::spmv", matrix.rows, RowShape{matrix.lanes()}, product);
     } else {
       executor.for_each("cairn::sliced::spmv", matrix.forms.size(), product);
+    }
+  };
+  with_block_size(matrix.block, [&](auto known) {
+    constexpr int block = decltype(known)::value;
+    if constexpr (takes_whole_nodes<Unpacked<V>, Device> && block > 1) {
+      if (matrix.height == 3) return run.template operator()<block, 3>();
+      if (matrix.height == 6) return run.template operator()<block, 6>();
+      return run.template operator()<0, 1>();
+    } else {
+      return run.template operator()<block, 1>();
     }
   });
 }

@@ -30,10 +30,11 @@ struct SliceFill {
   Factor<Scalar> right;
   SlicesRef<T, Device> slices;
   int lane_bits;
+  int node_height;
   Ptr<LocalIndex> row_indices;
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const Lanes<Device>& lanes, LocalIndex index) const {
-    const Slice<T> slice = slices.slice(index, shape().columns);
+    const Slice<T> slice = slices.slice(index, shape().columns * height());
     const auto each_thread = [&](const auto& fill) {
       const auto all = [&] { lanes.for_each(width, [&](int t) { fill(thread(index, t)); }); };
       // The usual factor gets loops of its own on a CPU.
@@ -62,7 +63,8 @@ struct SliceFill {
     LocalIndex node;
     int r;
     CsrRow<Scalar> row;
-    Scalar factor;
+    /// For each of its rows.
+    Scalar factors[IsScalar || !takes_whole_nodes<T, Device> ? 1 : 6] = {};
   };
   struct Entry {
     LocalIndex column;
@@ -71,17 +73,23 @@ struct SliceFill {
 
   KOKKOS_FORCEINLINE_FUNCTION BlockShape shape() const { return IsScalar ? BlockShape{} : a.shape; }
 
+  KOKKOS_FORCEINLINE_FUNCTION int height() const {
+    return IsScalar || !takes_whole_nodes<T, Device> ? 1 : node_height;
+  }
+
   KOKKOS_FORCEINLINE_FUNCTION Thread thread(LocalIndex slice, int place) const {
     const LocalIndex index = source.row_of(Offset{slice} * width + place, lane_bits);
     const LocalIndex node = source.node(index);
-    const int r = index % shape().rows;
+    const int r = height() > 1 ? 0 : index % shape().rows;
     if (row_indices != nullptr) row_indices[index] = node * shape().rows + r;
-    return {place, node, r, a.row(node, shape()), left[Offset{node} * shape().rows + r]};
+    Thread own{place, node, r, a.row(node, shape())};
+    for (int n = 0; n < height(); ++n) own.factors[n] = left[Offset{node} * shape().rows + r + n];
+    return own;
   }
 
   KOKKOS_FORCEINLINE_FUNCTION Entry scaled(const Thread& own, int k, int c = 0) const {
     const LocalIndex j = own.row.columns[k];
-    const Scalar factor = own.factor * right[Offset{j} * shape().columns + c];
+    const Scalar factor = own.factors[0] * right[Offset{j} * shape().columns + c];
     return {j, static_cast<T>(own.row.value(k, own.r, c) * factor)};
   }
 
@@ -100,6 +108,15 @@ struct SliceFill {
     }
   }
 
+  /// A whole block, by columns.
+  KOKKOS_FORCEINLINE_FUNCTION void fill_block(const Thread& own, int k, Ptr<T>& value) const {
+    for (int c = 0; c < shape().columns; ++c) {
+      const Scalar factor = right[Offset{own.row.columns[k]} * shape().columns + c];
+      for (int r = 0; r < height(); ++r, value += width)
+        *value = static_cast<T>(own.row.value(k, r, c) * (own.factors[r] * factor));
+    }
+  }
+
   template <class Gap>
   KOKKOS_FORCEINLINE_FUNCTION void fill_gaps(const Slice<T>& slice, const Thread& own) const {
     const int lanes = 1 << lane_bits;
@@ -113,13 +130,14 @@ struct SliceFill {
           *gap = static_cast<Gap>(entry.column - last);
           gap += width;
           last = entry.column;
+          if (height() > 1) return fill_block(own, k, value);
           for (int c = 0; c < shape().columns; ++c, value += width)
             *value = c == 0 ? entry.value : scaled(own, k, c).value;
         });
     // Padding stays at the last column, which is in the cache by then.
     for (; gap < end; gap += width) {
       *gap = 0;
-      for (int c = 0; c < shape().columns; ++c, value += width) *value = T{};
+      for (int c = 0; c < shape().columns * height(); ++c, value += width) *value = T{};
     }
   }
 };
@@ -133,27 +151,32 @@ SlicedMatrix<T, Device> slice(const Executor<Device>& executor, const Csr<Scalar
                               Factor<Scalar> right, std::optional<SlicePlan>& plan) {
   const BlockShape shape = matrix.shape;
   const auto nodes = static_cast<LocalIndex>(listed.empty() ? matrix.row_count : listed.size());
-  ScalarRows source{matrix.graph_ref(), listed.ptr(), shape.rows, nodes * shape.rows};
+  const auto is_solid = [](int size) { return size == 3 || size == 6; };
+  const int height = takes_whole_nodes<T, Device> && is_solid(shape.rows) && is_solid(shape.columns)
+                         ? shape.rows
+                         : 1;
+  const int per_node = shape.rows / height;
+  ScalarRows source{matrix.graph_ref(), listed.ptr(), per_node, nodes * per_node};
   const bool is_scalar = shape.size() == 1;
   if (!plan) {
     SlicePlan made = plan_slices(executor, matrix, source, is_scalar,
-                                 shape.columns * static_cast<int>(sizeof(T)));
+                                 height * shape.columns * static_cast<int>(sizeof(T)));
     const Array<LocalIndex>& order = made.sorted.empty() ? listed : made.sorted;
     made.storage = executor.template allocate<char>("cairn::sliced::storage", made.bytes);
-    made.row_indices = shape.rows == 1 || order.empty() ? order
-                                                        : executor.template allocate<LocalIndex>(
-                                                              "cairn::sliced::rows", source.count);
+    made.row_indices = per_node == 1 || order.empty() ? order
+                                                      : executor.template allocate<LocalIndex>(
+                                                            "cairn::sliced::rows", source.count);
     plan = std::move(made);
   }
   if (!plan->sorted.empty()) source.listed = plan->sorted.ptr();
-  SlicedMatrix<T, Device> sliced{source.count, plan->lane_bits, shape.columns,    plan->starts,
-                                 plan->forms,  plan->storage,   plan->row_indices};
+  SlicedMatrix<T, Device> sliced{source.count, plan->lane_bits, shape.columns, height,
+                                 plan->starts, plan->forms,     plan->storage, plan->row_indices};
   const auto fill = [&](auto known) {
     for_each_row_on_lanes(executor, "cairn::sliced::fill", plan->forms.size(),
                           RowShape{slice_width<Device>},
                           SliceFill<T, Scalar, Device, decltype(known)::value>{
                               matrix.ref(), source, left, right, sliced.ref(), plan->lane_bits,
-                              shape.rows > 1 ? sliced.row_indices.ptr() : nullptr});
+                              height, per_node > 1 ? sliced.row_indices.ptr() : nullptr});
   };
   is_scalar ? fill(std::true_type{}) : fill(std::false_type{});
   return sliced;
