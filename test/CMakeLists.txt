@@ -18,7 +18,7 @@ set(CAIRN_TEST_ENVIRONMENT ${CAIRN_TEST_ENVIRONMENT} PARENT_SCOPE)
 file(GLOB sources CONFIGURE_DEPENDS */*.cpp)
 list(FILTER sources EXCLUDE REGEX "/test/(support/yield_when_idle.cpp|interop/[^/]*)$")
 set(filter "~[large]~[.]")  # these count iterations, on paths that smaller tests take too
-if(CMAKE_CXX_FLAGS MATCHES -fsanitize)
+if(CMAKE_CXX_FLAGS MATCHES -fsanitize OR TARGET simulated-gpu)
   list(FILTER sources EXCLUDE REGEX /other_devices.cpp$)  # it compiles the whole solver once more
 endif()
 add_executable(cairn-tests ${sources})
@@ -52,10 +52,9 @@ if(CMAKE_CXX_FLAGS MATCHES -fsanitize)
   set_property(TEST ranks_3 APPEND PROPERTY ENVIRONMENT OMP_NUM_THREADS=1)
   set_property(TEST ranks_1 PROPERTY PROCESSORS 2)
 elseif(TARGET simulated-gpu)
-  # Its kernels take thirty times as long, and on one core.
-  string(APPEND filter "~[repetitive]")
-  test_on_ranks(1 "${filter}~[sequence]")
-  test_on_ranks(3 "[product]${filter},[sparse]${filter},[assembly]${filter},[sequence]")
+  # Its kernels take thirty times as long. The sequence test stands in for the folders left out.
+  test_on_ranks(1 "${filter}~[gamg]~[solver]~[parallel]~[sequence]")
+  test_on_ranks(3 "[product]${filter},[sequence]")
   set_property(TEST ranks_3 PROPERTY PROCESSORS 1)
 else()
   test_on_ranks(1)

@@ -165,7 +165,8 @@ TEST_CASE("iterations hardly rise with the ranks, however they cut", "[parallel]
 
 TEST_CASE("twenty runs give the same bits, on either product path", "[parallel]") {
   const bool is_on_one_gpu = detail::is_gpu<DefaultDevice> && world().comm().size() == 1;
-  const auto system = gallery::make(world(), "jumps", is_on_one_gpu ? 100 : 16);
+  const auto filling = static_cast<int>(std::cbrt(8 * detail::threads_to_fill_a_gpu));
+  const auto system = gallery::make(world(), "jumps", is_on_one_gpu ? filling : 16);
   for (const auto& [options, runs] : {std::pair{"", 20}, std::pair{"-product_policy host", 2}}) {
     std::vector<double> first;
     for (int run = 0; run < runs; ++run) {
