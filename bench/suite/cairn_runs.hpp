@@ -72,11 +72,11 @@ class CairnRuns {
     return context().comm().max(watch.peak_bytes());
   }
 
-  /// The fastest refresh after the first, as the setup time of a run that then solves.
+  /// The fastest refresh once there is a plan, as the setup time of a run that then solves.
   Run refreshed() {
     return attempt([&](std::optional<Solver<double>>& solver) {
       solver.emplace(system_.matrix, options_);
-      solver->update(Reuse::refresh);
+      for (int early = 0; early < 2; ++early) solver->update(Reuse::refresh);
       return best_seconds(context(), runs_, [&] { solver->update(Reuse::refresh); });
     });
   }

@@ -52,15 +52,17 @@ struct HeapAccess {
   int before = pkey_get(heap_key);
 };
 
-// From the first call on, malloc takes all its memory from the end of the program's break.
+/// The end of the heap that has its key. From the start, malloc takes all memory from the break.
+char* marked_heap = [] {
+  mallopt(M_MMAP_MAX, 0);
+  mallopt(M_TRIM_THRESHOLD, -1);
+  return static_cast<char*>(sbrk(0)) - mallinfo2().arena / page * page;
+}();
+
 void mark_heap() {
-  static char* marked = [] {
-    mallopt(M_MMAP_MAX, 0);
-    mallopt(M_TRIM_THRESHOLD, -1);
-    return static_cast<char*>(sbrk(0)) - mallinfo2().arena / page * page;
-  }();
-  char* const start = std::exchange(marked, static_cast<char*>(sbrk(0)));
-  if (start < marked) pkey_mprotect(start, marked - start, PROT_READ | PROT_WRITE, heap_key);
+  char* const start = std::exchange(marked_heap, static_cast<char*>(sbrk(0)));
+  if (start < marked_heap)
+    pkey_mprotect(start, marked_heap - start, PROT_READ | PROT_WRITE, heap_key);
 }
 
 }  // namespace

@@ -65,7 +65,7 @@ struct ExecutionSpace;
 }  // namespace Impl
 
 template <class ExecutionSpace, class MemorySpace>
-struct Device {
+struct Device {  // NOLINT(bugprone-crtp-constructor-accessibility): it also stands alone
   using execution_space = ExecutionSpace;
   using memory_space = MemorySpace;
   using device_type = Device;

@@ -24,7 +24,7 @@ extern TeamShape shape;
 extern Place place;
 
 /// Calls run(work) on each lane of each team.
-void run_teams(int teams, TeamShape shape, const void* work, void (*run)(const void*));
+void run_teams(int teams, TeamShape given, const void* work, void (*run)(const void*));
 
 /// The scratch memory of the team that runs.
 char* scratch();
