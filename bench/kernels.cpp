@@ -9,6 +9,7 @@
 #include <KokkosSparse_spmv.hpp>
 #include <cairn/cairn.hpp>
 #include <cairn/gallery/gallery.hpp>
+#include <cairn/multigrid/detail/block_form.hpp>
 
 #include "harness.hpp"
 
@@ -70,7 +71,8 @@ void compare(Table& table, const Context& context, const ProblemSize& size, int 
   };
 
   const detail::Factor<double> none;
-  const detail::SlicedOperator<float, DefaultDevice> sliced(a, none, none);
+  const detail::SlicedOperator<float, DefaultDevice> sliced(
+      detail::in_blocks<DefaultDevice>(a, system.matrix.block_size()), none, none);
   const auto single = copy_for_kernels<float>(system.matrix);
   const DistVector<float> x(a.rows);
   DistVector<float> y(a.rows);

@@ -211,6 +211,22 @@ TEST_CASE("each kind of flow gets its own Schur complement, and refreshes", "[co
   CHECK(second.iterations <= 70);
 }
 
+TEST_CASE("a velocity block gets coarse levels only while it is more than a mass", "[composite]") {
+  const Edges edges(10);
+  const auto matrix = staggered_flow(edges, 1, 1, 0).distribute(world());
+  Solver solver(matrix);
+  for (const double drag : {30.0, 1e-3, 20.0}) {
+    const auto a = staggered_flow(edges, 1, drag, 0);
+    overwrite(matrix, a);
+    solver.update(Reuse::refresh);
+    const auto solved = solve_in_range(solver, a);
+    CHECK(solved.is_solved());
+    CHECK(solved.iterations <= 70);
+    CHECK_THAT(solved.report.preconditioner,
+               contains(drag > 1 ? "full; velocity: jacobi" : "upper; velocity: gamg"));
+  }
+}
+
 TEST_CASE("a load on a far stiffer part of a fluid converges", "[composite]") {
   const Edges edges(12);
   const double contrast = GENERATE(1e3, 1e6);

@@ -26,6 +26,8 @@ class FieldSplit : public Preconditioner<Scalar, Device> {
     /// That, or an inner solve around it.
     PreconditionerPtr<Scalar, Device> inverse;
 
+    bool is_lumped = false;
+
     void solve() const { inverse->apply(r, z); }
   };
 
@@ -36,7 +38,8 @@ class FieldSplit : public Preconditioner<Scalar, Device> {
   virtual void take_blocks(const Matrix& matrix) = 0;
 
   /// Collective. Gives a field the inverse of its diagonal block, and returns that block.
-  Matrix invert_block(const Matrix& matrix, int field);
+  /// With `may_lump`, a mass matrix gets Jacobi's method.
+  Matrix invert_block(const Matrix& matrix, int field, bool may_lump = false);
   /// Collective. Sets a field's inverse from its preconditioner, for the operator `a`.
   void surround(int field, const Matrix& like, typename InnerSolve<Scalar, Device>::Map a);
 
@@ -87,7 +90,8 @@ FieldSplit<Scalar, Device>::FieldSplit(const Matrix& matrix, const Options& opti
 }
 
 template <class Scalar, class Device>
-auto FieldSplit<Scalar, Device>::invert_block(const Matrix& matrix, int field) -> Matrix {
+auto FieldSplit<Scalar, Device>::invert_block(const Matrix& matrix, int field, bool may_lump)
+    -> Matrix {
   Part& part = parts_[field];
   Matrix block = part.block(matrix.split(), part);
   const int at_node = choice_.at_node[field];
@@ -105,13 +109,11 @@ auto FieldSplit<Scalar, Device>::invert_block(const Matrix& matrix, int field) -
   block.set_near_null_space(modes);
   block = block.with_facts(block.facts());
 
-  const bool is_mass = is_mass_matrix(block.facts());
-  if (!part.preconditioner || is_mass != is_mass_matrix(part.preconditioner->facts()) ||
+  const bool was_lumped = std::exchange(part.is_lumped, may_lump && is_mass_matrix(block.facts()));
+  if (!part.preconditioner || part.is_lumped != was_lumped ||
       !part.preconditioner->refresh(block)) {
     Options inner = options_.nested(options_.fieldsplit.fields[field]);
-    if (is_mass && !inner.pc.was_given("-pc_type") && !inner.pc.names_levels() &&
-        !options_.pc.names_levels())
-      inner.gamg.max_levels = 1;
+    if (part.is_lumped) inner.pc.type = PreconditionerType::jacobi;
     part.preconditioner = make_inner_(block, inner);
     // GMRES's restarts would lose a stiff body's rotations each time.
     part.preconditioner->adapt(block);

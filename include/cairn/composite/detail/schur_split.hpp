@@ -26,8 +26,7 @@ class SchurSplit : public FieldSplit<Scalar, Device> {
   void apply(const Vector& r, Vector& z) const override;
 
   std::string description() const override {
-    return text("fieldsplit (",
-                schur_factor_names[static_cast<std::size_t>(options_.fieldsplit.factor)],
+    return text("fieldsplit (", schur_factor_names[static_cast<std::size_t>(factor())],
                 "; velocity: ", parts_[0].inverse->description(),
                 "; pressure: ", parts_[1].inverse->description(), ")");
   }
@@ -38,6 +37,11 @@ class SchurSplit : public FieldSplit<Scalar, Device> {
  private:
   using FieldSplit<Scalar, Device>::options_;
   using FieldSplit<Scalar, Device>::parts_;
+
+  /// With D in place of A00, the lumped complement is exact, and so is the full factorisation.
+  SchurFactor factor() const {
+    return parts_[0].is_lumped ? SchurFactor::full : options_.fieldsplit.factor;
+  }
 
   void take_blocks(const Matrix& matrix) override;
   /// What the Schur complement needs of A00, which is freed before the other blocks are made.
@@ -85,7 +89,12 @@ void SchurSplit<Scalar, Device>::take_blocks(const Matrix& matrix) {
 
 template <class Scalar, class Device>
 auto SchurSplit<Scalar, Device>::take_velocities(const Matrix& matrix) -> Velocities {
-  const Matrix a00 = this->invert_block(matrix, 0);
+  const Options::Preconditioner& given = options_.fieldsplit.fields[0];
+  const bool is_usual = given.type == PreconditionerType::gamg && given.settings.empty() &&
+                        !options_.pc.names_levels() &&
+                        options_.fieldsplit.factor == SchurFactor::upper &&
+                        !options_.pc.was_given("-pc_fieldsplit_schur_fact_type");
+  const Matrix a00 = this->invert_block(matrix, 0, is_usual);
   weigh_rows(0, a00);
   const MatrixFacts facts = a00.facts();
   // Rows with only a diagonal are fixed velocities, unless nearly all are, as in finite volumes.
@@ -142,7 +151,7 @@ void SchurSplit<Scalar, Device>::apply(const Vector& r, Vector& z) const {
   this->require_operands(r, z);
   const auto& u = parts_[0];
   const auto& p = parts_[1];
-  const SchurFactor factor = options_.fieldsplit.factor;
+  const SchurFactor factor = this->factor();
   u.gather(r, u.r);
   p.gather(r, p.r);
   if (factor != SchurFactor::upper) u.solve();

@@ -93,7 +93,7 @@ struct SlicedSpmv {
   /// The threads whose sums a CPU holds in registers, and those in each.
   static constexpr int simd = simd_size<V>;
   static constexpr int together = Height == 1  ? (is_pack<V> ? 4 : width)
-                                  : is_pack<V> ? 6 / Height
+                                  : is_pack<V> ? 1
                                                : 2 * simd;
   static constexpr int registers = together / simd;
   using Register = Simd<V>;
@@ -145,13 +145,20 @@ struct SlicedSpmv {
     std::fill_n(parts, together, x.values + Offset{slice.form.origin} * size());
     Ptr<const Gap> gaps = slice.template gaps<Gap>(width) + from;
     Ptr<const T> values = slice.values + from;
+    // In several passes, each fetches its part of the next slice, so that memory is never idle.
+    std::uintptr_t ahead = sizeof(T) * slice.steps * size() * Height * (width + from);
     for (int step = 0; step < slice.steps; ++step, gaps += width) {
       prefetch_ahead_of(gaps);
       CAIRN_UNROLL_ON_CPU
       for (int t = 0; t < together; ++t) parts[t] += Offset{gaps[t]} * size();
       for (int c = 0; c < size(); ++c, values += Height * width) {
-        CAIRN_UNROLL_ON_CPU
-        for (int r = 0; r < Height; r += 2) prefetch_ahead_of(values + r * width);
+        if constexpr (together < width && Height > 1) {
+          prefetch(slice.values, ahead += sizeof(T) * Height * together);
+          if (sizeof(T) * Height * together > 64) prefetch(slice.values, ahead + 64);
+        } else {
+          CAIRN_UNROLL_ON_CPU
+          for (int r = 0; r < Height; r += 2) prefetch_ahead_of(values + r * width);
+        }
         CAIRN_UNROLL_ON_CPU
         for (int k = 0; k < registers; ++k) {
           const Register entries = simd_of<simd>([&](int t) { return parts[k * simd + t][c]; });

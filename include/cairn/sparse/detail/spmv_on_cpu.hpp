@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cairn/core/scalar.hpp>
-#include <cairn/device/detail/pack.hpp>
+#include <cairn/device/detail/simd.hpp>
 #include <cairn/sparse/detail/csr.hpp>
 
 namespace cairn::detail {
@@ -40,9 +40,10 @@ struct SpmvOnCpu {
     Ptr<const LocalIndex> columns = a.graph.columns + begin;
     Ptr<const Scalar> values = a.values + begin;
     // Two sums for each row, which go in one vector register.
-    V sums[Rows][2] = {};
+    using Sum = Simd<V, 1>;
+    Sum sums[Rows][2] = {};
     const auto add = [&](Offset k, int side) {
-      const V entry = operands.x[columns[k]];
+      const Sum entry(operands.x[columns[k]]);
       for (int r = 0; r < Rows; ++r) sums[r][side] += values[r * length + k] * entry;
     };
     constexpr Offset line = 8;
@@ -62,7 +63,7 @@ struct SpmvOnCpu {
       k += part;
     }
     for (int r = 0; r < Rows; ++r) {
-      const V sum = sums[r][0] + sums[r][1];
+      const auto sum = static_cast<V>(sums[r][0] + sums[r][1]);
       if constexpr (!is_pack<V>) {
         if (left != nullptr) dot += conjugate(Wide<Scalar>(left[first + r])) * Wide<Scalar>(sum);
       }
