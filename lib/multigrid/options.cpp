@@ -5,7 +5,7 @@ namespace cairn {
 void Options::Gamg::declare_levels(OptionTable& table) {
   table.only_for({"gamg", "schwarz"});
   table.add("-pc_gamg_keep_patterns", keeps_patterns,
-            "Keeps what a refresh needs from the first setup on, not from the first refresh on.");
+            "Keeps what a refresh needs from the setup on, not from the first two refreshes on.");
   table.add("-pc_mg_levels", max_levels, "The most levels, the finest included.", {1});
   table.only_for({"gamg"});
   table.add("-pc_gamg_coarse_eq_limit", coarse_eq_limit, "100 to 250, by size",
