@@ -52,7 +52,7 @@ if(CMAKE_CXX_FLAGS MATCHES -fsanitize)
   set_property(TEST ranks_3 APPEND PROPERTY ENVIRONMENT OMP_NUM_THREADS=1)
   set_property(TEST ranks_1 PROPERTY PROCESSORS 2)
 elseif(TARGET simulated-gpu)
-  # Its kernels take thirty times as long. The sequence test stands in for the folders left out.
+  # Its kernels are slow. The sequence test stands in for the folders left out.
   test_on_ranks(1 "${filter}~[gamg]~[solver]~[parallel]~[sequence]")
   test_on_ranks(3 "[product]${filter},[sequence]")
   set_property(TEST ranks_3 PROPERTY PROCESSORS 1)
