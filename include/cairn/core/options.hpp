@@ -161,8 +161,6 @@ struct Options {
     bool cpu_pin_coarse_grids = false;
     bool reuse_interpolation = false;
     bool keeps_patterns = false;
-    /// For Cairn's own use, where it has only guessed that patterns are worth keeping.
-    bool postpones_plan = false;
     int lanczos_steps = 10;
     int max_levels = 25;
     CycleType cycle_type = CycleType::v;

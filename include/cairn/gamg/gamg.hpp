@@ -17,8 +17,7 @@ class Gamg : public detail::Multigrid<Scalar, Device> {
             matrix, options,
             std::make_shared<detail::Regrouping<Scalar, Device>>(
                 std::make_shared<detail::SmoothedAggregation<Scalar, Device>>(
-                    options.gamg, options.product_policy),
-                options.product_policy)) {}
+                    options.gamg, options.product_policy))) {}
 
   std::string description() const override {
     return "gamg (" + detail::Multigrid<Scalar, Device>::description() + ")";

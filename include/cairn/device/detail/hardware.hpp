@@ -77,6 +77,9 @@ inline constexpr double symbolic_entries_per_lane = 6;
 inline constexpr int scratch_per_lane = 192;
 /// A step costs more than an entry does, so fewer lanes that each take a few are faster.
 inline constexpr double numeric_entries_per_lane = 2.5;
+/// A planned product takes right rows of this mean length whole: on one GPU thread, or in one
+/// step of a CPU.
+inline constexpr int short_right_row = 4;
 /// A longer row is summed in place.
 inline constexpr double most_row_scratch_bytes = 16 * 1024;
 /// A lone lane's table is large enough to keep searches short, and small enough for many

@@ -53,8 +53,8 @@ struct SmoothedModes {
     for (LocalIndex i = first; i < last; ++i) {
       const auto out = own.p.row(i, {block(), count});
       for (int s = 0; s < out.length(); ++s) place[out.column(s)] = static_cast<std::int8_t>(s);
-      const bool is_solid = Block > 1 && count == rigid_motions && modes != nullptr;
-      if (is_solid) own.by_blocks(i, out, place);
+      const bool is_solid = block() % strip == 0 && count == rigid_motions && modes != nullptr;
+      for (int r = 0; r < (is_solid ? block() : 0); r += strip) own.by_strips(i, r, out, place);
       for (int r = 0; r < (is_solid ? 0 : block()); ++r) {
         for (int m = 0; m < count; ++m) {
           // Sums that a variable indexed would lie in memory, and each addition wait for the last.
@@ -91,18 +91,20 @@ struct SmoothedModes {
 
   static constexpr int rigid_motions = 6;
 
-  /// On a CPU: all elements of a solid's node, in one pass over its edges.
-  KOKKOS_FORCEINLINE_FUNCTION void by_blocks(LocalIndex i, const SplitRow<Scalar>& out,
+  static constexpr int strip = 3;
+
+  /// On a CPU: all elements in a strip of rows from `first` on, in one pass over the node's edges.
+  KOKKOS_FORCEINLINE_FUNCTION void by_strips(LocalIndex i, int first, const SplitRow<Scalar>& out,
                                              Ptr<const std::int8_t> place) const {
-    constexpr int size = larger(Block, 1);
-    Scalar sums[unaggregated + 1][size][rigid_motions] = {};
+    const int size = block();
+    Scalar sums[unaggregated + 1][strip][rigid_motions] = {};
     const auto row = a.row(i, {size, size});
     for (int k = 0; k < row.length(); ++k) {
       const LocalIndex j = row.column(k);
       Ptr<const Scalar> mode = modes + Offset{j} * size * rigid_motions;
       auto& sum = sums[place[label[j]]];
-      for (int r = 0; r < size; ++r) {
-        Ptr<const Scalar> value = ptr_to(&row.value(k, r, 0), size);
+      for (int r = 0; r < strip; ++r) {
+        Ptr<const Scalar> value = ptr_to(&row.value(k, first + r, 0), size);
         Scalar product[rigid_motions] = {};
         CAIRN_UNROLL_ON_CPU
         for (int c = 0; c < size; ++c) {
@@ -112,11 +114,11 @@ struct SmoothedModes {
         for (int m = 0; m < rigid_motions; ++m) sum[r][m] += product[m];
       }
     }
-    for_each_element({size, rigid_motions}, [&](int r, int m) {
+    for_each_element({strip, rigid_motions}, [&](int r, int m) {
       Scalar parts[left_out];
       Scalar total = sums[left_out][r][m];
       for (int s = 0; s < left_out; ++s) total += parts[s] = sums[s][r][m];
-      write({i, r, m}, out, parts, total);
+      write({i, first + r, m}, out, parts, total);
     });
   }
 

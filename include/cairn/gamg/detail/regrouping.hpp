@@ -13,8 +13,7 @@ namespace cairn::detail {
 template <class Scalar, class Device>
 class Regrouping : public Coarsener<Scalar> {
  public:
-  Regrouping(std::shared_ptr<const Coarsener<Scalar>> next, ProductPolicy policy)
-      : next_(std::move(next)), policy_(policy) {}
+  explicit Regrouping(std::shared_ptr<const Coarsener<Scalar>> next) : next_(std::move(next)) {}
 
   bool only_regroups(const Level<Scalar>& level, std::any& state) const override {
     if (!state.has_value()) {
@@ -33,6 +32,8 @@ class Regrouping : public Coarsener<Scalar> {
   static Modes<Scalar> modes_by_group(const Level<Scalar>& level, const Grouping& groups);
 
  private:
+  static Transfer<Scalar> regroup(Level<Scalar>& level, const Grouping& groups);
+
   static std::optional<Grouping> find_groups(const Level<Scalar>& level) {
     if (level.depth == 0 && level.block_size() == 1)
       return NodeFinder<Scalar, Device>(level.matrix).run(level.modes.count);
@@ -42,7 +43,6 @@ class Regrouping : public Coarsener<Scalar> {
   }
 
   std::shared_ptr<const Coarsener<Scalar>> next_;
-  ProductPolicy policy_;
 };
 
 template <class Scalar, class Device>
@@ -50,20 +50,28 @@ std::optional<Transfer<Scalar>> Regrouping<Scalar, Device>::build(Level<Scalar>&
                                                                   std::any& state) const {
   const auto* groups = std::any_cast<Grouping>(&state);
   if (groups == nullptr) return next_->build(level, state);
-  const SplitMatrix<Scalar> p = prolongator(level, *groups);
-  auto transfer = Galerkin<Scalar, Device>(level, policy_)
-                      .build(level.matrix, p, p, modes_by_group(level, *groups));
-  transfer.is_thin = level.block_size() > 1;
-  if (transfer.is_thin) uncouple_nodes<Device>(transfer);
-  return transfer;
+  return regroup(level, *groups);
 }
 
 template <class Scalar, class Device>
 void Regrouping<Scalar, Device>::refresh(Transfer<Scalar>& transfer, Level<Scalar>& level,
                                          const std::any& state) const {
-  if (state.type() != typeid(Grouping)) return next_->refresh(transfer, level, state);
-  Galerkin<Scalar, Device>(level, policy_).refresh(transfer, std::nullopt);
+  const auto* groups = std::any_cast<Grouping>(&state);
+  if (groups == nullptr) return next_->refresh(transfer, level, state);
+  transfer.coarse_matrix.owned = {};  // makes room
+  transfer = regroup(level, *groups);
+}
+
+template <class Scalar, class Device>
+Transfer<Scalar> Regrouping<Scalar, Device>::regroup(Level<Scalar>& level, const Grouping& groups) {
+  level.adjoint.reset();
+  const SplitMatrix<Scalar> p = prolongator(level, groups);
+  const auto r = Products<Scalar, Device>(p.context(), ProductPolicy::automatic).transpose(p, true);
+  Transfer<Scalar> transfer{p, r, in_groups<Device>(level.matrix, groups),
+                            modes_by_group(level, groups), ProductPath::device};
+  transfer.is_thin = level.block_size() > 1;
   if (transfer.is_thin) uncouple_nodes<Device>(transfer);
+  return transfer;
 }
 
 template <class Scalar, class Device>

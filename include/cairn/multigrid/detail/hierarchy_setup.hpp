@@ -17,10 +17,6 @@ struct LevelMemory {
   SlicePlans restriction_slices;
   /// Whether Lanczos's method could not tighten the level's bound, so need not be tried again.
   bool is_bound_tight = false;
-
-  RefreshPlan* plan_for(const Options::Gamg& options) {
-    return options.keeps_patterns && !options.postpones_plan ? &plan : nullptr;
-  }
 };
 
 /// The solver of an additive cycle for a level, given its matrix in the public form and the
@@ -40,12 +36,18 @@ struct HierarchySetup {
   GlobalIndex few_rows;
   /// As in the finest matrix's MatrixFacts.
   bool is_dominant;
+  /// Whether kept patterns get a plan.
+  bool has_plan;
   /// By depth.
   std::vector<LevelMemory<Scalar>>& memory;
   /// By depth, for the levels that this rank has seen, with its own bytes.
   std::vector<LevelReport> reports = {};
   /// Whether the smoothers that this rank has seen do.
   bool keeps_symmetry = true;
+
+  RefreshPlan* plan_at(int depth) {
+    return options.gamg.keeps_patterns && has_plan ? &memory[depth].plan : nullptr;
+  }
 };
 
 inline GlobalIndex few_rows_for(const Options::Gamg& options, GlobalIndex finest_rows) {

@@ -174,7 +174,7 @@ class LevelBuilder {
     context().memory().start_phase();
     auto& transfer = memory().transfer;
     level_.keeps_transfer = options_.keeps_patterns;
-    level_.plan = memory().plan_for(options_);
+    level_.plan = setup_.plan_at(level_.depth);
     if (transfer) setup_.coarsener->refresh(*transfer, level_, memory().coarsener_state);
     if (!transfer) transfer = setup_.coarsener->build(level_, memory().coarsener_state);
     if (!transfer) return std::nullopt;

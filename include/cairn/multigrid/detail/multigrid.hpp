@@ -86,7 +86,8 @@ class Multigrid : public Preconditioner<Scalar, Device> {
     std::vector<Vector> found_modes = {};
     bool is_short_of_memory = false;
     bool is_spilled = false;
-    bool has_been_refreshed = false;
+    /// A plan costs about what it saves in two refreshes, so one alone does not call for it.
+    int refreshes_before_plan = options.gamg.keeps_patterns ? 0 : 2;
     /// Set on all ranks if the nodes are renumbered. It is found by the first build.
     std::optional<Array<LocalIndex>> order = {};
     std::vector<LevelMemory<Scalar>> memory = {};
@@ -178,10 +179,8 @@ std::string Multigrid<Scalar, Device>::description() const {
 template <class Scalar, class Device>
 bool Multigrid<Scalar, Device>::take_values(const Matrix& matrix) {
   if (state_->is_short_of_memory) return false;
-  // A plan costs about what it saves in two refreshes, so one alone does not call for it.
-  auto& options = state_->options.gamg;
-  if (!std::exchange(options.keeps_patterns, true)) options.postpones_plan = true;
-  if (std::exchange(state_->has_been_refreshed, true)) options.postpones_plan = false;
+  state_->options.gamg.keeps_patterns = true;
+  if (state_->refreshes_before_plan > 0) --state_->refreshes_before_plan;
   return try_to_build(matrix, false);
 }
 
@@ -249,13 +248,16 @@ void Multigrid<Scalar, Device>::build(const Matrix& matrix, std::unique_ptr<Buil
                                              : this->context());
   const auto& results = workspace.results.executor<Device>();
   HierarchySetup<Scalar, Device> setup{
-      state.options,           state.coarsener,
-      state.make_local_solver, few_rows_for(state.options.gamg, matrix.row_layout().global_size()),
-      state.facts.is_dominant, state.memory};
+      state.options,
+      state.coarsener,
+      state.make_local_solver,
+      few_rows_for(state.options.gamg, matrix.row_layout().global_size()),
+      state.facts.is_dominant,
+      state.refreshes_before_plan == 0,
+      state.memory};
   state.memory.resize(larger<std::size_t>(state.memory.size(), 1));
   FinestLevel<Scalar, Device> finest(matrix, state.facts, state.found_modes, workspace.temporaries,
-                                     state.order ? &*state.order : nullptr,
-                                     state.memory.front().plan_for(state.options.gamg));
+                                     state.order ? &*state.order : nullptr, setup.plan_at(0));
   if (finest.has_lost_entries) setup.options.gamg.keeps_patterns = false;
   Array<Scalar> scale = finest.level->scaling.left;
   auto cycle = build_cycle<T, Device>(*std::exchange(finest.level, std::nullopt), setup);

@@ -60,7 +60,7 @@ struct PlannedRows {
     const CsrRow<Scalar> row = left.owned.row(i, {});
     const ValueRows<Scalar>& from = right.owned;
     for (Offset k = 0; k < (from.entries > 0 ? row.length : 0); ++k) {
-      if constexpr (Group > 4) prefetch_rows(row, k);
+      if constexpr (Group > short_right_row) prefetch_rows(row, k);
       const Scalar factor = row.values[k];
       const Offset end = from.offsets[row.columns[k] + 1];
       Offset e = from.offsets[row.columns[k]];
@@ -166,13 +166,16 @@ void follow_plan(const Executor<Device>& executor, const SpgemmPlan& plan,
       kernel.scratch_entries =
           smaller(plan.longest_row, scratch_entries_for(rows, mean, sizeof(Scalar)));
       const int bytes = kernel.scratch_entries * static_cast<int>(sizeof(Scalar));
-      if (suits_one_thread(rows, kernel.scratch_entries) && right_length <= 4)
+      if (suits_one_thread(rows, kernel.scratch_entries) && right_length <= short_right_row)
         return for_each_row_alone(executor, label, rows, bytes, kernel);
       for_each_row_on_lanes(executor, label, rows, numeric_shape(right_length, bytes), kernel);
-    } else if (right_length <= 4) {
-      executor.for_each(label, rows, [kernel](LocalIndex i) { kernel.template in_groups<4>(i); });
+    } else if (right_length <= short_right_row) {
+      executor.for_each(label, rows,
+                        [kernel](LocalIndex i) { kernel.template in_groups<short_right_row>(i); });
     } else {
-      executor.for_each(label, rows, [kernel](LocalIndex i) { kernel.template in_groups<8>(i); });
+      executor.for_each(label, rows, [kernel](LocalIndex i) {
+        kernel.template in_groups<2 * short_right_row>(i);
+      });
     }
   };
   plan.is_narrow() ? follow(plan.narrow) : follow(plan.wide);

@@ -105,7 +105,11 @@ class Spgemm {
     // Scalars, and elasticity in three dimensions, get unrolled loops.
     if (!fill_if<1, 1, 1>(result, first, flag) && !fill_if<3, 3, 6>(result, first, flag) &&
         !fill_if<6, 3, 6>(result, first, flag) && !fill_if<6, 6, 6>(result, first, flag)) {
-      fill_if<0, 0, 0>(result, first, flag);
+      // A CPU works along a block's rows, whose length it must know to keep them in registers.
+      with_block_size(is_gpu<Device> ? 0 : shape().columns, [&](auto known) {
+        constexpr int columns = decltype(known)::value;
+        fill_if<0, 0, is_gpu<Device> || columns == 1 ? 0 : columns>(result, first, flag);
+      });
     }
     if (checks_pattern && executor_.read(flag.ptr()) != 0) throw Error(outside_old_pattern);
   }

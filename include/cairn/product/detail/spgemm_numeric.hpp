@@ -231,12 +231,15 @@ struct SpgemmNumeric {
         for (int c = 0; c < width; ++c) sums[r * length * Columns + first + c] += block[r][c];
       }
     } else {
-      const int width = is_gpu<Device> ? 1 : columns();
+      constexpr int width = larger(Columns, 1);
       for (int r = 0; r < rows(); ++r) {
-        for (int c = first; c < first + width; ++c) {
-          Scalar sum{};
-          for (int q = 0; q < inner; ++q) sum += left.value(k, r, q) * right.value(j, q, c);
-          sums[r * length * columns() + c] += sum;
+        for (int start = first; start < (is_gpu<Device> ? first + 1 : columns()); start += width) {
+          Scalar part[width] = {};
+          for (int q = 0; q < inner; ++q) {
+            for (int c = 0; c < width; ++c)
+              part[c] += left.value(k, r, q) * right.value(j, q, start + c);
+          }
+          for (int c = 0; c < width; ++c) sums[r * length * columns() + start + c] += part[c];
         }
       }
     }

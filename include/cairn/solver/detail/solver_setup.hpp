@@ -123,9 +123,7 @@ void SolverState<Scalar, Device>::examine_system() {
 template <class Scalar, class Device>
 void SolverState<Scalar, Device>::set_up() {
   if (!preconditioner_ && matrix() != nullptr) {
-    Options chosen = strategy_[current_].options;
-    chosen.gamg.postpones_plan = !chosen.gamg.keeps_patterns;
-    chosen.gamg.keeps_patterns = chosen.gamg.keeps_patterns || is_reuse_automatic_;
+    const Options& chosen = strategy_[current_].options;
     preconditioner_ = make_preconditioner(matrix()->with_facts(source_facts_), chosen);
     built_ = {chosen.pc.type, chosen.gamg.max_levels, checksums_[1]};
     if (has_adapted_) preconditioner_->adapt(matrix()->with_facts(source_facts_));

@@ -69,9 +69,15 @@ struct SlicesRef {
   }
 };
 
-/// Whether a solid's nodes go whole to a thread. A GPU needs the threads that single rows give it.
+/// Whether a thread takes several of a node's rows. A GPU needs the threads that single rows give
+/// it.
 template <class T, class Device>
-inline constexpr bool takes_whole_nodes = !is_gpu<Device> && std::is_arithmetic_v<T>;
+inline constexpr bool takes_rows_together = !is_gpu<Device> && std::is_arithmetic_v<T>;
+
+/// How many it then takes, of a node with this many.
+constexpr int height_for(int rows) {
+  return rows % 6 == 0 ? 6 : rows % 3 == 0 ? 3 : rows % 2 == 0 ? 2 : 1;
+}
 
 /// A matrix laid out for products with vectors, in sliced ELL form.
 ///
@@ -79,9 +85,8 @@ inline constexpr bool takes_whole_nodes = !is_gpu<Device> && std::is_arithmetic_
 /// to one length. At each step those threads read consecutive memory: the gap to a block column,
 /// and the `block` values that go with it.
 ///
-/// Where `height` is more than one, a thread takes that many rows together, which is all of a
-/// node's. They then share the gaps and the reads of the vector, and `rows` and `row_indices` count
-/// nodes.
+/// Where `height` is more than one, a thread takes that many of a node's rows together. They then
+/// share the gaps and the reads of the vector, and `rows` and `row_indices` count them as one.
 template <class T, class Device>
 struct SlicedMatrix {
   LocalIndex rows = 0;

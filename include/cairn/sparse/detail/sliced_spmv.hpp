@@ -214,16 +214,16 @@ void sliced_spmv(const Executor<Device>& executor, const SlicedMatrix<Unpacked<V
       executor.for_each("cairn::sliced::spmv", matrix.forms.size(), product);
     }
   };
-  with_block_size(matrix.block, [&](auto known) {
-    constexpr int block = decltype(known)::value;
-    if constexpr (takes_whole_nodes<Unpacked<V>, Device> && block > 1) {
-      if (matrix.height == 3) return run.template operator()<block, 3>();
-      if (matrix.height == 6) return run.template operator()<block, 6>();
-      return run.template operator()<0, 1>();
-    } else {
-      return run.template operator()<block, 1>();
-    }
-  });
+  if constexpr (takes_rows_together<Unpacked<V>, Device>) {
+    if (matrix.height == 6) return run.template operator()<0, 6>();
+    if (matrix.height == 3 && matrix.block == 3) return run.template operator()<3, 3>();
+    if (matrix.height == 3) return run.template operator()<0, 3>();
+    if (matrix.height == 2) return run.template operator()<0, 2>();
+    matrix.block == 1 ? run.template operator()<1, 1>() : run.template operator()<0, 1>();
+  } else {
+    with_block_size(matrix.block,
+                    [&](auto known) { run.template operator()<decltype(known)::value, 1>(); });
+  }
 }
 
 }  // namespace cairn::detail

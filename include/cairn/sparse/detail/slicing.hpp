@@ -64,7 +64,7 @@ struct SliceFill {
     int r;
     CsrRow<Scalar> row;
     /// For each of its rows.
-    Scalar factors[IsScalar || !takes_whole_nodes<T, Device> ? 1 : 6] = {};
+    Scalar factors[IsScalar || !takes_rows_together<T, Device> ? 1 : 6] = {};
   };
   struct Entry {
     LocalIndex column;
@@ -74,14 +74,15 @@ struct SliceFill {
   KOKKOS_FORCEINLINE_FUNCTION BlockShape shape() const { return IsScalar ? BlockShape{} : a.shape; }
 
   KOKKOS_FORCEINLINE_FUNCTION int height() const {
-    return IsScalar || !takes_whole_nodes<T, Device> ? 1 : node_height;
+    return IsScalar || !takes_rows_together<T, Device> ? 1 : node_height;
   }
 
   KOKKOS_FORCEINLINE_FUNCTION Thread thread(LocalIndex slice, int place) const {
     const LocalIndex index = source.row_of(Offset{slice} * width + place, lane_bits);
     const LocalIndex node = source.node(index);
-    const int r = height() > 1 ? 0 : index % shape().rows;
-    if (row_indices != nullptr) row_indices[index] = node * shape().rows + r;
+    const int parts = shape().rows / height();
+    const int r = index % parts * height();
+    if (row_indices != nullptr) row_indices[index] = node * parts + index % parts;
     Thread own{place, node, r, a.row(node, shape())};
     for (int n = 0; n < height(); ++n) own.factors[n] = left[Offset{node} * shape().rows + r + n];
     return own;
@@ -113,7 +114,7 @@ struct SliceFill {
     for (int c = 0; c < shape().columns; ++c) {
       const Scalar factor = right[Offset{own.row.columns[k]} * shape().columns + c];
       for (int r = 0; r < height(); ++r, value += width)
-        *value = static_cast<T>(own.row.value(k, r, c) * (own.factors[r] * factor));
+        *value = static_cast<T>(own.row.value(k, own.r + r, c) * (own.factors[r] * factor));
     }
   }
 
@@ -151,10 +152,7 @@ SlicedMatrix<T, Device> slice(const Executor<Device>& executor, const Csr<Scalar
                               Factor<Scalar> right, std::optional<SlicePlan>& plan) {
   const BlockShape shape = matrix.shape;
   const auto nodes = static_cast<LocalIndex>(listed.empty() ? matrix.row_count : listed.size());
-  const auto is_solid = [](int size) { return size == 3 || size == 6; };
-  const int height = takes_whole_nodes<T, Device> && is_solid(shape.rows) && is_solid(shape.columns)
-                         ? shape.rows
-                         : 1;
+  const int height = takes_rows_together<T, Device> ? height_for(shape.rows) : 1;
   const int per_node = shape.rows / height;
   ScalarRows source{matrix.graph_ref(), listed.ptr(), per_node, nodes * per_node};
   const bool is_scalar = shape.size() == 1;
