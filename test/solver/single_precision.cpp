@@ -1,4 +1,5 @@
-// On a large system CG iterates in single precision, which must not show in its results.
+// On a large system CG and BiCGStab iterate in single precision, which must not show in its
+// results.
 
 #include <support/kernel_labels.hpp>
 #include <support/solve.hpp>
@@ -40,6 +41,21 @@ TEST_CASE("single precision reaches any tolerance in like iterations", "[solver]
   CHECK(are_like(solved.iterations, solve_in_double(a, b, options).iterations));
 }
 
+TEST_CASE("so it does for BiCGStab, in a wind", "[solver]") {
+  const double tolerance = GENERATE(1e-4, 1e-8, 1e-11);
+  const double wind = GENERATE(0.02, 2.0);
+  const auto a = scaled(laplacian({150, 140, 1}), [&](GlobalIndex i, GlobalIndex j) {
+    return j == i - 1 ? 1 + wind : j == i ? 1 + wind / 4 : 1;
+  });
+  const std::vector<double> b(a.rows.size(), 1.0);
+  const auto options = detail::text("-ksp_type bcgs -pc_type gamg -ksp_rtol ", tolerance);
+  const auto solved = solve(a, b, options);
+  CAPTURE(tolerance, wind, solved.report);
+  CHECK(solved.is_solved(tolerance));
+  CHECK(solved.report.steps_in_single_precision);
+  CHECK(solved.iterations <= solve_in_double(a, b, options).iterations * 5 / 4 + 1);
+}
+
 TEST_CASE("CG's steps multiply by the cycle's copy of A, and not by A", "[solver]") {
   const auto a = laplacian({150, 140, 1});
   const auto matrix = a.distribute(world());
@@ -56,7 +72,8 @@ TEST_CASE("CG's steps multiply by the cycle's copy of A, and not by A", "[solver
 TEST_CASE("a matrix too ill-conditioned for single precision solves all the same", "[solver]") {
   const auto a = islands();
   const auto b = some_vector(a.size());
-  const std::string options = "-ksp_type cg -ksp_rtol 1e-4";
+  const auto options = detail::text("-ksp_rtol 1e-4 -ksp_type ", GENERATE("cg", "bcgs"));
+  CAPTURE(options);
 
   const auto expected = solve_in_double(a, b, options);
   REQUIRE(expected.is_solved(1e-4));

@@ -9,8 +9,8 @@ namespace cairn::detail {
 /// The sizes at which Cairn changes its algorithm. A Context holds them, so that a test can lower
 /// them and reach every path with a small system. They must be equal on all ranks.
 struct Thresholds {
-  /// CG steps in single precision from this many rows on. A smaller system waits on launches or
-  /// lies in a cache, and gains nothing.
+  /// CG and BiCGStab step in single precision from this many rows on. A smaller system waits on
+  /// launches or lies in a cache, and gains nothing.
   GlobalIndex single_precision_rows = 20'000;
 
   /// A matrix may be renumbered from this many rows a rank on. With fewer, a cache holds whole
@@ -72,6 +72,9 @@ inline constexpr double harmful_drift = 0.25;
 /// So it is if one replacement follows another this soon and with this little gained.
 inline constexpr int fewest_steps_between_replacements = 2;
 inline constexpr double least_gain_between_replacements = 0.03;
+/// Mixed-precision BiCGStab restarts at this share. From a hundredth to one, it takes about the
+/// iterations that it does in double.
+inline constexpr double drift_at_restart = 0.05;
 /// So much of the target may be lost to drift that is never put right.
 inline constexpr double last_drift = 0.1;
 /// The plain norm takes a pass of its own. Away from the target, the last ratio serves instead.
@@ -174,6 +177,8 @@ inline constexpr double nearly_one = 0.95;
 /// than its reductions cost.
 inline constexpr double fair_bound = 0.75;
 inline constexpr int smoother_estimate_steps = 10;
+/// A finest level with shorter scalar rows has a bound of 0.9 or more, and keeps that of one. It
+/// would have to be sliced twice to save an iteration at most.
 inline constexpr GlobalIndex long_scalar_row = 20;
 /// A copy that drops less than this of the entries does not pay.
 inline constexpr double least_dropped_share = 0.25;
@@ -228,6 +233,8 @@ inline constexpr double least_basis_pivot = 1e4;
 /// all rows lies in nodes of one size.
 inline constexpr int largest_hidden_node = 6;
 inline constexpr double least_share_in_nodes = 0.6;
+/// With more unknowns than this for each row, true nodes have been cut where zeros were left out.
+inline constexpr double most_node_padding = 1.2;
 /// Passes that work out the components of the other rows, each from its neighbours' last.
 inline constexpr int component_passes = 3;
 /// The constants of the components are near-null if their defect is under this. In a wrong

@@ -5,6 +5,7 @@
 #include <cairn/krylov/detail/fcg.hpp>
 #include <cairn/krylov/detail/gmres.hpp>
 #include <cairn/krylov/detail/minres.hpp>
+#include <cairn/krylov/detail/mixed_precision_bicgstab.hpp>
 #include <cairn/krylov/detail/mixed_precision_cg.hpp>
 #include <cairn/krylov/detail/pipecg.hpp>
 #include <cairn/krylov/detail/richardson.hpp>
@@ -30,8 +31,14 @@ std::unique_ptr<KrylovMethod<Scalar, Device>> KrylovFactory<Scalar, Device>::mak
     const SinglePrecisionSystem<Scalar, Device>* scaled,
     const DistVector<Scalar, Device>* row_weights) {
   if constexpr (!std::is_same_v<Scalar, Single<Scalar>>) {
-    if (scaled != nullptr && MixedPrecisionCg<Scalar, Device>::suits(layout, options))
-      return std::make_unique<MixedPrecisionCg<Scalar, Device>>(*scaled);
+    if (scaled != nullptr &&
+        layout.global_size() >= layout.context().thresholds().single_precision_rows &&
+        (options.norm_type == NormType::both || options.norm_type == NormType::unpreconditioned)) {
+      if (options.type == KrylovType::cg)
+        return std::make_unique<MixedPrecisionCg<Scalar, Device>>(*scaled);
+      if (options.type == KrylovType::bcgs)
+        return std::make_unique<MixedPrecisionBiCgStab<Scalar, Device>>(*scaled);
+    }
   }
   switch (options.type) {
     case KrylovType::cg:

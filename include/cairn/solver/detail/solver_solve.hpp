@@ -155,10 +155,11 @@ SolveResult SolverState<Scalar, Device>::iterate(const Problem& problem, bool ha
                            is_stale_);
     }
     if (result.converged()) return result;
-    result.advice = iteration_->shortage().empty()
-                        ? advise(result, strategy_[current_], system_.facts(), diagnosis,
-                                 progress.has_stalled())
-                        : "this system needs CG in double precision: " + iteration_->shortage();
+    result.advice =
+        iteration_->shortage().empty()
+            ? advise(result, strategy_[current_], system_.facts(), diagnosis,
+                     progress.has_stalled())
+            : "this system needs its steps in double precision: " + iteration_->shortage();
     const bool is_at_fault = diagnosis == Diagnosis::unknown && progress.is_method_at_fault(reason);
     if (is_at_fault && (adapt(progress) || move_on(reason, progress))) {
       clock.announce(report_.notes.back());
