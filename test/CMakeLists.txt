@@ -36,21 +36,23 @@ if(NOT cairn_compiles_for_gpu)
 endif()
 compile_by_folder(cairn-tests "${sources}")
 
-function(test_on_ranks ranks)
-  add_test(NAME ranks_${ranks}
+# `name` is the number of ranks, and perhaps a suffix.
+function(test_on_ranks name)
+  string(REGEX MATCH "^[0-9]+" ranks ${name})
+  add_test(NAME ranks_${name}
            COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} ${MPIEXEC_PREFLAGS}
                    $<TARGET_FILE:cairn-tests> ${ARGN}
            WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-  set_tests_properties(ranks_${ranks} PROPERTIES
+  set_tests_properties(ranks_${name} PROPERTIES
     ENVIRONMENT "${CAIRN_TEST_ENVIRONMENT}" LABELS unit PROCESSORS ${ranks} TIMEOUT 900)
 endfunction()
 
 if(CMAKE_CXX_FLAGS MATCHES -fsanitize)
-  # Sanitizers are too slow for more ranks and threads than there are cores.
-  test_on_ranks(1 ${filter})
+  # Most of the time goes into the serial parts, so two halves run side by side.
+  test_on_ranks(1 "${filter}~[gamg]~[multigrid]")
+  test_on_ranks(1_multigrid "[gamg]${filter},[multigrid]${filter}")
   test_on_ranks(3 "[many-ranks]${filter},[parallel]${filter},[sequence]")
   set_property(TEST ranks_3 APPEND PROPERTY ENVIRONMENT OMP_NUM_THREADS=1)
-  set_property(TEST ranks_1 PROPERTY PROCESSORS 2)
 elseif(TARGET simulated-gpu)
   # Its kernels are slow. The sequence test stands in for the folders left out.
   test_on_ranks(1 "${filter}~[gamg]~[solver]~[parallel]~[sequence]")

@@ -73,6 +73,35 @@ TEST_CASE("the prolongator reproduces the modes, and the coarse matrix is Galerk
   }
 }
 
+TEST_CASE("a matrix in groups has each entry at the places of its nodes", "[gamg][many-ranks]") {
+  const auto context = world();
+  const int block = GENERATE(1, 3);
+  const int size = GENERATE(2, 3);
+  // As scalars, a node's rows have the same columns.
+  const auto a = elasticity({{5, 4, 3}, 3}).matrix;
+  const auto matrix = detail::in_blocks<DefaultDevice>(a.distribute(context, block).split(), block);
+  const detail::Grouping groups = [&] {
+    std::mt19937 random(context.comm().rank());
+    const Layout layout(context, matrix.row_count() / size + 3);
+    std::vector<LocalIndex> places(static_cast<std::size_t>(layout.local_size()) * size);
+    std::iota(places.begin(), places.end(), 0);
+    std::shuffle(places.begin() + std::ssize(places) / 2, places.end(), random);
+    places.resize(matrix.row_count());
+    return detail::Grouping{size, layout, context.executor().upload("cairn::test", places)};
+  }();
+  std::vector<GlobalIndex> own;
+  for (const LocalIndex place : context.executor().download(groups.places))
+    own.push_back(groups.layout.begin() * size + place);
+  const auto place = context.comm().all_gather(own);
+  const GlobalIndex rows = groups.layout.global_size() * size * block;
+  Reference<double> expected(rows, rows);
+  a.for_each([&](GlobalIndex i, GlobalIndex j, double value) {
+    expected(place[i / block] * block + i % block, place[j / block] * block + j % block) = value;
+  });
+  const auto x = some_vector(rows);
+  CHECK(gather_blocks(detail::in_groups<DefaultDevice>(matrix, groups)) * x == expected * x);
+}
+
 TEST_CASE("a scalar coarse matrix is R A P, also with a kept P and an R of its own",
           "[gamg][many-ranks]") {
   const auto context = world();

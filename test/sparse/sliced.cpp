@@ -70,12 +70,12 @@ TEST_CASE("rows of uneven lengths are sorted, and so take little padding", "[spa
   std::mt19937 random(2);
   const auto context = world();
   context.thresholds().sorted_slice_bytes = 0;
-  for (const int block : {1, 3}) {
+  for (const int block : {1, 2, 3, 4, 5, 9, 12}) {
     // As in quadratic elements, one node in seven has a long row.
     const GlobalIndex nodes = (detail::is_gpu<DefaultDevice> ? 140'003 : 2003) / block;
     Reference<double> matrix(nodes * block, nodes * block);
     for (GlobalIndex i = 0; i < matrix.size(); ++i) {
-      for (GlobalIndex k = 0; k < (i / block % 7 == 0 ? 60 : 12); ++k)
+      for (GlobalIndex k = 0; k < (i / block % 7 == 0 ? 5 : 1) * (12 / block * block); ++k)
         matrix(i, (i / block + k / block * 11) % nodes * block + k % block) = random_value(random);
     }
     const auto a = matrix.distribute(context, block);

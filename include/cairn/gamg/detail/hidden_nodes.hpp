@@ -59,7 +59,12 @@ class NodeFinder {
     mark_whole_nodes();
     for (int pass = 0; pass < component_passes; ++pass) guess_components(false);
     if (modes < size_ && guess_components(true) > largest_component_defect) return std::nullopt;
-    return number();
+    const Grouping nodes = number();
+    const auto padded = static_cast<double>(nodes.layout.global_size() * size_);
+    if (modes < size_ &&
+        padded > most_node_padding * static_cast<double>(matrix_.rows.global_size()))
+      return std::nullopt;
+    return nodes;
   }
 
   /// From a sample of the rows.

@@ -73,6 +73,16 @@ struct ExchangeSteps {
   KOKKOS_FORCEINLINE_FUNCTION void take_steps(const Lanes<Device>& lanes, int i, int first,
                                               int last) const {
     const Ptr<T> row = row_of(i);
+    if constexpr (!is_gpu<Device>) {
+      // The same sums, in loops that a CPU can vectorise.
+      for (int s = first; s < last; ++s) {
+        const T factor = row[column_of[s]];
+        const RestrictPtr<const T> source = pivot_row(s);
+        row[column_of[s]] = T{};
+        for (int j = 0; j < size; ++j) row[j] += factor * source[j];
+      }
+      return;
+    }
     const auto step = [&](int k) { return smaller(first + k, last - 1); };
     T factors[Most];
     CAIRN_UNROLL

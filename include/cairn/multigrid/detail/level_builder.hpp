@@ -60,10 +60,8 @@ class LevelBuilder {
     if (setup_.make_local_solver || only_regroups_) return;
     sparsify();
     const Region region(context(), Phase::smoother, level_.depth);
-    const bool is_fair = level_.block_size() == 1 && top_above > fair_bound &&
-                         level_.global_rows() < context().thresholds().lanczos_rows;
-    const bool estimates =
-        level_.is_hermitian && options_.lanczos_steps > 0 && !is_fair && !memory().is_bound_tight;
+    const bool estimates = level_.is_hermitian && options_.lanczos_steps > 0 &&
+                           !is_bound_fair(top_above) && !memory().is_bound_tight;
     // What sparsification leaves depends on the values.
     if (is_sparsified_) memory().matrix_slices = {};
     if (estimates || level_.depth > 0 || options_.keeps_patterns) {
@@ -73,7 +71,8 @@ class LevelBuilder {
     if (estimates)
       level_.top = bound_eigenvalues(*result_.matrix, context(), options_.lanczos_steps);
     memory().is_bound_tight = level_.top == 1;
-    if (level_.depth == 0 && !options_.keeps_patterns && !can_spare_room()) result_.matrix.reset();
+    if (estimates && level_.depth == 0 && !options_.keeps_patterns && !can_spare_room())
+      result_.matrix.reset();
   }
 
   /// Adds the prolongator and the restriction and returns the next level, if there is one.
@@ -161,11 +160,19 @@ class LevelBuilder {
     }
   }
 
+  bool is_bound_fair(double top_above) {
+    if (level_.block_size() > 1) return false;
+    if (level_.depth == 0)
+      return report().nonzeros <= long_scalar_row * level_.global_rows() &&
+             !setup_.options.pc.was_given("-pc_gamg_esteig_ksp_max_it");
+    return top_above > fair_bound && level_.global_rows() < context().thresholds().lanczos_rows;
+  }
+
   // The finest matrix is otherwise sliced last, so that its room can go to the products. Long
   // scalar rows take long to slice again, and make large aggregates, whose products need little
   // room.
   bool can_spare_room() {
-    return level_.block_size() == 1 && report().nonzeros > long_scalar_row * level_.global_rows() &&
+    return level_.block_size() == 1 &&
            !context().comm().any(workspace_.room<Where>() < 2 * level_.matrix.bytes());
   }
 
