@@ -13,6 +13,8 @@ constexpr const char* slab_label = "cairn::slab";
 constexpr std::int64_t alignment = 256;
 // The driver rounds each allocation up, and needs some memory of its own to launch kernels.
 constexpr std::int64_t driver_margin = std::int64_t{32} << 20;
+// A spare serves a block that is smaller by no more than one part in this many.
+constexpr std::int64_t spare_fit = 32;
 
 }  // namespace
 
@@ -27,37 +29,83 @@ void prefer_huge_pages([[maybe_unused]] void* address, [[maybe_unused]] std::int
 }
 
 MemoryPool::~MemoryPool() {
-  for (const auto& slab : slabs_) raw_.deallocate(slab_label, slab.base, slab.bytes);
+  for (const auto& slab : slabs_) give_back(slab.block);
 }
 
 std::shared_ptr<void> MemoryPool::allocate(const char* label, std::int64_t bytes) {
-  const auto take = [&] {
+  const auto cut = [&] {
     return bytes <= policy_.largest_block ? cut_from_slab(divide_up(bytes, alignment) * alignment)
                                           : allocate_alone(label, bytes);
   };
-  return account_->allocate(label, bytes, take, [&] { return room(); });
+  return account_->allocate(label, bytes, cut, [&] { return room(); });
 }
 
 std::int64_t MemoryPool::room() const {
   const std::int64_t in_budget = account_->budget() - account_->held_bytes();
   const auto on_device = raw_.free_bytes();
   return std::max<std::int64_t>(
-      0, on_device ? std::min(in_budget, *on_device - driver_margin) : in_budget);
+      0, on_device ? std::min(in_budget, *on_device + spare_bytes_ - driver_margin) : in_budget);
+}
+
+MemoryPool::Recycling::~Recycling() {
+  if (--pool_.recyclers_ > 0) return;
+  pool_.release_spares(0);
+  pool_.most_used_bytes_ = 0;
+}
+
+MemoryPool::Block MemoryPool::take(const char* label, std::int64_t bytes) {
+  const auto spare = std::ranges::find_if(spares_, [&](const Block& block) {
+    return block.bytes >= bytes && block.bytes - bytes <= bytes / spare_fit;
+  });
+  Block block{label, nullptr, bytes};
+  if (spare != spares_.end()) {
+    block = *spare;
+    spare_bytes_ -= block.bytes;
+    spares_.erase(spare);
+  } else {
+    release_spares(most_used_bytes_ - used_bytes_ - bytes);
+    try {
+      block.address = raw_.allocate(label, bytes);
+    } catch (const std::exception&) {
+      if (spares_.empty()) throw;
+      release_spares(0);
+      block.address = raw_.allocate(label, bytes);
+    }
+    if (raw_.is_plain_host) prefer_huge_pages(block.address, bytes);
+  }
+  used_bytes_ += block.bytes;
+  if (recyclers_ > 0) most_used_bytes_ = std::max(most_used_bytes_, used_bytes_);
+  return block;
+}
+
+void MemoryPool::give_back(const Block& block) {
+  used_bytes_ -= block.bytes;
+  // A pool with no slabs has no costly driver behind it, or is being checked.
+  if (recyclers_ == 0 || policy_.slab_bytes == 0)
+    return raw_.deallocate(block.label, block.address, block.bytes);
+  spares_.push_back(block);
+  spare_bytes_ += block.bytes;
+}
+
+void MemoryPool::release_spares(std::int64_t kept_bytes) {
+  while (!spares_.empty() && spare_bytes_ > kept_bytes) {
+    const auto largest = std::ranges::max_element(spares_, {}, &Block::bytes);
+    raw_.deallocate(largest->label, largest->address, largest->bytes);
+    spare_bytes_ -= largest->bytes;
+    spares_.erase(largest);
+  }
 }
 
 std::shared_ptr<void> MemoryPool::allocate_alone(const char* label, std::int64_t bytes) {
-  void* address = raw_.allocate(label, bytes);
-  if (raw_.is_plain_host) prefer_huge_pages(address, bytes);
-  return {address,
-          [release = raw_.deallocate, label, bytes](void* block) { release(label, block, bytes); }};
+  const Block block = take(label, bytes);
+  return {block.address, [pool = shared_from_this(), block](void*) { pool->give_back(block); }};
 }
 
 std::shared_ptr<void> MemoryPool::cut_from_slab(std::int64_t bytes) {
   for (auto slab = slabs_.begin();; ++slab) {
     if (slab == slabs_.end()) {
       const std::int64_t size = divide_up(bytes, policy_.slab_bytes) * policy_.slab_bytes;
-      auto* base = static_cast<char*>(raw_.allocate(slab_label, size));
-      slab = slabs_.insert(slab, Slab{base, size, {{0, size}}});
+      slab = slabs_.insert(slab, Slab{take(slab_label, size), size, {{0, size}}});
     }
     const auto gap = std::find_if(slab->gaps.begin(), slab->gaps.end(),
                                   [&](const auto& entry) { return entry.second >= bytes; });
@@ -65,7 +113,8 @@ std::shared_ptr<void> MemoryPool::cut_from_slab(std::int64_t bytes) {
     const std::int64_t start = gap->first;
     if (gap->second > bytes) slab->gaps.emplace(start + bytes, gap->second - bytes);
     slab->gaps.erase(gap);
-    return {slab->base + start, [pool = shared_from_this(), slab, start, bytes](void*) {
+    return {static_cast<char*>(slab->block.address) + start,
+            [pool = shared_from_this(), slab, start, bytes](void*) {
               pool->return_to_slab(slab, start, bytes);
             }};
   }
@@ -89,7 +138,7 @@ void MemoryPool::return_to_slab(std::list<Slab>::iterator slab, std::int64_t sta
   std::int64_t unused = 0;
   for (const Slab& each : slabs_) unused += each.is_unused() ? each.bytes : 0;
   if (unused > policy_.most_unused_bytes) {
-    raw_.deallocate(slab_label, slab->base, slab->bytes);
+    give_back(slab->block);
     slabs_.erase(slab);
   }
 }

@@ -34,6 +34,29 @@ std::shared_ptr<detail::MemoryPool> recording_pool(detail::SlabPolicy policy = {
 
 }  // namespace
 
+TEST_CASE("recycled blocks are used again, within the pool's own peak", "[core]") {
+  auto pool = recording_pool();
+  const auto taken = [] {
+    std::int64_t bytes = 0;
+    for (const auto& [address, block] : outstanding()) bytes += std::ssize(block);
+    return bytes;
+  };
+  {
+    const detail::MemoryPool::Recycling recycling(*pool);
+    const void* first = pool->allocate("cairn::test", 10'000).get();
+    CHECK(taken() == 10'000);
+    CHECK(pool->allocate("cairn::test", 9'900).get() == first);
+    std::mt19937 random(2);
+    std::vector<std::shared_ptr<void>> live(5);
+    for (int step = 0; step < 500; ++step) {
+      live[random() % 5] = pool->allocate("cairn::test", std::int64_t{3000} << random() % 6);
+      live[random() % 5].reset();
+      REQUIRE(taken() <= std::max<std::int64_t>(pool->account().peak_bytes(), 10'000));
+    }
+  }
+  CHECK(outstanding().empty());
+}
+
 TEST_CASE("blocks cut from slabs never overlap, and all come back", "[core]") {
   struct Block {
     std::shared_ptr<void> memory;

@@ -66,6 +66,8 @@ class Ams : public Preconditioner<Scalar, Device> {
     space.prolongator.residual(z, nodal_z_, z);
   }
 
+  void correct_vector_fields(const Vector& r, Vector& z) const;
+
   Options options_;
   typename Matrix::EdgeMesh mesh_;
   std::optional<OuterSmoother<Scalar, Device>> smoother_;
@@ -73,6 +75,10 @@ class Ams : public Preconditioner<Scalar, Device> {
   std::vector<Space> components_;
   std::optional<Gamg<Scalar, Device>> gradient_cycle_;
   std::optional<Gamg<Scalar, Device>> vector_cycle_;
+  /// The vector cycle for all components at once, which saves a lone GPU launches, and its two
+  /// panels.
+  PanelMap<Scalar> panel_cycle_;
+  std::optional<Panels<Scalar, Device>> panels_;
   mutable Vector nodal_r_;
   mutable Vector nodal_z_;
 };
@@ -94,6 +100,7 @@ bool Ams<Scalar, Device>::take_values(const Matrix& matrix) {
   mesh_ = mesh_of(matrix);
   if (mesh_.gradient.columns != nodal_r_.layout()) return false;
   smoother_.reset();
+  panel_cycle_ = {};
   components_.clear();
   const auto fixed = this->facts().decoupled_rows > 0 ? examine<Device>(matrix.split()).is_decoupled
                                                       : Array<char>{};
@@ -111,6 +118,9 @@ bool Ams<Scalar, Device>::take_values(const Matrix& matrix) {
         on_free_edges(mesh_.gradient, fixed.ptr(), false, tangents + d, mesh_.dimensions), policy);
   }
   smoother_.emplace(matrix.split());
+  if (is_gpu<Device> && this->context().comm().size() == 1)
+    panel_cycle_ = vector_cycle_->panel_map();
+  if (panel_cycle_ && !panels_) panels_.emplace(nodal_r_.layout(), 2);
   return true;
 }
 
@@ -171,14 +181,32 @@ auto Ams<Scalar, Device>::vector_laplacian(const Matrix& a, Ptr<const char> is_f
 }
 
 template <class Scalar, class Device>
+void Ams<Scalar, Device>::correct_vector_fields(const Vector& r, Vector& z) const {
+  // In three dimensions the sum holds each derivative twice.
+  const double weight = mesh_.dimensions - 1;
+  if (!panel_cycle_) {
+    for (const Space& space : components_) correct(space, *vector_cycle_, weight, r, z);
+    return;
+  }
+  const Layout& nodes = nodal_r_.layout();
+  for (int d = 0; d < mesh_.dimensions; ++d) {
+    components_[d].restriction.apply(r, nodal_r_);
+    pack_columns<Device>(nodes, PanelColumns<Scalar>().set(d, nodal_r_), (*panels_)[0]);
+  }
+  panel_cycle_((*panels_)[0], (*panels_)[1]);
+  for (int d = 0; d < mesh_.dimensions; ++d) {
+    unpack_columns<Device, Scalar>(nodes, (*panels_)[1],
+                                   PanelColumns<Scalar>().set(d, nodal_z_, -weight));
+    components_[d].prolongator.residual(z, nodal_z_, z);
+  }
+}
+
+template <class Scalar, class Device>
 void Ams<Scalar, Device>::apply(const Vector& r, Vector& z) const {
   this->require_operands(r, z);
   smoother_->begin(r, z);
   correct(*gradients_, *gradient_cycle_, 1, smoother_->residual(r, z), z);
-  const Vector& rest = smoother_->residual(r, z);
-  // In three dimensions the sum holds each derivative twice.
-  for (const Space& space : components_)
-    correct(space, *vector_cycle_, mesh_.dimensions - 1, rest, z);
+  correct_vector_fields(smoother_->residual(r, z), z);
   correct(*gradients_, *gradient_cycle_, 1, smoother_->residual(r, z), z);
   smoother_->end(r, z);
 }

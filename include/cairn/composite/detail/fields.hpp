@@ -65,15 +65,24 @@ class Field {
     Ptr<const Offset> offsets = part.offsets.ptr();
     Ptr<LocalIndex> column = part.columns.ptr();
     Ptr<Scalar> value = part.values.ptr();
-    executor().for_each(
-        "cairn::fieldsplit::copy", part.entries() > 0 ? part.row_count : 0,
-        CAIRN_LAMBDA(LocalIndex i) {
+    RowShape shape = shape_for(whole.row_count, whole.entries(), 3);
+    shape.scratch_bytes = max_lanes * sizeof(int);
+    for_each_row_on_lanes(
+        executor(), "cairn::fieldsplit::copy", part.entries() > 0 ? part.row_count : 0, shape,
+        CAIRN_LAMBDA(const Lanes<Device>& lanes, LocalIndex i) {
           const auto row = from.row(rows[i], {});
+          int own_start = 0;
+          int* starts = is_gpu<Device> ? lanes.template scratch<int>() : &own_start;
+          const int length = offsets[i + 1] > offsets[i] ? row.length : 0;
           Offset at = offsets[i];
-          for (int k = 0; k < row.length; ++k) {
-            if (number[row.columns[k]] < 0) continue;
-            column[at] = static_cast<LocalIndex>(number[row.columns[k]] - first);
-            value[at++] = row.values[k];
+          for (int k = lanes.index(); k - lanes.index() < length; k += lanes.count()) {
+            const GlobalIndex j = k < length ? number[row.columns[k]] : -1;
+            const int kept = lanes.scan(j >= 0 ? 1 : 0, starts);
+            if (j >= 0) {
+              column[at + starts[lanes.index()]] = static_cast<LocalIndex>(j - first);
+              value[at + starts[lanes.index()]] = row.values[k];
+            }
+            at += kept;
           }
         });
     return part;

@@ -7,6 +7,7 @@
 #include <memory>
 #include <optional>
 #include <utility>
+#include <vector>
 
 namespace cairn::detail {
 
@@ -35,8 +36,9 @@ struct SlabPolicy {
 /// Hands out accounted memory of one space.
 ///
 /// A call to a GPU driver costs as much as ten kernel launches, so small blocks are cut from
-/// slabs. Large ones come from the space and go straight back. A SlabPolicy says which are which.
-/// A freed block can be reused at once because all of a pool's users share one in-order queue.
+/// slabs. Large ones come from the space and go straight back, except while Recycling. A SlabPolicy
+/// says which are which. A freed block can be reused at once because all of a pool's users share
+/// one in-order queue.
 class MemoryPool : public std::enable_shared_from_this<MemoryPool> {
  public:
   MemoryPool(RawMemory raw, std::shared_ptr<MemoryAccount> account, SlabPolicy policy)
@@ -56,13 +58,37 @@ class MemoryPool : public std::enable_shared_from_this<MemoryPool> {
   /// Memory checkers see an overrun only if each block is an allocation of its own.
   void disable_slabs() { policy_ = {}; }
 
+  /// While one exists, what would go back to the space is kept for a block of the same size. The
+  /// pool still takes no more from the space than it has had in use at once.
+  class Recycling {
+   public:
+    explicit Recycling(MemoryPool& pool) : pool_(pool) { ++pool_.recyclers_; }
+    Recycling(const Recycling&) = delete;
+    Recycling& operator=(const Recycling&) = delete;
+    ~Recycling();
+
+   private:
+    MemoryPool& pool_;
+  };
+
  private:
+  /// An allocation from the space.
+  struct Block {
+    const char* label;
+    void* address;
+    std::int64_t bytes;
+  };
+
   struct Slab {
-    char* base;
+    Block block;
     std::int64_t bytes;
     std::map<std::int64_t, std::int64_t> gaps;  // start -> length
     bool is_unused() const { return !gaps.empty() && gaps.begin()->second == bytes; }
   };
+
+  Block take(const char* label, std::int64_t bytes);
+  void give_back(const Block& block);
+  void release_spares(std::int64_t kept_bytes);
 
   std::shared_ptr<void> allocate_alone(const char* label, std::int64_t bytes);
   std::shared_ptr<void> cut_from_slab(std::int64_t bytes);
@@ -72,6 +98,12 @@ class MemoryPool : public std::enable_shared_from_this<MemoryPool> {
   std::shared_ptr<MemoryAccount> account_;
   SlabPolicy policy_;
   std::list<Slab> slabs_;
+  int recyclers_ = 0;
+  std::vector<Block> spares_;
+  std::int64_t spare_bytes_ = 0;
+  /// Of the blocks that are not spare: now, and at most since the recycling began.
+  std::int64_t used_bytes_ = 0;
+  std::int64_t most_used_bytes_ = 0;
 };
 
 }  // namespace cairn::detail

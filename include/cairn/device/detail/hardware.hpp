@@ -40,6 +40,11 @@ inline constexpr SlabPolicy pinned_slabs{4 << 20, 128 << 20, 256 << 20};
 inline constexpr int least_rows_on_cpu = 200;
 inline constexpr int least_rows_on_gpu = 5000;
 
+// SpMV.
+
+/// The columns of three like rows that each lane takes.
+inline constexpr double triples_per_lane = 6;
+
 // Sliced SpMV.
 
 /// Fewer lanes mean taller slices, whose reads of the vector fall closer together.

@@ -3,6 +3,7 @@
 #include <cairn/linalg/detail/split_matrix.hpp>
 #include <cairn/sparse/detail/spmv_on_gpu.hpp>
 #include <cairn/sparse/detail/transpose.hpp>
+#include <cairn/sparse/detail/triples.hpp>
 #include <optional>
 
 namespace cairn::detail {
@@ -16,12 +17,8 @@ class DistributedSpmv {
   explicit DistributedSpmv(const SplitMatrix<Scalar>& matrix)
       : matrix_(matrix),
         halo_(matrix.context(), *matrix.halo),
-        boundary_rows_(nonempty_rows(executor(), matrix.ghost)) {
-    if constexpr (!is_gpu<Device> && !is_pack<V>) {
-      executor().fence();
-      has_triples_ = has_rows_alike(matrix.owned, 3);
-    }
-  }
+        boundary_rows_(nonempty_rows(executor(), matrix.ghost)),
+        has_triples_((is_gpu<Device> || !is_pack<V>) && has_triples(executor(), matrix.owned)) {}
 
   const SplitMatrix<Scalar>& matrix() const { return matrix_; }
 
@@ -62,12 +59,22 @@ class DistributedSpmv {
                    [[maybe_unused]] Ptr<const Scalar> left) const {
     using Number = Wide<Scalar>;
     const char* label = "cairn::spmv";
+    const bool takes_triples = has_triples_ && &graph == &matrix_.owned;
+    if constexpr (is_gpu<Device>) {
+      if (takes_triples) {
+        const RowShape shape =
+            shape_for(rows, graph.entries(), (is_pack<V> ? 2 : 1) * triples_per_lane);
+        for_each_row_on_lanes(executor(), label, rows / 3, shape,
+                              SpmvByTriples<V, Device>{product});
+        return {};
+      }
+    }
     if (is_gpu<Device> || graph.entries() == 0) {
       spmv_on_lanes(executor(), label, graph, rows, product);
     } else if constexpr (!is_gpu<Device> && is_pack<V>) {
       executor().for_each(label, rows, SpmvOnCpu<V, 1>{product, nullptr});
     } else if constexpr (!is_gpu<Device>) {
-      if (has_triples_ && product.listed == nullptr)
+      if (takes_triples)
         return executor().template sum<Number>(label, rows / 3, SpmvOnCpu<V, 3>{product, left});
 
       return executor().template sum<Number>(label, rows, SpmvOnCpu<V, 1>{product, left});
@@ -78,8 +85,7 @@ class DistributedSpmv {
   SplitMatrix<Scalar> matrix_;
   HaloExchange<V, Device> halo_;
   Array<LocalIndex> boundary_rows_;
-  /// As the three components of a displacement do.
-  bool has_triples_ = false;
+  bool has_triples_;
   std::optional<Split<TransposedIndex>> transposed_;
 };
 

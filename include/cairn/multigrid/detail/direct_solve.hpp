@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cairn/device/detail/pack.hpp>
 #include <cairn/multigrid/detail/dense_inverse.hpp>
 #include <cairn/multigrid/detail/scaling.hpp>
 #include <numeric>
@@ -83,7 +84,12 @@ class DenseInverse {
 
   void solve(Ptr<const T> b, Ptr<T> x) const {
     halo_->start(b);
-    Ptr<const T> ghosts = halo_->finish();
+    multiply<T>(b, halo_->finish(), x);
+  }
+
+  /// For vectors of any width, given b's entries on other ranks.
+  template <class V>
+  void multiply(Ptr<const V> b, Ptr<const V> ghosts, Ptr<V> x) const {
     Ptr<const T> rows = rows_.ptr();
     const auto size = static_cast<int>(layout_.global_size());
     const auto first = static_cast<int>(layout_.begin());
@@ -91,7 +97,7 @@ class DenseInverse {
     for_each_row_on_lanes(
         executor(), "cairn::multigrid::direct", own, RowShape{max_lanes},
         CAIRN_LAMBDA(const Lanes<Device>& lanes, LocalIndex i) {
-          const T sum = lanes.template sum<T>(size, [&](int j) {
+          const V sum = lanes.template sum<V, is_pack<V> ? 2 : loads_in_flight>(size, [&](int j) {
             return rows[Offset{i} * size + j] * (j < first         ? ghosts[j]
                                                  : j < first + own ? b[j - first]
                                                                    : ghosts[j - own]);

@@ -229,6 +229,7 @@ void Multigrid<Scalar, Device>::build_with_nothing_spare(const Matrix& matrix) {
 template <class Scalar, class Device>
 bool Multigrid<Scalar, Device>::try_to_build(const Matrix& matrix, bool is_last_try) {
   State& state = *state_;
+  const MemoryPool::Recycling recycling(this->executor().pool());
   state.in_single.reset();
   state.in_full.reset();
   const bool is_full = state.options.gamg.precision == CyclePrecision::full;

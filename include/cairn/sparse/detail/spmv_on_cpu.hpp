@@ -73,14 +73,4 @@ struct SpmvOnCpu {
   }
 };
 
-/// Whether the rows of a graph in host memory come in runs of `size` with the same columns.
-inline bool has_rows_alike(const Graph& graph, int size) {
-  if (graph.row_count % size != 0 || graph.entries() == 0) return false;
-  const GraphRef rows = graph.graph_ref();
-  for (LocalIndex i = 0; i < graph.row_count; ++i) {
-    if (!rows.row(i).has_columns_of(rows.row(i - i % size))) return false;
-  }
-  return true;
-}
-
 }  // namespace cairn::detail

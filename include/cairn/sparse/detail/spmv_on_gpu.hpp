@@ -110,6 +110,44 @@ struct SpmvByRuns {
   }
 };
 
+/// The same for a matrix that has_triples(), with some lanes for each three rows.
+template <class V, class Device>
+struct SpmvByTriples {
+  SpmvOperands<V> operands;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(const Lanes<Device>& lanes, LocalIndex node) const {
+    struct Terms {
+      V x;
+      Unpacked<V> values[3];
+    };
+    const auto row = operands.a.row(3 * node, BlockShape{});
+    V sums[3] = {};
+    load_and_use<Device, is_pack<V> ? 1 : 3>(
+        lanes.index(), lanes.count(), row.length,
+        [&](int k) {
+          return Terms{
+              operands.x[row.columns[k]],
+              {row.values[k], row.values[row.length + k], row.values[2 * Offset{row.length} + k]}};
+        },
+        [&](int, const Terms& terms) {
+          CAIRN_UNROLL
+          for (int r = 0; r < 3; ++r) sums[r] += terms.values[r] * terms.x;
+        });
+    CAIRN_UNROLL
+    for (int r = 0; r < 3; ++r)
+      sums[r] =
+          lanes.template accumulate<V>(lanes.count(), [&](int, V& total) { total += sums[r]; });
+    lanes.once([&] {
+      CAIRN_UNROLL
+      for (int r = 0; r < 3; ++r) {
+        const LocalIndex i = 3 * node + r;
+        operands.y[i] =
+            (operands.base != nullptr ? operands.base[i] : V{}) + operands.sign * sums[r];
+      }
+    });
+  }
+};
+
 template <class V, class Device>
 void spmv_on_lanes(const Executor<Device>& executor, const char* label, const Graph& graph,
                    Offset rows, const SpmvOperands<V>& product) {
