@@ -163,4 +163,23 @@ TEST_CASE("layouts that do not match are an error that says so", "[linalg]") {
   CHECK_THAT(error_of([&] { matrix.set_block_size(24); }), contains("inside a block"));
 }
 
+TEST_CASE("rows that come in threes multiply alike, also if one is out of step", "[linalg]") {
+  const int nodes_in_row = GENERATE(1, 9, 50);
+  const bool has_odd_row = GENERATE(false, true);
+  constexpr GlobalIndex nodes = 200;
+  std::mt19937 random(3);
+  Reference<double> a(3 * nodes, 3 * nodes);
+  for (GlobalIndex i = 0; i < a.size(); ++i) {
+    // No sample of the nodes takes the last.
+    const GlobalIndex shift = has_odd_row && i == a.size() - 1 ? 1 : 0;
+    for (int k = 0; k < nodes_in_row + i / 3 % 3; ++k)
+      a(i, (i / 3 * 3 + shift + GlobalIndex{7} * k) % a.size()) = random_value(random);
+  }
+  const auto matrix = a.distribute(world(), 3);
+  const auto x = random_values(a.size(), random);
+  DistVector<double> y(matrix.row_layout());
+  matrix.apply(distribute(matrix.row_layout(), x), y);
+  CHECK(difference(gather(y), a * x) < 1e-14);
+}
+
 }  // namespace cairn::test
