@@ -75,7 +75,8 @@ TEST_CASE("rows of uneven lengths are sorted, and so take little padding", "[spa
     const GlobalIndex nodes = (detail::is_gpu<DefaultDevice> ? 140'003 : 2003) / block;
     Reference<double> matrix(nodes * block, nodes * block);
     for (GlobalIndex i = 0; i < matrix.size(); ++i) {
-      for (GlobalIndex k = 0; k < (i / block % 7 == 0 ? 5 : 1) * (12 / block * block); ++k)
+      for (GlobalIndex k = 0; k < (i / block % 7 == 0 ? 5 : 1) * (12 - GlobalIndex{12} % block);
+           ++k)
         matrix(i, (i / block + k / block * 11) % nodes * block + k % block) = random_value(random);
     }
     const auto a = matrix.distribute(context, block);

@@ -134,9 +134,8 @@ struct SpmvByTriples {
           for (int r = 0; r < 3; ++r) sums[r] += terms.values[r] * terms.x;
         });
     CAIRN_UNROLL
-    for (int r = 0; r < 3; ++r)
-      sums[r] =
-          lanes.template accumulate<V>(lanes.count(), [&](int, V& total) { total += sums[r]; });
+    for (V& sum : sums)
+      sum = lanes.template accumulate<V>(lanes.count(), [&](int, V& total) { total += sum; });
     lanes.once([&] {
       CAIRN_UNROLL
       for (int r = 0; r < 3; ++r) {
