@@ -132,6 +132,7 @@ TEST_CASE("a wind that enters by the boundary starts with ILU", "[solver]") {
   const auto b = some_vector(a.size());
   const auto alone = solve(Solver(a.distribute(Context(MPI_COMM_SELF)), swept), a, b);
   CHECK(alone.is_solved());
+  CHECK(alone.iterations <= 40);
   CHECK(solve(Solver(a.distribute(world()), swept), a, b).iterations <= 1.3 * alone.iterations);
   CHECK_THAT(solve(supg_on_triangles(60, true)).report.preconditioner, contains("gamg"));
 }

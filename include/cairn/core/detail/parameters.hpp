@@ -115,9 +115,6 @@ inline constexpr int largest_relaxed_node = 8;
 inline constexpr double most_dilu_share = 0.3;
 /// ILU by sweeps: more passes of its elimination change no iteration count.
 inline constexpr int swept_eliminations = 2;
-/// A diagonal entry is raised to this share of its row in either triangle. With 1, SUPG takes a
-/// third more iterations; with 0.7 it fails at two million rows.
-inline constexpr double least_swept_diagonal = 0.8;
 /// With fewer sweeps the iterations cost as much more as the sweeps cost less.
 inline constexpr int usual_sweeps = 6;
 /// Exact ILU is twice as fast on a core, but loses the ties between ranks, and threads wait.

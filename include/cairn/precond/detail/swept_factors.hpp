@@ -51,7 +51,8 @@ SweptFactors<Scalar, Device>::SweptFactors(const SplitMatrix<Scalar>& a, int fil
     vector = system_.residual.executor().template allocate<T>("cairn::ilu::sweeps", a.row_count());
 }
 
-// A weak diagonal entry is raised, since the sweeps would otherwise grow before they settle.
+// Each diagonal entry is raised to dominate both triangles. Their sweeps would otherwise grow
+// before they settle, and fail on SUPG. Even 0.8 of that is too little in two dimensions.
 template <class Scalar, class Device>
 Array<Scalar> SweptFactors<Scalar, Device>::scale_of(const SplitMatrix<Scalar>& a) {
   using R = Real<Scalar>;
@@ -72,8 +73,7 @@ Array<Scalar> SweptFactors<Scalar, Device>::scale_of(const SplitMatrix<Scalar>& 
           return Sums<R, 2>{{is_left ? size : 0, is_left ? 0 : size}};
         });
         lanes.once([&] {
-          const R size =
-              larger(magnitude(scale[i]), R(least_swept_diagonal) * larger(sides[0], sides[1]));
+          const R size = larger(magnitude(scale[i]), larger(sides[0], sides[1]));
           scale[i] = conjugate(phase(scale[i])) / math::sqrt(size > 0 ? size : 1);
         });
       });
