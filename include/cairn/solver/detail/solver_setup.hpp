@@ -29,7 +29,6 @@ void SolverState<Scalar, Device>::set_operators(const Given& operators, Reuse re
   if (reuse == Reuse::automatic && layout != operators_.layout()) reuse = Reuse::rebuild;
   if (reuse != Reuse::rebuild) layout.require_same(operators_.layout(), "the new A", "the old");
   const auto scope = log_.open<Device>(layout.context(), Phase::setup);
-  const MemoryPool::Recycling recycling(layout.context().template executor<Device>().pool());
   const auto take = [&](Reuse how) {
     try {
       layout.comm().collectively([&] { take_operators(operators, how); });
