@@ -15,6 +15,7 @@ option(CAIRN_USE_PETSC "Build the PETSc plug-in, if PETSc is under CMAKE_PREFIX_
 option(CAIRN_PRECOMPILE_ONLY_DOUBLE "Leave float and complex to be compiled where they are used" OFF)
 option(CAIRN_CHECKED "Check the bounds of each array access in kernels, and poison fresh memory" OFF)
 option(CAIRN_WARNINGS_AS_ERRORS "Treat compiler warnings as errors" OFF)
+option(CAIRN_FEWEST_UNITS "Compile each target as one unit, which is quicker on two cores" OFF)
 option(CAIRN_USE_CCACHE "Compile through ccache, if it is installed" OFF)
 
 if(PROJECT_IS_TOP_LEVEL)

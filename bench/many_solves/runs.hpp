@@ -104,11 +104,11 @@ class Stepper {
   /// Sets the matrix's values, and returns b.
   DistVector<double> assemble(double time, const DistVector<double>& last_solution) {
     const auto u = layout_.comm().all_gather(last_solution.to_host());
-    std::vector<double> values;
+    entries_.clear();
     for_each_entry(time, u,
-                   [&](GlobalIndex, GlobalIndex, double value) { values.push_back(value); });
-    assembly_->set_values(values);
-    values.clear();
+                   [&](GlobalIndex, GlobalIndex, double value) { entries_.push_back(value); });
+    assembly_->set_values(entries_);
+    std::vector<double> values;
     for (GlobalIndex row = layout_.begin(); row < layout_.end(); ++row)
       values.push_back(
           run_.load(position(row / block_), static_cast<int>(row % block_), time, u[row]));
@@ -148,6 +148,7 @@ class Stepper {
   int block_;
   Layout layout_;
   std::optional<CooMatrix<double>> assembly_;
+  std::vector<double> entries_;
 };
 
 }  // namespace cairn::bench

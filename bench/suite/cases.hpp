@@ -98,7 +98,8 @@ inline std::vector<Case> file_cases(const std::string& folder, bool gives_hints)
   return cases;
 }
 
-/// The real systems of a folder, each as NAME.A and NAME.b, and for a solid NAME.xyz.
+/// The real systems of a folder, each as NAME.A and NAME.b, and for a solid NAME.xyz, or for
+/// edge elements NAME.gradient and NAME.vertex_xyz.
 inline std::vector<Case> system_cases(const Context& world, const std::string& folder,
                                       bool gives_hints) {
   std::set<std::filesystem::path> matrices;
@@ -108,16 +109,20 @@ inline std::vector<Case> system_cases(const Context& world, const std::string& f
   std::vector<Case> cases;
   for (const auto& path : matrices) {
     if (io::is_complex_file(world, path)) continue;
-    const auto beside = [&](const char* ending) {
-      return path.parent_path() / path.stem() += ending;
-    };
-    const bool has_nodes = gives_hints && std::filesystem::exists(beside(".xyz"));
-    const auto make = [=, rhs = beside(".b"), nodes = beside(".xyz")](const Context& context) {
+    const auto make = [=](const Context& context) {
+      const auto beside = [&](const char* ending) {
+        return path.parent_path() / path.stem() += ending;
+      };
+      const auto has = [&](const char* hint) {
+        return gives_hints && std::filesystem::exists(beside(hint));
+      };
       io::ReadOptions reading;
-      reading.block_size = has_nodes ? 3 : 1;
+      reading.block_size = has(".xyz") ? 3 : 1;
       auto matrix = io::read_matrix(context, path, reading);
-      if (has_nodes) io::read_coordinates(matrix, nodes);
-      return LinearSystem<>{matrix, io::read_vector(matrix.row_layout(), rhs)};
+      if (has(".xyz")) io::read_coordinates(matrix, beside(".xyz"));
+      if (has(".gradient"))
+        io::read_discrete_gradient(matrix, beside(".gradient"), beside(".vertex_xyz"));
+      return LinearSystem<>{matrix, io::read_vector(matrix.row_layout(), beside(".b"))};
     };
     cases.push_back({.name = path.stem(), .n = std::nullopt, .make = make, .tunes_peers = true});
   }

@@ -1,4 +1,4 @@
-// BoomerAMG, called directly, at the best settings known for the suite.
+// BoomerAMG and AMS, called directly, at the best settings known for each kind of problem.
 
 #include "peers.hpp"
 
@@ -24,11 +24,49 @@ struct Setting {
   bool uses_own_matrix_vector = false;
   /// Elimination fails on a singular matrix.
   bool relaxes_coarsest = false;
+  /// On a GPU, the weight of Jacobi's method. Zero stands for l1 Jacobi, which blocks always get.
+  double jacobi_weight = 0.85;
+  int sweeps = 1;
+  /// Whether a block's components are coarsened with no regard to each other.
+  bool filters_functions = true;
+  /// If not zero, the kind of AIR.
+  int restriction = 0;
+
+  std::string description() const {
+    return detail::text("interpolation ", interpolation, ", threshold ", threshold,
+                        is_aggressive ? ", aggressive" : "", jacobi_weight == 0 ? ", l1" : "",
+                        sweeps > 1 ? ", two sweeps" : "", filters_functions ? "" : ", unfiltered",
+                        restriction > 0 ? detail::text(", AIR ", restriction) : "");
+  }
 };
 
-std::vector<Setting> settings_for(const Case& problem, int block_size) {
+std::vector<Setting> settings_on_gpu(int block_size, bool is_symmetric) {
+  if (block_size > 1) {
+    return {{18, false, 0.1, 6},
+            {18, false, 0.25, 6},
+            {.interpolation = 6, .threshold = 0.5, .filters_functions = false}};
+  }
+  std::vector<Setting> settings{
+      {.interpolation = 18, .threshold = 0.5, .jacobi_weight = 0},
+      {.interpolation = 18, .is_aggressive = true, .threshold = 0.5, .jacobi_weight = 0}};
+  if (is_symmetric) {
+    settings.insert(settings.end(), {{14, true, 0.25, 4, true},
+                                     {.interpolation = 18, .threshold = 0.5, .jacobi_weight = 0.7},
+                                     {.interpolation = 6, .threshold = 0.5, .jacobi_weight = 0}});
+    return settings;
+  }
+  settings.push_back({.interpolation = 6, .jacobi_weight = 0, .sweeps = 2});
+  // With one-point interpolation, and Neumann series of the degrees 0 and 1.
+  for (const int kind : {3, 4})
+    settings.push_back(
+        {.interpolation = 100, .jacobi_weight = 0, .sweeps = 2, .restriction = kind});
+  return settings;
+}
+
+std::vector<Setting> settings_for(const Case& problem, int block_size, bool is_symmetric = true) {
   if (!is_on_gpu && block_size > 1) return {{6, false, 0.25}, {6, false, 0.5}};
   if (!is_on_gpu) return {{6, true, 0.25}, {6, true, 0.5}, {6, false, 0.5}};
+  if (!problem.n) return settings_on_gpu(block_size, is_symmetric);
   constexpr int small = 64;
   if (problem.name == "poisson7" && problem.n > small) return {{6, true}};
   if (problem.name == "poisson7" || problem.name == "poisson27")
@@ -37,6 +75,12 @@ std::vector<Setting> settings_for(const Case& problem, int block_size) {
   if (problem.name == "elasticity") return {{18, false, 0.1, 6}};
   if (problem.name == "convection") return {{14, false, 0.25, 3}};
   return {{14, true, 0.25, 4, true}};
+}
+
+/// For runs that are too long to try several.
+Setting usual_setting(int block_size) {
+  if (!is_on_gpu) return {6, block_size == 1, block_size > 1 ? 0.5 : 0.25};
+  return block_size > 1 ? Setting{18, false, 0.1, 6} : Setting{14, true, 0.25, 4, true};
 }
 
 Owned<HYPRE_Solver> make_boomer_amg(const Setting& setting, int block_size) {
@@ -57,12 +101,55 @@ Owned<HYPRE_Solver> make_boomer_amg(const Setting& setting, int block_size) {
     HYPRE_BoomerAMGSetAggInterpType(amg, 8);
     HYPRE_BoomerAMGSetKeepTranspose(amg, 1);
     HYPRE_BoomerAMGSetModuleRAP2(amg, 1);
-    HYPRE_BoomerAMGSetFilterFunctions(amg, block_size > 1 ? 1 : 0);
-    HYPRE_BoomerAMGSetRelaxType(amg, block_size > 1 ? 18 : 7);
-    HYPRE_BoomerAMGSetRelaxWt(amg, block_size > 1 ? 1 : 0.85);
+    HYPRE_BoomerAMGSetFilterFunctions(amg, block_size > 1 && setting.filters_functions ? 1 : 0);
+    const bool is_l1 = block_size > 1 || setting.jacobi_weight == 0;
+    HYPRE_BoomerAMGSetRelaxType(amg, is_l1 ? 18 : 7);
+    HYPRE_BoomerAMGSetRelaxWt(amg, is_l1 ? 1 : setting.jacobi_weight);
+    HYPRE_BoomerAMGSetNumSweeps(amg, setting.sweeps);
+    HYPRE_BoomerAMGSetRestriction(amg, setting.restriction);
   }
   if (setting.relaxes_coarsest) HYPRE_BoomerAMGSetCycleRelaxType(amg, is_on_gpu ? 18 : 8, 3);
   return {amg, HYPRE_BoomerAMGDestroy};
+}
+
+/// A preconditioner with its calls, and what it refers to.
+struct HyprePreconditioner {
+  std::vector<std::unique_ptr<detail::HypreSystem>> inputs;
+  Owned<HYPRE_Solver> solver;
+  decltype(&HYPRE_BoomerAMGSetup) set_up = HYPRE_BoomerAMGSetup;
+  decltype(&HYPRE_BoomerAMGSolve) apply = HYPRE_BoomerAMGSolve;
+};
+
+HyprePreconditioner make_ams(const Setting& setting, const detail::EdgeMesh<double>& mesh) {
+  HYPRE_Solver ams = nullptr;
+  HYPRE_AMSCreate(&ams);
+  HyprePreconditioner made{{}, {ams, HYPRE_AMSDestroy}, HYPRE_AMSSetup, HYPRE_AMSSolve};
+  const auto tangents = mesh.gradient.context().executor().download(mesh.tangents);
+  std::array<HYPRE_ParVector, 3> components{};
+  for (int d = 0; d < mesh.dimensions; ++d) {
+    std::vector<double> component;
+    for (Offset e = d; e < std::ssize(tangents); e += mesh.dimensions)
+      component.push_back(tangents[e]);
+    const auto& copy =
+        made.inputs.emplace_back(std::make_unique<detail::HypreSystem>(mesh.gradient));
+    copy->write_b(DistVector<double>(mesh.gradient.rows, component));
+    components[d] = copy->b;
+  }
+  HYPRE_AMSSetDimension(ams, mesh.dimensions);
+  HYPRE_AMSSetDiscreteGradient(ams, made.inputs.front()->a);
+  HYPRE_AMSSetEdgeConstantVectors(ams, components[0], components[1], components[2]);
+  HYPRE_AMSSetMaxIter(ams, 1);
+  HYPRE_AMSSetTol(ams, 0);
+  HYPRE_AMSSetPrintLevel(ams, 0);
+  HYPRE_AMSSetSmoothingOptions(ams, is_on_gpu ? 1 : 2, 1, 1, 1);
+  const int smoother = is_on_gpu ? 18 : 8;
+  for (const auto set : {HYPRE_AMSSetAlphaAMGOptions, HYPRE_AMSSetBetaAMGOptions}) {
+    set(ams, is_on_gpu ? 8 : 10, setting.is_aggressive && !is_on_gpu ? 1 : 0, smoother,
+        setting.threshold, setting.interpolation, setting.entries_per_row);
+  }
+  HYPRE_AMSSetAlphaAMGCoarseRelaxType(ams, smoother);
+  HYPRE_AMSSetBetaAMGCoarseRelaxType(ams, smoother);
+  return made;
 }
 
 /// The calls of one of hypre's Krylov methods.
@@ -70,34 +157,41 @@ struct Method {
   decltype(&HYPRE_ParCSRPCGCreate) create;
   decltype(&HYPRE_ParCSRPCGDestroy) destroy;
   decltype(&HYPRE_ParCSRPCGSetTol) set_tolerance;
+  decltype(&HYPRE_ParCSRPCGSetMaxIter) set_max_iterations;
   decltype(&HYPRE_ParCSRPCGSetPrecond) set_preconditioner;
   decltype(&HYPRE_ParCSRPCGSetup) set_up;
   decltype(&HYPRE_ParCSRPCGSolve) solve;
   decltype(&HYPRE_ParCSRPCGGetNumIterations) get_iterations;
 };
 
-constexpr Method cg{HYPRE_ParCSRPCGCreate,          HYPRE_ParCSRPCGDestroy, HYPRE_ParCSRPCGSetTol,
-                    HYPRE_ParCSRPCGSetPrecond,      HYPRE_ParCSRPCGSetup,   HYPRE_ParCSRPCGSolve,
-                    HYPRE_ParCSRPCGGetNumIterations};
-constexpr Method bicgstab{HYPRE_ParCSRBiCGSTABCreate,          HYPRE_ParCSRBiCGSTABDestroy,
-                          HYPRE_ParCSRBiCGSTABSetTol,          HYPRE_ParCSRBiCGSTABSetPrecond,
-                          HYPRE_ParCSRBiCGSTABSetup,           HYPRE_ParCSRBiCGSTABSolve,
-                          HYPRE_ParCSRBiCGSTABGetNumIterations};
+constexpr Method cg{HYPRE_ParCSRPCGCreate,     HYPRE_ParCSRPCGDestroy,
+                    HYPRE_ParCSRPCGSetTol,     HYPRE_ParCSRPCGSetMaxIter,
+                    HYPRE_ParCSRPCGSetPrecond, HYPRE_ParCSRPCGSetup,
+                    HYPRE_ParCSRPCGSolve,      HYPRE_ParCSRPCGGetNumIterations};
+constexpr Method bicgstab{HYPRE_ParCSRBiCGSTABCreate,     HYPRE_ParCSRBiCGSTABDestroy,
+                          HYPRE_ParCSRBiCGSTABSetTol,     HYPRE_ParCSRBiCGSTABSetMaxIter,
+                          HYPRE_ParCSRBiCGSTABSetPrecond, HYPRE_ParCSRBiCGSTABSetup,
+                          HYPRE_ParCSRBiCGSTABSolve,      HYPRE_ParCSRBiCGSTABGetNumIterations};
 
-/// A Krylov method under BoomerAMG. It keeps the copy of the system that it was set up for.
+/// A Krylov method under BoomerAMG or AMS. It keeps the copy of the system that it was set up for.
 class Krylov {
  public:
-  Krylov(std::shared_ptr<const detail::HypreSystem> copy, int block_size, bool is_symmetric,
-         const Setting& setting)
+  Krylov(std::shared_ptr<const detail::HypreSystem> copy, const DistCsrMatrix<double>& matrix,
+         bool is_symmetric, const Setting& setting)
       : copy_(std::move(copy)),
         method_(is_symmetric ? cg : bicgstab),
-        amg_(make_boomer_amg(setting, block_size)),
+        preconditioner_(
+            matrix.edge_mesh() != nullptr
+                ? make_ams(setting, *matrix.edge_mesh())
+                : HyprePreconditioner{{}, make_boomer_amg(setting, matrix.block_size())}),
         solver_(nullptr, method_.destroy) {
     HYPRE_Solver solver = nullptr;
     method_.create(MPI_COMM_WORLD, &solver);
     solver_.reset(solver);
     method_.set_tolerance(solver, tolerance);
-    method_.set_preconditioner(solver, HYPRE_BoomerAMGSolve, HYPRE_BoomerAMGSetup, amg_.get());
+    method_.set_preconditioner(solver, preconditioner_.apply, preconditioner_.set_up,
+                               preconditioner_.solver.get());
+    method_.set_max_iterations(solver, 2000);
     if (is_symmetric) HYPRE_ParCSRPCGSetTwoNorm(solver, 1);
   }
 
@@ -122,7 +216,7 @@ class Krylov {
  private:
   std::shared_ptr<const detail::HypreSystem> copy_;
   Method method_;
-  Owned<HYPRE_Solver> amg_;
+  HyprePreconditioner preconditioner_;
   Owned<HYPRE_Solver> solver_;
 };
 
@@ -131,7 +225,7 @@ std::shared_ptr<const detail::HypreSystem> copy_of(const LinearSystem<>& system)
 #if defined(HYPRE_USING_GPU)
   HYPRE_DeviceInitialize();
 #endif
-  auto copy = std::make_shared<const detail::HypreSystem>(system.matrix);
+  auto copy = std::make_shared<const detail::HypreSystem>(system.matrix.split());
   copy->write_b(system.rhs);
   hypre_ParVectorSetConstantValues(copy->x, 0);
   return copy;
@@ -143,15 +237,14 @@ std::optional<Run> run_tuned_hypre(const Case& problem, const LinearSystem<>& sy
                                    bool is_symmetric, int runs) {
   const detail::HypreCalls calls;
   const auto copy = copy_of(system);
-  const int block_size = system.matrix.block_size();
-  return best_setting(settings_for(problem, block_size), runs, [&](const Setting& setting) {
+  const auto settings = settings_for(problem, system.matrix.block_size(), is_symmetric);
+  return best_setting(settings, runs, [&](const Setting& setting) {
     hypre_ParVectorSetConstantValues(copy->x, 0);
-    const Krylov solver(copy, block_size, is_symmetric, setting);
+    const Krylov solver(copy, system.matrix, is_symmetric, setting);
     const double setup_seconds = seconds_of(system.matrix.context(), [&] { solver.set_up(); });
     Run run = solver.solve(system, *copy);
     run.setup_seconds = setup_seconds;
-    run.setting = detail::text("interpolation ", setting.interpolation, ", threshold ",
-                               setting.threshold, setting.is_aggressive ? ", aggressive" : "");
+    run.setting = setting.description();
     return run;
   });
 }
@@ -167,9 +260,9 @@ StepSolver hypre_for_steps(int interval) {
         double setup_seconds = 0;
         if (step++ % interval == 0) {
           const int block_size = system.matrix.block_size();
-          Setting setting = settings_for({}, block_size).front();
+          Setting setting = usual_setting(block_size);
           setting.relaxes_coarsest = true;
-          solver = std::make_shared<Krylov>(copy, block_size, true, setting);
+          solver = std::make_shared<Krylov>(copy, system.matrix, true, setting);
           setup_seconds = seconds_of(system.matrix.context(), [&] { solver->set_up(); });
         }
         Run run = solver->solve(system, *copy);
@@ -190,8 +283,7 @@ std::optional<PeerModes> hypre_modes(const DistCsrMatrix<double>& matrix, int co
       mv_MultiVectorCreateFromSampleVector(&vectors, count, copy->x), mv_MultiVectorDestroy);
   mv_MultiVectorSetRandom(x.get(), 1 + matrix.context().comm().rank());
 
-  const auto amg =
-      make_boomer_amg(settings_for({}, matrix.block_size()).back(), matrix.block_size());
+  const auto amg = make_boomer_amg(usual_setting(matrix.block_size()), matrix.block_size());
   HYPRE_Solver solver = nullptr;
   HYPRE_LOBPCGCreate(&vectors, &products, &solver);
   const Owned<HYPRE_Solver> owner(solver, HYPRE_LOBPCGDestroy);

@@ -43,7 +43,8 @@ OptionTable options_of(Request& request) {
             "Gallery problems as NAME:N,..., or with another source NAME,...");
   table.add("-files", request.folder, "Runs the real matrices in this folder's INDEX.tsv.");
   table.add("-systems", request.systems,
-            "Runs each NAME.A of this folder with NAME.b, and NAME.xyz if it is a solid.");
+            "Runs each NAME.A of this folder with NAME.b, and with NAME.xyz for a solid, or "
+            "NAME.gradient and NAME.vertex_xyz for edge elements.");
   table.add("-no_hints", request.no_hints,
             "Leaves out block sizes, coordinates and near-null spaces.");
   table.add("-further", request.further, "Runs problems of other kinds than the suite's.");

@@ -82,12 +82,11 @@ inline void add_gpu_figures(Table& table, const Row& row) {
                         if_solved(run, 1e-9 * static_cast<double>(run.peak_bytes))));
 }
 
-inline void add_suite_columns(Table& table, const Row& row) {
+inline void add_memory(Table& table, const Row& row) {
   table.add("First run", milliseconds(row.cairn.first_seconds));
   table.add("Held, GB", gigabytes(row.cairn.held_bytes));
   table.add("Peak, GB", gigabytes(row.cairn.peak_bytes));
   if (row.driver_peak_bytes) table.add("Driver's peak, GB", gigabytes(*row.driver_peak_bytes));
-  if (detail::is_gpu<DefaultDevice>) add_gpu_figures(table, row);
 }
 
 inline void add_peer(Table& table, const std::string& name, const Run& peer, const Run& cairn) {
@@ -120,7 +119,8 @@ inline void print_row(Table& table, const Row& row) {
             cell(ratio(total_ms(row.cairn), 1e-6 * static_cast<double>(row.entries))));
   if (row.gamg) add_peer(table, "PETSc GAMG", *row.gamg, row.cairn);
   if (row.hypre) add_peer(table, "hypre", *row.hypre, row.cairn);
-  if (n) add_suite_columns(table, row);
+  add_memory(table, row);
+  if (n && detail::is_gpu<DefaultDevice>) add_gpu_figures(table, row);
   const auto listed = row.problem.listed_gamg_iterations;
   if (!row.problem.tunes_peers)
     table.add("PETSc GAMG's listed iterations", listed ? std::to_string(*listed) : "");

@@ -34,8 +34,10 @@ MemoryPool::~MemoryPool() {
 
 std::shared_ptr<void> MemoryPool::allocate(const char* label, std::int64_t bytes) {
   const auto cut = [&] {
-    return bytes <= policy_.largest_block ? cut_from_slab(divide_up(bytes, alignment) * alignment)
-                                          : allocate_alone(label, bytes);
+    const std::int64_t aligned = divide_up(bytes, alignment) * alignment;
+    if (bytes <= policy_.largest_block) return cut_from_slab(aligned);
+    auto part = cut_from_arena(aligned);
+    return part ? part : allocate_alone(label, bytes);
   };
   return account_->allocate(label, bytes, cut, [&] { return room(); });
 }
@@ -44,7 +46,7 @@ std::int64_t MemoryPool::room() const {
   const std::int64_t in_budget = account_->budget() - account_->held_bytes();
   const auto on_device = raw_.free_bytes();
   return std::max<std::int64_t>(
-      0, on_device ? std::min(in_budget, *on_device + spare_bytes_ - driver_margin) : in_budget);
+      0, on_device ? std::min(in_budget, *on_device + spare_bytes() - driver_margin) : in_budget);
 }
 
 MemoryPool::Recycling::~Recycling() {
@@ -60,7 +62,6 @@ MemoryPool::Block MemoryPool::take(const char* label, std::int64_t bytes) {
   Block block{label, nullptr, bytes};
   if (spare != spares_.end()) {
     block = *spare;
-    spare_bytes_ -= block.bytes;
     spares_.erase(spare);
   } else {
     release_spares(most_used_bytes_ - used_bytes_ - bytes);
@@ -84,14 +85,18 @@ void MemoryPool::give_back(const Block& block) {
   if (recyclers_ == 0 || policy_.slab_bytes == 0)
     return raw_.deallocate(block.label, block.address, block.bytes);
   spares_.push_back(block);
-  spare_bytes_ += block.bytes;
+}
+
+std::int64_t MemoryPool::spare_bytes() const {
+  std::int64_t bytes = 0;
+  for (const Block& spare : spares_) bytes += spare.bytes;
+  return bytes;
 }
 
 void MemoryPool::release_spares(std::int64_t kept_bytes) {
-  while (!spares_.empty() && spare_bytes_ > kept_bytes) {
+  while (!spares_.empty() && spare_bytes() > kept_bytes) {
     const auto largest = std::ranges::max_element(spares_, {}, &Block::bytes);
     raw_.deallocate(largest->label, largest->address, largest->bytes);
-    spare_bytes_ -= largest->bytes;
     spares_.erase(largest);
   }
 }
@@ -105,26 +110,48 @@ std::shared_ptr<void> MemoryPool::cut_from_slab(std::int64_t bytes) {
   for (auto slab = slabs_.begin();; ++slab) {
     if (slab == slabs_.end()) {
       const std::int64_t size = divide_up(bytes, policy_.slab_bytes) * policy_.slab_bytes;
-      slab = slabs_.insert(slab, Slab{take(slab_label, size), size, {{0, size}}});
+      slab = slabs_.emplace(slab, take(slab_label, size), size);
     }
-    const auto gap = std::find_if(slab->gaps.begin(), slab->gaps.end(),
-                                  [&](const auto& entry) { return entry.second >= bytes; });
-    if (gap == slab->gaps.end()) continue;
-    const std::int64_t start = gap->first;
-    if (gap->second > bytes) slab->gaps.emplace(start + bytes, gap->second - bytes);
-    slab->gaps.erase(gap);
-    return {static_cast<char*>(slab->block.address) + start,
-            [pool = shared_from_this(), slab, start, bytes](void*) {
-              pool->return_to_slab(slab, start, bytes);
-            }};
+    if (void* address = slab->cut(bytes)) {
+      return {address, [pool = shared_from_this(), slab, bytes](void* freed) {
+                slab->restore(freed, bytes);
+                pool->release_if_surplus(slab);
+              }};
+    }
   }
 }
 
-void MemoryPool::return_to_slab(std::list<Slab>::iterator slab, std::int64_t start,
-                                std::int64_t bytes) {
-  auto& gaps = slab->gaps;
-  auto gap = gaps.emplace(start, bytes).first;
-  if (const auto next = gaps.find(start + bytes); next != gaps.end()) {
+std::shared_ptr<void> MemoryPool::cut_from_arena(std::int64_t bytes) {
+  if (bytes > arena_bytes_ || policy_.slab_bytes == 0) return nullptr;
+  auto arena = arena_.lock();
+  if (!arena) {
+    // The deleter lasts as long as `arena_` refers to it, and must not keep the pool alive so long.
+    const auto release = [pool = shared_from_this()](Slab* slab) mutable {
+      std::exchange(pool, nullptr)->give_back(slab->block);
+      delete slab;
+    };
+    arena.reset(new Slab(take(slab_label, arena_bytes_), arena_bytes_), release);
+    arena_ = arena;
+  }
+  void* address = arena->cut(bytes);
+  if (address == nullptr) return nullptr;
+  return {address, [arena, bytes](void* freed) { arena->restore(freed, bytes); }};
+}
+
+void* MemoryPool::Slab::cut(std::int64_t length) {
+  const auto gap =
+      std::ranges::find_if(gaps, [&](const auto& each) { return each.second >= length; });
+  if (gap == gaps.end()) return nullptr;
+  const std::int64_t start = gap->first;
+  if (gap->second > length) gaps.emplace(start + length, gap->second - length);
+  gaps.erase(gap);
+  return static_cast<char*>(block.address) + start;
+}
+
+void MemoryPool::Slab::restore(void* address, std::int64_t length) {
+  const std::int64_t start = static_cast<char*>(address) - static_cast<char*>(block.address);
+  auto gap = gaps.emplace(start, length).first;
+  if (const auto next = gaps.find(start + length); next != gaps.end()) {
     gap->second += next->second;
     gaps.erase(next);
   }
@@ -134,6 +161,9 @@ void MemoryPool::return_to_slab(std::list<Slab>::iterator slab, std::int64_t sta
       gaps.erase(gap);
     }
   }
+}
+
+void MemoryPool::release_if_surplus(std::list<Slab>::iterator slab) {
   if (!slab->is_unused()) return;
   std::int64_t unused = 0;
   for (const Slab& each : slabs_) unused += each.is_unused() ? each.bytes : 0;

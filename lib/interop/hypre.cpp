@@ -12,7 +12,7 @@ namespace {
 class BoomerAmg : public Preconditioner<double> {
  public:
   BoomerAmg(const Matrix& matrix, const Options::Hypre& options)
-      : Preconditioner<double>(matrix), system_(matrix) {
+      : Preconditioner<double>(matrix), system_(matrix.split()) {
     const HypreCalls calls;
     HYPRE_Solver amg = nullptr;
     HYPRE_BoomerAMGCreate(&amg);

@@ -76,6 +76,8 @@ inline IjRows ij_rows(const SplitMatrix<double>& matrix) {
   const auto ghost_columns = executor.upload(label, matrix.halo->ghosts);
   const SplitRef<double> a = matrix.ref();
   const GlobalIndex first = matrix.rows.begin();
+  const GlobalIndex first_column = matrix.columns.begin();
+  const LocalIndex owned = matrix.columns.local_size();
   const GlobalIndex* ghosts = ghost_columns.data();
   HYPRE_BigInt* rows = ij.rows.data();
   HYPRE_Int* lengths = ij.lengths.data();
@@ -90,13 +92,13 @@ inline IjRows ij_rows(const SplitMatrix<double>& matrix) {
         for (int k = 0; k < row.length(); ++k) {
           const LocalIndex j = row.column(k);
           columns[row.begin() + k] =
-              static_cast<HYPRE_BigInt>(j < size ? first + j : ghosts[j - size]);
+              static_cast<HYPRE_BigInt>(j < owned ? first_column + j : ghosts[j - owned]);
           values[row.begin() + k] = row.value(k);
           if (j == i && row.value(k) != 0) has_diagonal = true;
         }
         if (!has_diagonal) earliest_fault = larger(earliest_fault, size - i);
       });
-  if (from_end > 0) {
+  if (from_end > 0 && matrix.rows == matrix.columns) {
     throw Error(text("row ", first + size - from_end, " has a zero diagonal; hypre needs one"));
   }
   if (!is_staged) return ij;
@@ -108,14 +110,14 @@ inline IjRows ij_rows(const SplitMatrix<double>& matrix) {
 
 class HypreSystem {
  public:
-  /// Collective.
-  explicit HypreSystem(const DistCsrMatrix<double>& matrix)
-      : layout_(matrix.row_layout()), comm_(layout_.comm().raw()) {
+  /// Collective. Both vectors have the layout of the rows.
+  explicit HypreSystem(const SplitMatrix<double>& matrix)
+      : layout_(matrix.rows), comm_(layout_.comm().raw()) {
     // hypre takes no votes, so no rank may have failed by the time it is called.
-    const IjRows rows = layout_.comm().collectively([&] { return ij_rows(matrix.split()); });
+    const IjRows rows = layout_.comm().collectively([&] { return ij_rows(matrix); });
     const HypreCalls calls;
     HYPRE_ClearAllErrors();
-    make_matrix(rows);
+    make_matrix(rows, matrix.columns);
     b = make_vector(ij_b_);
     x = make_vector(ij_x_);
   }
@@ -142,9 +144,10 @@ class HypreSystem {
     return hypre_VectorData(hypre_ParVectorLocalVector(vector));
   }
 
-  void make_matrix(const IjRows& ij) {
+  void make_matrix(const IjRows& ij, const Layout& columns) {
     HYPRE_IJMatrix matrix = nullptr;
-    HYPRE_IJMatrixCreate(comm_.raw(), first(), last(), first(), last(), &matrix);
+    HYPRE_IJMatrixCreate(comm_.raw(), first(), last(), static_cast<HYPRE_BigInt>(columns.begin()),
+                         static_cast<HYPRE_BigInt>(columns.end() - 1), &matrix);
     ij_a_.reset(matrix);
     HYPRE_IJMatrixSetObjectType(matrix, HYPRE_PARCSR);
     if (!runs_on_gpu && !ij.rows.empty()) HYPRE_IJMatrixSetRowSizes(matrix, ij.lengths.data());

@@ -17,7 +17,7 @@ void Options::Gamg::declare_levels(OptionTable& table) {
   table.add("-pc_gamg_cpu_pin_coarse_grids", cpu_pin_coarse_grids,
             "Coarse levels below that limit are set up and applied on the host.");
   table.add(
-      "-pc_gamg_esteig_ksp_max_it", lanczos_steps,
+      "-pc_gamg_esteig_ksp_max_it", lanczos_steps, "10, where they pay",
       "Lanczos steps that tighten each level's eigenvalue bound. With 0 the bound is the l1 sum.",
       {0, 1000});
   table.add_fixed("-pc_gamg_esteig_ksp_type", "cg",

@@ -159,7 +159,7 @@ std::vector<Configuration> steps_under_named(const Choices& choices, bool is_her
   // Rounding and estimates are not part of the method that was named, and may be what broke it.
   Options exact = first;
   if (!first.pc.was_given("-pc_mg_precision")) exact.gamg.precision = CyclePrecision::full;
-  if (!first.pc.was_given("-pc_gamg_esteig_ksp_max_it")) exact.gamg.lanczos_steps = 0;
+  exact.gamg.lanczos_steps = first.gamg.lanczos_steps.value_or(0);
   if (is_gamg && is_hermitian && exact.gamg.precision != first.gamg.precision)
     steps.push_back({exact, 0, When::after_breakdown});
   if (choices.chooses_method) steps.push_back({choices.with_gmres(exact)});

@@ -57,6 +57,32 @@ TEST_CASE("recycled blocks are used again, within the pool's own peak", "[core]"
   CHECK(outstanding().empty());
 }
 
+TEST_CASE("an arena serves large blocks, and goes back with the last of them", "[core]") {
+  auto pool = recording_pool();
+  std::shared_ptr<void> first;
+  std::shared_ptr<void> second;
+  {
+    const auto arena = pool->use_arena(25'600);
+    first = pool->allocate("cairn::test", 10'000);
+    second = pool->allocate("cairn::test", 15'000);
+    CHECK(outstanding().size() == 1);
+    CHECK(static_cast<char*>(second.get()) - static_cast<char*>(first.get()) >= 10'000);
+    const auto overflow = pool->allocate("cairn::test", 5'000);
+    CHECK(outstanding().size() == 2);
+    const void* freed = std::exchange(first, nullptr).get();
+    CHECK(pool->allocate("cairn::test", 5'000).get() == freed);
+  }
+  first = pool->allocate("cairn::test", 5'000);
+  CHECK(outstanding().size() == 2);
+  second.reset();
+  CHECK_FALSE(pool->has_arena());
+  CHECK(outstanding().size() == 1);
+
+  const std::weak_ptr<detail::MemoryPool> watched = std::exchange(pool, nullptr);
+  first.reset();
+  CHECK(watched.expired());
+}
+
 TEST_CASE("blocks cut from slabs never overlap, and all come back", "[core]") {
   struct Block {
     std::shared_ptr<void> memory;
@@ -97,7 +123,7 @@ TEST_CASE("small blocks share a slab, large ones do not, and both outlive the po
   auto second = pool->allocate("cairn::test", 100);
   CHECK(outstanding().size() == 1);
   auto large = pool->allocate("cairn::test", slab_bytes / 2);
-  pool->disable_slabs();
+  pool->set_policy({});
   auto alone = pool->allocate("cairn::test", 100);
   pool.reset();
   CHECK(outstanding().size() == 3);

@@ -172,7 +172,7 @@ TEST_CASE("the smoother's bound is not under the top eigenvalue", "[gamg][large]
     const auto left = level.scaling.left.ptr();
     const detail::SlicedOperator<float, DefaultDevice> sliced(
         level.matrix, detail::Factor<double>{left}, detail::Factor<double>{left});
-    const double bound = detail::bound_eigenvalues(sliced, context, Options{}.gamg.lanczos_steps);
+    const double bound = detail::bound_eigenvalues(sliced, context, detail::usual_lanczos_steps);
 
     const auto scale = context.comm().all_gather(context.executor().download(level.scaling.left));
     const auto a = scaled(model.matrix, [&](auto i, auto j) { return scale[i] * scale[j]; });

@@ -65,6 +65,31 @@ TEST_CASE("setup fits in 1.1 times what the solver holds", "[gamg]") {
   }
 }
 
+TEST_CASE("nothing that a solver keeps lies in the arena", "[gamg][many-ranks]") {
+  const std::string name = GENERATE("poisson27", "elasticity", "stretched", "convection", "ragged");
+  const std::string options =
+      GENERATE("", "-mg_levels_pc_type sor", "-pc_gamg_keep_patterns", "-pc_type schwarz");
+  CAPTURE(name, options);
+  const auto context = world();
+  context.thresholds().sparsification_rows = 0;
+  auto& pool = context.executor().pool();
+  pool.set_policy({4096, 0, 0});
+  const auto system =
+      name == "ragged" ? with_ragged_blocks(context) : gallery::make(context, name, 10);
+  bool was_used = false;
+  context.memory().set_allocation_hook(
+      [&](std::string_view, std::int64_t) { was_used = was_used || pool.has_arena(); });
+  Solver solver(system.matrix, Options::parse(options));
+  CHECK(context.comm().any(was_used) == options.empty());
+  DistVector<double> x(system.matrix.row_layout());
+  for (const Reuse next : {Reuse::refresh, Reuse::rebuild, Reuse::keep}) {
+    CHECK_FALSE(pool.has_arena());
+    CHECK(solver.solve(system.rhs, x).converged());
+    solver.update(next);
+  }
+  context.memory().set_allocation_hook(nullptr);
+}
+
 TEST_CASE("the host policy gives the same hierarchy", "[gamg]") {
   const std::string name = GENERATE("tets", "elasticity", "convection");
   const auto system = gallery::make(world(), name, name == "elasticity" ? 9 : 16);

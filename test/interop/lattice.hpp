@@ -22,6 +22,7 @@ inline PetscErrorCode make_lattice(MatType type, Mat* a, std::vector<PetscReal>&
   PetscCall(MatSetSizes(*a, PETSC_DECIDE, PETSC_DECIDE, 2 * width * height, 2 * width * height));
   PetscCall(MatSetBlockSize(*a, 2));
   PetscCall(MatSetType(*a, type));
+  PetscCall(MatSetFromOptions(*a));  // for -mat_type aijcusparse
   PetscCall(MatSetUp(*a));
   PetscCall(MatGetOwnershipRange(*a, &first, &end));
   coordinates.clear();

@@ -60,17 +60,19 @@ TEST_CASE("Symmetries are expanded, and the diagonal is not doubled", "[io]") {
   const auto read = [&](const char* rest) {
     return dense<Complex>(scratch, scratch.file(matrix_market(rest)));
   };
-  using Values = std::vector<Complex>;
-  CHECK(read("coordinate real symmetric\n2 2 2\n1 1 5\n2 1 3\n") == Values{5, 3, 3, 0});
-  CHECK(read("coordinate real symmetric\n2 2 2\n1 1 5\n1 2 3\n") == Values{5, 3, 3, 0});
-  CHECK(read("coordinate pattern symmetric\n2 2 2\n2 1\n2 2\n") == Values{0, 1, 1, 1});
-  CHECK(read("coordinate complex hermitian\n2 2 1\n2 1 3 4\n") == Values{0, {3, -4}, {3, 4}, 0});
+  using Complexes = std::vector<Complex>;
+  CHECK(read("coordinate real symmetric\n2 2 2\n1 1 5\n2 1 3\n") == Complexes{5, 3, 3, 0});
+  CHECK(read("coordinate real symmetric\n2 2 2\n1 1 5\n1 2 3\n") == Complexes{5, 3, 3, 0});
+  CHECK(read("coordinate pattern symmetric\n2 2 2\n2 1\n2 2\n") == Complexes{0, 1, 1, 1});
+  CHECK(read("coordinate complex hermitian\n2 2 1\n2 1 3 4\n") == Complexes{0, {3, -4}, {3, 4}, 0});
   CHECK(read("coordinate complex skew-symmetric\n2 2 1\n2 1 3 4\n") ==
-        Values{0, {-3, -4}, {3, 4}, 0});
-  CHECK(read("array real symmetric\n3 3\n1\n2\n3\n4\n5\n6\n") == Values{1, 2, 3, 2, 4, 5, 3, 5, 6});
-  CHECK(read("array real skew-symmetric\n3 3\n1\n2\n3\n") == Values{0, -1, -2, 1, 0, -3, 2, 3, 0});
+        Complexes{0, {-3, -4}, {3, 4}, 0});
+  CHECK(read("array real symmetric\n3 3\n1\n2\n3\n4\n5\n6\n") ==
+        Complexes{1, 2, 3, 2, 4, 5, 3, 5, 6});
+  CHECK(read("array real skew-symmetric\n3 3\n1\n2\n3\n") ==
+        Complexes{0, -1, -2, 1, 0, -3, 2, 3, 0});
   CHECK(read("array real skew-symmetric\n0 0\n").empty());
-  CHECK(read("array complex general\n1 3\n0 0\n0 2\n3 0\n") == Values{0, {0, 2}, 3});
+  CHECK(read("array complex general\n1 3\n0 0\n0 2\n3 0\n") == Complexes{0, {0, 2}, 3});
   CHECK(io::read_matrix<Complex>(scratch.context, scratch.path("a")).global_entries() == 2);
 }
 

@@ -110,7 +110,7 @@ TEST_CASE("block products equal the scalar ones", "[product]") {
   const bool sends_sums = GENERATE(false, true);
   for (const auto [top, middle, last] :
        {std::array{6, 3, 6}, std::array{6, 6, 6}, std::array{3, 2, 3}, std::array{4, 1, 4},
-        std::array{2, 1, 5}}) {
+        std::array{2, 1, 5}, std::array{3, 3, 3}, std::array{6, 9, 6}, std::array{9, 3, 6}}) {
     CAPTURE(top, middle, last);
     const auto fine = random_layout(context, 40, random);
     const auto coarse = random_layout(context, 12, random);

@@ -167,6 +167,25 @@ def test_pytorch(A, b):
     assert np.allclose(cairn.Preconditioner(A, "-pc_type jacobi").apply(torch.tensor(b)), b / 4)
 
 
+def test_arrays_stay_on_the_gpu(A, b):
+    cupy = pytest.importorskip("cupy")
+    sparse = pytest.importorskip("cupyx.scipy.sparse")
+    torch = pytest.importorskip("torch")
+    B = np.column_stack([b, b[::-1], 1 + b, b**2])
+    for matrix in (A, sparse.csr_matrix(A), sparse.coo_matrix(A), sparse.csc_matrix(A)):
+        solver = cairn.Solver(matrix)
+        for loads in (b, B):
+            # A stream of its own, which Cairn's kernels would overtake unless they waited.
+            with cupy.cuda.Stream(non_blocking=True):
+                x, result = solver.solve(cupy.asarray(loads / 2) * 2)
+                assert isinstance(x, cupy.ndarray)
+                assert_solves(A, loads, (x.get(), result))
+    matrix = torch.tensor(A.toarray()).to_sparse_csr().cuda()
+    x, result = cairn.solve(matrix, torch.tensor(b).cuda())
+    assert x.is_cuda
+    assert_solves(A, b, (x.cpu(), result))
+
+
 def with_index(A, index):
     A = A.copy()
     A.indices[3] = index

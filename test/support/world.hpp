@@ -13,7 +13,7 @@ namespace cairn::test {
 /// A new context on all ranks. Set CAIRN_TEST_NO_SLABS when running under a GPU memory checker.
 inline Context world() {
   Context context(MPI_COMM_WORLD);
-  if (std::getenv("CAIRN_TEST_NO_SLABS") != nullptr) context.executor().pool().disable_slabs();
+  if (std::getenv("CAIRN_TEST_NO_SLABS") != nullptr) context.executor().pool().set_policy({});
   return context;
 }
 

@@ -161,7 +161,7 @@ struct Options {
     bool cpu_pin_coarse_grids = false;
     bool reuse_interpolation = false;
     bool keeps_patterns = false;
-    int lanczos_steps = 10;
+    std::optional<int> lanczos_steps;
     int max_levels = 25;
     CycleType cycle_type = CycleType::v;
     CyclePrecision precision = CyclePrecision::single;

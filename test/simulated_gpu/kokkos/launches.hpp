@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <stdexcept>
 #include <utility>
 
 #include "spaces.hpp"
@@ -97,6 +98,11 @@ struct TeamMember {
 template <class Index>
 struct IndexType {};
 
+template <unsigned MostThreads, unsigned FewestTeams>
+struct LaunchBounds {
+  static constexpr int most_threads = MostThreads > 0 ? MostThreads : 1024;
+};
+
 template <class Space = Cuda, class... Properties>
 struct RangePolicy {
   RangePolicy(const Space& /*space*/, std::int64_t first, std::int64_t last)
@@ -110,12 +116,15 @@ struct PerTeam {
   std::size_t bytes;
 };
 
-template <class Space>
+template <class Space, class... Properties>
 struct TeamPolicy {
   using member_type = Impl::TeamMember;
 
   TeamPolicy(const Space& /*space*/, int count, int threads, int lanes = 1)
-      : teams(count), shape{threads, lanes, 0} {}
+      : teams(count), shape{threads, lanes, 0} {
+    if (((threads * lanes > Properties::most_threads) || ...))
+      throw std::runtime_error("a team exceeds its launch bounds");
+  }
   static int vector_length_max() { return 32; }
   void set_scratch_size(int /*level*/, PerTeam scratch) { shape.scratch_bytes = scratch.bytes; }
 
@@ -178,8 +187,9 @@ void parallel_scan(const std::string& label, RangePolicy<Space, Properties...> r
   Space::is_gpu ? Impl::reduce(label, Sum(result), work) : work(result = T{});
 }
 
-template <class Body>
-void parallel_for(const std::string& label, TeamPolicy<Cuda> policy, const Body& body) {
+template <class Body, class... Properties>
+void parallel_for(const std::string& label, TeamPolicy<Cuda, Properties...> policy,
+                  const Body& body) {
   Impl::announce(Impl::events.begin_parallel_for, label);
   simulated::enqueue(label, [policy, body] {
     Impl::run_teams(policy.teams, policy.shape, [&] { body(Impl::TeamMember{policy.teams}); });
@@ -187,9 +197,9 @@ void parallel_for(const std::string& label, TeamPolicy<Cuda> policy, const Body&
 }
 
 /// Only the first lane of a thread counts.
-template <class Body, class T>
-void parallel_reduce(const std::string& label, TeamPolicy<Cuda> policy, const Body& body,
-                     T& result) {
+template <class Body, class T, class... Properties>
+void parallel_reduce(const std::string& label, TeamPolicy<Cuda, Properties...> policy,
+                     const Body& body, T& result) {
   Impl::reduce(label, Sum(result), [policy, body](T& total) {
     // Teams run in any order, but the sum must repeat.
     const std::size_t bytes = sizeof(T) * policy.teams;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cairn/core/detail/scoped_value.hpp>
 #include <cairn/core/memory_account.hpp>
 #include <cstdint>
 #include <list>
@@ -36,9 +37,9 @@ struct SlabPolicy {
 /// Hands out accounted memory of one space.
 ///
 /// A call to a GPU driver costs as much as ten kernel launches, so small blocks are cut from
-/// slabs. Large ones come from the space and go straight back, except while Recycling. A SlabPolicy
-/// says which are which. A freed block can be reused at once because all of a pool's users share
-/// one in-order queue.
+/// slabs. Large ones come from the space and go straight back, except while Recycling or with an
+/// arena. A SlabPolicy says which are which. A freed block can be reused at once because all of a
+/// pool's users share one in-order queue.
 class MemoryPool : public std::enable_shared_from_this<MemoryPool> {
  public:
   MemoryPool(RawMemory raw, std::shared_ptr<MemoryAccount> account, SlabPolicy policy)
@@ -55,8 +56,15 @@ class MemoryPool : public std::enable_shared_from_this<MemoryPool> {
 
   MemoryAccount& account() const { return *account_; }
 
-  /// Memory checkers see an overrun only if each block is an allocation of its own.
-  void disable_slabs() { policy_ = {}; }
+  /// For tests. Memory checkers see an overrun only if each block is an allocation of its own.
+  void set_policy(SlabPolicy policy) { policy_ = policy; }
+
+  /// While the result lives, large blocks are cut from one slab of `bytes`, as far as they fit.
+  /// That goes back only with the last of them, so they must all be temporary.
+  [[nodiscard]] ScopedValue<std::int64_t> use_arena(std::int64_t bytes) {
+    return {arena_bytes_, bytes};
+  }
+  bool has_arena() const { return !arena_.expired(); }
 
   /// While one exists, what would go back to the space is kept for a block of the same size. The
   /// pool still takes no more from the space than it has had in use at once.
@@ -80,27 +88,36 @@ class MemoryPool : public std::enable_shared_from_this<MemoryPool> {
   };
 
   struct Slab {
+    Slab(const Block& taken, std::int64_t size) : block(taken), bytes(size), gaps{{0, size}} {}
+
+    bool is_unused() const { return !gaps.empty() && gaps.begin()->second == bytes; }
+    /// From the first gap that is long enough. Null if there is none.
+    void* cut(std::int64_t length);
+    void restore(void* address, std::int64_t length);
+
     Block block;
     std::int64_t bytes;
     std::map<std::int64_t, std::int64_t> gaps;  // start -> length
-    bool is_unused() const { return !gaps.empty() && gaps.begin()->second == bytes; }
   };
 
   Block take(const char* label, std::int64_t bytes);
   void give_back(const Block& block);
+  std::int64_t spare_bytes() const;
   void release_spares(std::int64_t kept_bytes);
 
   std::shared_ptr<void> allocate_alone(const char* label, std::int64_t bytes);
   std::shared_ptr<void> cut_from_slab(std::int64_t bytes);
-  void return_to_slab(std::list<Slab>::iterator slab, std::int64_t start, std::int64_t bytes);
+  void release_if_surplus(std::list<Slab>::iterator slab);
+  std::shared_ptr<void> cut_from_arena(std::int64_t bytes);
 
   RawMemory raw_;
   std::shared_ptr<MemoryAccount> account_;
   SlabPolicy policy_;
   std::list<Slab> slabs_;
+  std::weak_ptr<Slab> arena_;
+  std::int64_t arena_bytes_ = 0;
   int recyclers_ = 0;
   std::vector<Block> spares_;
-  std::int64_t spare_bytes_ = 0;
   /// Of the blocks that are not spare: now, and at most since the recycling began.
   std::int64_t used_bytes_ = 0;
   std::int64_t most_used_bytes_ = 0;

@@ -164,6 +164,9 @@ inline constexpr double most_source_share = 2e-3;
 
 // Multigrid: the levels.
 
+/// Temporaries are cut from an arena of A's size only with this many times that free, so that its
+/// gaps cannot keep anything from fitting.
+inline constexpr Offset room_for_an_arena = 8;
 /// Jacobi's step is this over the l1 sum: the best for large aggregates, and below the limit of 2.
 inline constexpr double jacobi_weight = 1.8;
 /// Estimates of the top eigenvalue come from below. The l1 scaling leaves none far above the rest.
@@ -173,6 +176,7 @@ inline constexpr double nearly_one = 0.95;
 /// Where the bound was fair on the level above, a small level gains less from Lanczos's method
 /// than its reductions cost.
 inline constexpr double fair_bound = 0.75;
+inline constexpr int usual_lanczos_steps = 10;
 inline constexpr int smoother_estimate_steps = 10;
 /// A finest level with shorter scalar rows has a bound of 0.9 or more, and keeps that of one. It
 /// would have to be sliced twice to save an iteration at most.

@@ -9,6 +9,7 @@
 #include <cairn/device/detail/hardware.hpp>
 #include <cairn/device/detail/kokkos_compat.hpp>
 #include <cairn/device/detail/lambda.hpp>
+#include <cairn/device/detail/launch_bounds.hpp>
 #include <cairn/device/detail/running_totals.hpp>
 #include <concepts>
 #include <cstring>
@@ -99,7 +100,8 @@ class Executor {
  public:
   using Space = typename Device::execution_space;
   using Memory = typename Device::memory_space;
-  using Range = Kokkos::RangePolicy<Space, Kokkos::IndexType<Offset>>;
+  template <class Bounds = AnyBounds>
+  using Range = Kokkos::RangePolicy<Space, Kokkos::IndexType<Offset>, Bounds>;
 
   /// With no `account` it spills: its arrays lie in host memory that the device can reach, if
   /// slowly.
@@ -126,6 +128,13 @@ class Executor {
   template <class T>
   Array<T> allocate(const char* label, Offset size) const {
     return allocate_from<T>(*pool_, label, size);
+  }
+
+  /// For an array that outlives the pool's arena, and would keep all of it.
+  template <class T>
+  Array<T> allocate_lasting(const char* label, Offset size) const {
+    const auto outside = pool_->use_arena(0);
+    return allocate<T>(label, size);
   }
 
   /// An uninitialised View that owns its memory, which the caller must account for.
@@ -244,7 +253,7 @@ class Executor {
     const RunningTotals<T> totals{counts, size};
     // A parallel scan reads the list twice.
     if (size > thresholds().serial_scan_items && space_.concurrency() > 1) {
-      Kokkos::parallel_scan(label, Range(space_, 0, size + 1), totals, total);
+      Kokkos::parallel_scan(label, Range<>(space_, 0, size + 1), totals, total);
     } else if constexpr (is_gpu<Device>) {
       Kokkos::parallel_reduce(label, Kokkos::TeamPolicy<Space>(space_, 1, scan_team_threads),
                               RunningTotalsOnOneTeam<T, Space>{totals}, total);
@@ -280,12 +289,12 @@ class Executor {
 
   template <class Body>
   void dispatch(const char* label, Offset size, const Body& body) const {
-    Kokkos::parallel_for(label, Range(space_, 0, size), body);
+    Kokkos::parallel_for(label, Range<BoundsOf<Body>>(space_, 0, size), body);
   }
 
   template <class Body, class Reducer>
   void dispatch(const char* label, Offset size, const Body& body, const Reducer& reducer) const {
-    Kokkos::parallel_reduce(label, Range(space_, 0, size), body, reducer);
+    Kokkos::parallel_reduce(label, Range<BoundsOf<Body>>(space_, 0, size), body, reducer);
     count_copy(sizeof(typename Reducer::value_type));
   }
 

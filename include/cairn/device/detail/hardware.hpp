@@ -16,6 +16,9 @@ inline constexpr int max_lanes = 16;
 inline constexpr int max_lanes = 32;
 #endif
 inline constexpr int threads_per_team = 128;
+/// A team holds its scratch memory until its longest row is done, so those that have any are small.
+inline constexpr int threads_per_team_with_scratch = 64;
+inline constexpr int registers_per_team = 1 << 16;
 /// Scratch memory that a team can have on any GPU.
 inline constexpr int team_scratch_bytes = 44 * 1024;
 /// With fewer threads than this a GPU waits on latency, and rows are better spread thin.
@@ -53,6 +56,9 @@ inline constexpr double sliced_entries_per_lane = 32;
 /// time that one lane takes for one.
 inline constexpr double entries_per_lane_step = 2e5;
 
+/// Rows this short gain more from many threads than from many loads on each.
+inline constexpr double short_sliced_row = 8;
+
 /// Rows are sorted by length within this many slices. On quadratic tetrahedra that leaves 8% of
 /// padding, where a GPU's slices had from 90% to 180%.
 inline constexpr int sorted_slices = 24;
@@ -82,6 +88,8 @@ inline constexpr double symbolic_entries_per_lane = 6;
 inline constexpr int scratch_per_lane = 192;
 /// A step costs more than an entry does, so fewer lanes that each take a few are faster.
 inline constexpr double numeric_entries_per_lane = 2.5;
+/// Lanes for this many times a mean right row of blocks take most rows in one round.
+inline constexpr double tile_lane_headroom = 1.3;
 /// A planned product takes right rows of this mean length whole: on one GPU thread, or in one
 /// step of a CPU.
 inline constexpr int short_right_row = 4;

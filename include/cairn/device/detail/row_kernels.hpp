@@ -24,11 +24,9 @@ inline RowShape shape_for(Offset rows, Offset entries, double per_lane = loads_i
   return {static_cast<int>(smaller<Offset>(lanes, max_lanes)), 0};
 }
 
-template <class Device>
-using TeamPolicy = Kokkos::TeamPolicy<typename Device::execution_space>;
-
 template <class Device, class Body>
 struct RowsOnThreads {
+  using Bounds = BoundsOf<Body>;
   Body body;
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(Offset row) const {
@@ -60,10 +58,10 @@ struct RowsOnLanes {
   }
 };
 
-template <class Device>
-TeamPolicy<Device> team_policy(const Executor<Device>& executor, Offset teams, int team_size,
-                               RowShape shape) {
-  TeamPolicy<Device> policy(executor.space(), static_cast<int>(teams), team_size, shape.lanes);
+template <class Body, class Device>
+auto team_policy(const Executor<Device>& executor, Offset teams, int team_size, RowShape shape) {
+  Kokkos::TeamPolicy<typename Device::execution_space, BoundsOf<Body>> policy(
+      executor.space(), static_cast<int>(teams), team_size, shape.lanes);
   // Kokkos would give fewer lanes without a word.
   if (shape.lanes > policy.vector_length_max())
     throw Error(text("this back end has fewer than ", shape.lanes, " vector lanes"));
@@ -81,9 +79,10 @@ void for_each_row_on_lanes(const Executor<Device>& executor, const char* label, 
                            RowShape shape, const Body& body) {
   if constexpr (is_gpu<Device>) {
     if (rows == 0) return;
-    int team = threads_per_team / shape.lanes;
+    int team =
+        (shape.scratch_bytes > 0 ? threads_per_team_with_scratch : threads_per_team) / shape.lanes;
     while (team > 1 && team * shape.scratch_bytes > team_scratch_bytes) team /= 2;
-    Kokkos::parallel_for(label, team_policy(executor, divide_up(rows, team), team, shape),
+    Kokkos::parallel_for(label, team_policy<Body>(executor, divide_up(rows, team), team, shape),
                          RowsOnLanes<Device, Body>{body, rows, shape});
   } else {
     executor.for_each(label, rows, RowsOnThreads<Device, Body>{body});
@@ -138,10 +137,10 @@ struct RowsWithOwnScratch {
 template <class Device, class Body>
 void for_each_row_alone(const Executor<Device>& executor, const char* label, Offset rows, int bytes,
                         const Body& body) {
-  Kokkos::parallel_for(
-      label,
-      team_policy(executor, divide_up(rows, OwnScratch::threads), OwnScratch::threads, {1, bytes}),
-      RowsWithOwnScratch<Device, Body>{body, rows, bytes});
+  Kokkos::parallel_for(label,
+                       team_policy<Body>(executor, divide_up(rows, OwnScratch::threads),
+                                         OwnScratch::threads, {1, bytes}),
+                       RowsWithOwnScratch<Device, Body>{body, rows, bytes});
 }
 
 template <class Device, class T, class Body>
@@ -182,7 +181,8 @@ T sum_over_rows(const Executor<Device>& executor, const char* label, Offset rows
       T total{};
       Kokkos::parallel_reduce(
           label,
-          team_policy(executor, smaller(most_reducing_teams, divide_up(rows, team)), team, shape),
+          team_policy<Body>(executor, smaller(most_reducing_teams, divide_up(rows, team)), team,
+                            shape),
           RowSumOnLanes<Device, T, Body>{body, rows, shape.lanes}, total);
       executor.count_copy(sizeof total);
       return total;

@@ -58,7 +58,7 @@ Aggregates relabelled(const Aggregates& old, const StrongGraph& graph) {
       });
   HaloExchange<GlobalIndex, Device>(graph.nodes.context(), *graph.halo)
       .update_ghosts(number, graph.size());
-  const auto labels = executor.template allocate<LocalIndex>(name, numbers.size());
+  const auto labels = executor.template allocate_lasting<LocalIndex>(name, numbers.size());
   return {old.layout, label_aggregates<Device>(old.layout, numbers, labels.ptr()), labels,
           graph.halo};
 }
@@ -75,8 +75,8 @@ class Aggregation {
       : graph_(graph),
         executor_(graph.nodes.context().executor<Device>()),
         distance_(distance),
-        labels_(executor_.template allocate<LocalIndex>("cairn::gamg::labels",
-                                                        graph.size_with_ghosts() + 1)),
+        labels_(executor_.template allocate_lasting<LocalIndex>("cairn::gamg::labels",
+                                                                graph.size_with_ghosts() + 1)),
         parents_(executor_.template allocate<LocalIndex>("cairn::gamg::parents",
                                                          graph.size_with_ghosts())),
         halo_(graph.nodes.context(), *graph.halo) {}

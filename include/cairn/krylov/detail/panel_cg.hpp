@@ -50,16 +50,23 @@ class PanelCg {
 
   using Dots = Sums<double, pack_width>;
 
+  struct ColumnDots {
+    using Bounds = RegisterBudget<80>;
+    Ptr<const Row> x;
+    Ptr<const Row> y;
+
+    KOKKOS_FORCEINLINE_FUNCTION void operator()(LocalIndex i, Dots& sums) const {
+      const Row left = x[i];
+      const Row right = y[i];
+      CAIRN_UNROLL
+      for (int c = 0; c < pack_width; ++c) sums[c] += real_dot(left[c], right[c]);
+    }
+  };
+
   Dots dots(Ptr<const Row> x, Ptr<const Row> y) const {
-    return sum_over_ranks(layout_.comm(), executor().template sum<Dots>(
-                                              "cairn::panel_cg::dots", layout_.local_size(),
-                                              CAIRN_LAMBDA(LocalIndex i, Dots & sums) {
-                                                const Row left = x[i];
-                                                const Row right = y[i];
-                                                CAIRN_UNROLL
-                                                for (int c = 0; c < pack_width; ++c)
-                                                  sums[c] += real_dot(left[c], right[c]);
-                                              }));
+    return sum_over_ranks(
+        layout_.comm(), executor().template sum<Dots>("cairn::panel_cg::dots", layout_.local_size(),
+                                                      ColumnDots{x, y}));
   }
 
   void turn(const Row& beta) const {

@@ -80,7 +80,8 @@ class Coarsener {
   }
 
   /// Returns nothing if no smaller level is worth having. `state` is what the last call for this
-  /// depth left there, when the pattern was the same, and is kept even when memory is short.
+  /// depth left there, when the pattern was the same, and is kept even when memory is short. Its
+  /// arrays come from Executor::allocate_lasting().
   virtual std::optional<Transfer<Scalar>> build(Level<Scalar>& level, std::any& state) const = 0;
   /// Gives a Transfer new numbers, for a level with new values.
   virtual void refresh(Transfer<Scalar>& transfer, Level<Scalar>& level,

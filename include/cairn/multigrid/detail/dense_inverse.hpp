@@ -146,7 +146,8 @@ double invert_by_elimination(const Executor<Device>& executor, const Array<T>& m
   for (; steps.begin < size; steps.begin = steps.end) {
     steps.end = smaller(size, steps.begin + panel_rows);
     if constexpr (is_gpu<Device>) {
-      Kokkos::parallel_for(label, team_policy(executor, 1, panel_rows, {max_lanes}), steps);
+      Kokkos::parallel_for(
+          label, team_policy<decltype(steps)>(executor, 1, panel_rows, {max_lanes}), steps);
     } else {
       executor.fence();
       steps.eliminate_panel({}, nullptr);

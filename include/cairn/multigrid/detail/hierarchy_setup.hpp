@@ -40,6 +40,8 @@ struct HierarchySetup {
   bool has_plan;
   /// By depth.
   std::vector<LevelMemory<Scalar>>& memory;
+  /// The size of the arena that a level's temporaries are cut from, or zero.
+  std::int64_t arena_bytes = 0;
   /// By depth, for the levels that this rank has seen, with its own bytes.
   std::vector<LevelReport> reports = {};
   /// Whether the smoothers that this rank has seen do.

@@ -60,16 +60,16 @@ class LevelBuilder {
     if (setup_.make_local_solver || only_regroups_) return;
     sparsify();
     const Region region(context(), Phase::smoother, level_.depth);
-    const bool estimates = level_.is_hermitian && options_.lanczos_steps > 0 &&
-                           !is_bound_fair(top_above) && !memory().is_bound_tight;
+    const int steps =
+        options_.lanczos_steps.value_or(is_bound_fair(top_above) ? 0 : usual_lanczos_steps);
+    const bool estimates = level_.is_hermitian && steps > 0 && !memory().is_bound_tight;
     // What sparsification leaves depends on the values.
     if (is_sparsified_) memory().matrix_slices = {};
     if (estimates || level_.depth > 0 || options_.keeps_patterns) {
       slice_matrix(result_, level_.sparsified.value_or(level_.matrix), level_.scaling.left,
                    is_sparsified_ ? nullptr : if_kept(memory().matrix_slices));
     }
-    if (estimates)
-      level_.top = bound_eigenvalues(*result_.matrix, context(), options_.lanczos_steps);
+    if (estimates) level_.top = bound_eigenvalues(*result_.matrix, context(), steps);
     memory().is_bound_tight = level_.top == 1;
     if (estimates && level_.depth == 0 && !options_.keeps_patterns && !can_spare_room())
       result_.matrix.reset();
@@ -106,10 +106,8 @@ class LevelBuilder {
     const Region region(context(), Phase::smoother, level_.depth);
     const double cost = static_cast<double>(report().nonzeros) /
                         static_cast<double>(larger<Offset>(setup_.reports.front().nonzeros, 1));
-    const bool is_jacobi =
-        options_.smoother_pc.type == PreconditionerType::jacobi && !setup_.make_local_solver;
     const Polynomial polynomial =
-        is_jacobi
+        is_jacobi()
             ? choose_polynomial(options_, level_.is_hermitian, level_.top, cost, setup_.is_dominant)
             : add_preconditioner(cost);
     result_.smoother_weights = polynomial.weights;
@@ -136,6 +134,15 @@ class LevelBuilder {
   SlicePlans* if_kept(SlicePlans& plans) const {
     return options_.keeps_patterns ? &plans : nullptr;
   }
+  /// Kept patterns would keep the arena, and so would a smoother that shares the level's arrays.
+  auto use_arena() const {
+    const bool is_temporary = is_jacobi() && !options_.keeps_patterns;
+    return context().template executor<Where>().pool().use_arena(is_temporary ? setup_.arena_bytes
+                                                                              : 0);
+  }
+  bool is_jacobi() const {
+    return options_.smoother_pc.type == PreconditionerType::jacobi && !setup_.make_local_solver;
+  }
   LevelReport& report() { return setup_.reports[level_.depth]; }
 
   static void slice(std::optional<SlicedOperator<T, Where>>& result, int depth,
@@ -151,9 +158,10 @@ class LevelBuilder {
   void sparsify() {
     if constexpr (!is_complex<Scalar>) {
       if (options_.cycle_type == CycleType::v && options_.precision != CyclePrecision::full &&
-          options_.smoother_pc.type == PreconditionerType::jacobi && level_.depth > 0 &&
+          is_jacobi() && level_.depth > 0 &&
           level_.global_rows() >= context().thresholds().sparsification_rows &&
           level_.block_size() == 1 && level_.modes.are_constants) {
+        const auto arena = use_arena();
         level_.sparsified = sparsified<Where>(level_.matrix, level_.scaling);
         is_sparsified_ = level_.sparsified.has_value();
       }
@@ -162,9 +170,7 @@ class LevelBuilder {
 
   bool is_bound_fair(double top_above) {
     if (level_.block_size() > 1) return false;
-    if (level_.depth == 0)
-      return report().nonzeros <= long_scalar_row * level_.global_rows() &&
-             !setup_.options.pc.was_given("-pc_gamg_esteig_ksp_max_it");
+    if (level_.depth == 0) return report().nonzeros <= long_scalar_row * level_.global_rows();
     return top_above > fair_bound && level_.global_rows() < context().thresholds().lanczos_rows;
   }
 
@@ -178,6 +184,7 @@ class LevelBuilder {
 
   std::optional<Level<Scalar>> next_level() {
     const Region region(context(), Phase::coarsen, level_.depth);
+    const auto arena = use_arena();
     context().memory().start_phase();
     auto& transfer = memory().transfer;
     level_.keeps_transfer = options_.keeps_patterns;

@@ -102,9 +102,7 @@ class Spgemm {
                    bool checks_pattern = false) const {
     if (result.entries() == 0 && (!checks_pattern || is_empty())) return;
     const auto flag = executor_.template filled<int>("cairn::flag", checks_pattern ? 1 : 0, 0);
-    // Scalars, and elasticity in three dimensions, get unrolled loops.
-    if (!fill_if<1, 1, 1>(result, first, flag) && !fill_if<3, 3, 6>(result, first, flag) &&
-        !fill_if<6, 3, 6>(result, first, flag) && !fill_if<6, 6, 6>(result, first, flag)) {
+    if (!fill_if<1, 1, 1>(result, first, flag) && !fill_if_solid(result, first, flag)) {
       // A CPU works along a block's rows, whose length it must know to keep them in registers.
       with_block_size(is_gpu<Device> ? 0 : shape().columns, [&](auto known) {
         constexpr int columns = decltype(known)::value;
@@ -147,10 +145,24 @@ class Spgemm {
     return {selection_.count, column_count_, left_length_ * right_length_, expected_length};
   }
 
+  /// The blocks of elasticity in three dimensions get unrolled loops. On a GPU so do those with no
+  /// rotations, and those of a thin wall's fibres.
+  bool fill_if_solid(const Csr<Scalar>& result, LocalIndex first, const Array<int>& flag) const {
+    if (fill_if<3, 3, 6>(result, first, flag)) return true;
+    if constexpr (is_gpu<Device>) {
+      return fill_if<3, 6, 6>(result, first, flag) || fill_if<3, 3, 3>(result, first, flag) ||
+             fill_if<3, 9, 6>(result, first, flag);
+    } else {
+      return fill_if<6, 3, 6>(result, first, flag) || fill_if<6, 6, 6>(result, first, flag);
+    }
+  }
+
   template <int Rows, int Inner, int Columns>
   bool fill_if(const Csr<Scalar>& result, LocalIndex first, const Array<int>& flag) const {
-    if (Rows > 0 && (shape().rows != Rows || local_.left.shape.columns != Inner ||
-                     shape().columns != Columns)) {
+    constexpr bool has_strips = is_gpu<Device> && Rows > 1;
+    const bool has_rows = has_strips ? shape().rows % larger(Rows, 1) == 0 : shape().rows == Rows;
+    if (Rows > 0 &&
+        (!has_rows || local_.left.shape.columns != Inner || shape().columns != Columns)) {
       return false;
     }
     CsrRef<Scalar> rows = result.ref();
@@ -158,7 +170,7 @@ class Spgemm {
     SpgemmNumeric<Scalar, Device, Rows, Inner, Columns> kernel{local_, fetched_, selection_, rows,
                                                                flag.ptr()};
     const char* label = "cairn::spgemm::numeric";
-    const Offset count = selection_.count;
+    const Offset count = Offset{selection_.count} * kernel.strips();
     if constexpr (is_gpu<Device>) {
       const int bytes = plan_scratch(kernel, result.mean_length());
       if constexpr (Columns == 1) {
@@ -170,7 +182,9 @@ class Spgemm {
         }
       }
       for_each_row_on_lanes(executor_, label, count,
-                            numeric_shape(right_length_ * shape().columns, bytes), kernel);
+                            has_strips ? tile_shape<Columns>(right_length_, bytes)
+                                       : numeric_shape(right_length_ * shape().columns, bytes),
+                            kernel);
     } else if (const double work = size(result.mean_length()).work();
                can_afford_slots(column_count_, work)) {
       for_each_row_with_slots(
@@ -185,9 +199,10 @@ class Spgemm {
   /// Sizes the kernel's scratch memory for all but the longest rows, and returns its bytes.
   template <class Kernel>
   int plan_scratch(Kernel& kernel, double mean_length) const {
-    const auto entry_bytes = static_cast<int>(shape().size() * sizeof(Scalar));
-    kernel.scratch_entries =
-        smaller(scratch_entries_for(selection_.count, mean_length, entry_bytes), column_count_);
+    const auto entry_bytes = static_cast<int>(shape().size() / kernel.strips() * sizeof(Scalar));
+    kernel.scratch_entries = smaller(
+        scratch_entries_for(Offset{selection_.count} * kernel.strips(), mean_length, entry_bytes),
+        column_count_);
     kernel.scratch_keys =
         static_cast<int>(power_of_two_at_least(larger(kernel.scratch_entries, least_padded_keys)));
     return kernel.scratch_entries * entry_bytes +

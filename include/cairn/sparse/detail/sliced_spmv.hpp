@@ -3,6 +3,7 @@
 #include <cairn/core/scalar.hpp>
 #include <cairn/device/detail/pack.hpp>
 #include <cairn/device/detail/simd.hpp>
+#include <cairn/sparse/detail/csr.hpp>
 #include <cairn/sparse/detail/sliced_matrix.hpp>
 
 namespace cairn::detail {
@@ -16,9 +17,11 @@ struct Addend {
 
 // NOLINTBEGIN(bugprone-implicit-widening-of-multiplication-result): 32 bits reach across a step
 /// y = weight A x + first + second. Every step of the cycle has this form.
-template <class V, class Device, int Block, int Height = 1>
+/// A GPU's thread keeps `Loads` of the matrix in flight.
+template <class V, class Device, int Block, int Height, int Loads>
 struct SlicedSpmv {
   using T = Unpacked<V>;
+  using Bounds = std::conditional_t<(Loads < loads_in_flight), AnyBounds, RegisterBudget<80>>;
 
   SlicesRef<T, Device> slices;
   Ptr<const LocalIndex> row_indices;
@@ -35,7 +38,9 @@ struct SlicedSpmv {
     const auto thread = static_cast<std::uint64_t>(row) * lanes.count();
     const Slice<T> slice = slices.slice(static_cast<Offset>(thread / width), size());
     const LocalIndex i = index_of(row);
-    const V rest = addends(i);
+    // Loaded now and used last, so that no load waits for them.
+    const V one = first.values != nullptr ? first.values[i] : V{};
+    const V other = second.values != nullptr ? second.values[i] : V{};
     const V sum = lanes.template accumulate<V>(lanes.count(), [&](int lane, V& total) {
       const int place = static_cast<int>(thread % width) + lane;
       Ptr<const T> values = slice.values + place;
@@ -49,7 +54,7 @@ struct SlicedSpmv {
                              slice.form.origin);
       }
     });
-    lanes.once([&] { y[i] = x.weight * sum + rest; });
+    lanes.once([&] { y[i] = x.weight * sum + (first.weight * one + second.weight * other); });
   }
 
   /// On a CPU: one slice.
@@ -114,7 +119,7 @@ struct SlicedSpmv {
     V sum{};
     if constexpr (Block > 0) {
       // The matrix's loads are issued together, then the vector's, to wait for memory only twice.
-      constexpr int group = static_cast<int>(divide_up(loads_in_flight, Block));
+      constexpr int group = static_cast<int>(divide_up(Loads, Block));
       for (; steps > 0; steps -= group, gaps += group * Stride, values += group * Block * width) {
         LocalIndex gap[group];
         T value[group * Block];
@@ -198,16 +203,16 @@ template <class V, class Device>
 void sliced_spmv(const Executor<Device>& executor, const SlicedMatrix<Unpacked<V>, Device>& matrix,
                  Addend<V> x, Addend<V> first, Addend<V> second, Ptr<V> y) {
   if (matrix.rows == 0) return;
-  const auto run = [&]<int Block, int Height>() {
-    const SlicedSpmv<V, Device, Block, Height> product{matrix.ref(),
-                                                       matrix.row_indices.ptr(),
-                                                       matrix.rows,
-                                                       matrix.lane_bits,
-                                                       matrix.block,
-                                                       x,
-                                                       first,
-                                                       second,
-                                                       y};
+  const auto run = [&]<int Block, int Height, int Loads = loads_in_flight>() {
+    const SlicedSpmv<V, Device, Block, Height, Loads> product{matrix.ref(),
+                                                              matrix.row_indices.ptr(),
+                                                              matrix.rows,
+                                                              matrix.lane_bits,
+                                                              matrix.block,
+                                                              x,
+                                                              first,
+                                                              second,
+                                                              y};
     if constexpr (is_gpu<Device>) {
       for_each_row(executor, "cairn::sliced::spmv", matrix.rows, RowShape{matrix.lanes()}, product);
     } else {
@@ -221,8 +226,19 @@ void sliced_spmv(const Executor<Device>& executor, const SlicedMatrix<Unpacked<V
     if (matrix.height == 2) return run.template operator()<0, 2>();
     matrix.block == 1 ? run.template operator()<1, 1>() : run.template operator()<0, 1>();
   } else {
-    with_block_size(matrix.block,
-                    [&](auto known) { run.template operator()<decltype(known)::value, 1>(); });
+    constexpr bool is_plain = is_gpu<Device> && std::is_arithmetic_v<V>;
+    if constexpr (is_plain) {
+      const double entry_bytes = sizeof(V) + sizeof(ShortGap);
+      if (matrix.block == 1 && static_cast<double>(matrix.storage.bytes()) <
+                                   short_sliced_row * entry_bytes * matrix.rows)
+        return run.template operator()<1, 1, loads_in_flight / 2>();
+    }
+    with_block_size(matrix.block, [&](auto known) {
+      // A block's entries share a gap, which leaves registers for more of them.
+      constexpr int block = decltype(known)::value;
+      run.template
+      operator()<block, 1, is_plain && block != 1 ? 3 * loads_in_flight / 2 : loads_in_flight>();
+    });
   }
 }
 
