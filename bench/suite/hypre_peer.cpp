@@ -95,7 +95,6 @@ Owned<HYPRE_Solver> make_boomer_amg(const Setting& setting, int block_size) {
   HYPRE_BoomerAMGSetNumFunctions(amg, block_size);
   // On a CPU the defaults are the best: HMIS and l1 Gauss-Seidel.
   if (is_on_gpu) {
-    HYPRE_SetSpGemmUseVendor(0);
     HYPRE_SetSpMVUseVendor(setting.uses_own_matrix_vector ? 0 : 1);
     HYPRE_BoomerAMGSetCoarsenType(amg, 8);
     HYPRE_BoomerAMGSetAggInterpType(amg, 8);
@@ -224,6 +223,7 @@ class Krylov {
 std::shared_ptr<const detail::HypreSystem> copy_of(const LinearSystem<>& system) {
 #if defined(HYPRE_USING_GPU)
   HYPRE_DeviceInitialize();
+  HYPRE_SetSpGemmUseVendor(0);
 #endif
   auto copy = std::make_shared<const detail::HypreSystem>(system.matrix.split());
   copy->write_b(system.rhs);

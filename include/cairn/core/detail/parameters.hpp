@@ -164,8 +164,11 @@ inline constexpr double most_source_share = 2e-3;
 
 // Multigrid: the levels.
 
-/// Temporaries are cut from an arena of A's size only with this many times that free, so that its
-/// gaps cannot keep anything from fitting.
+/// Temporaries are cut from an arena of this size, times the block size, and of A's at most. They
+/// would fill a larger one only in part.
+inline constexpr Offset arena_bytes_per_row = 120;
+/// There is one only with this many times A's size free, so that its gaps cannot keep anything from
+/// fitting.
 inline constexpr Offset room_for_an_arena = 8;
 /// Jacobi's step is this over the l1 sum: the best for large aggregates, and below the limit of 2.
 inline constexpr double jacobi_weight = 1.8;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cairn/device/detail/row_kernels.hpp>
 #include <cairn/linalg/detail/split_matrix.hpp>
 #include <cairn/sparse/detail/distinct.hpp>
 
@@ -49,8 +50,9 @@ GhostedBlocks<Scalar> split_by_owner(const Executor<Device>& executor, const Lay
   const CsrRef<Scalar> far_rows = ghost.ref();
   Ptr<LocalIndex> owned_columns = owned.columns.ptr();
   Ptr<GlobalIndex> global = global_columns.ptr();
-  executor.for_each(
-      "cairn::split::fill", rows, CAIRN_LAMBDA(LocalIndex i) {
+  for_each_row(
+      executor, "cairn::split::fill", rows, shape_for(rows, owned.entries(), 2),
+      CAIRN_LAMBDA(const Lanes<Device>& lanes, LocalIndex i) {
         const auto near = near_rows.row(i);
         const auto far = far_rows.row(i);
         const auto copy = [&](const CsrRow<Scalar>& row, int k, Offset e) {
@@ -58,18 +60,26 @@ GhostedBlocks<Scalar> split_by_owner(const Executor<Device>& executor, const Lay
           for_each_element(
               shape, [&](int r, int c) { row.value(k, r, c) = value[r * shape.columns + c]; });
         };
-        int next_near = 0;
-        int next_far = 0;
-        for (Offset e = offsets[i], end = offsets[i + 1]; e < end; ++e) {
-          const GlobalIndex column = columns[e];
-          if (first <= column && column < last) {
-            owned_columns[near.begin + next_near] = static_cast<LocalIndex>(column - first);
-            copy(near, next_near++, e);
-          } else {
-            global[far.begin + next_far] = column;
-            copy(far, next_far++, e);
+        const Offset begin = offsets[i];
+        const auto keep = [&](int k, Offset e) {
+          owned_columns[near.begin + k] = static_cast<LocalIndex>(columns[e] - first);
+          copy(near, k, e);
+        };
+        // Most rows have no ghosts, and their lanes can write runs of memory.
+        if (far.length == 0) return lanes.for_each(near.length, [&](int k) { keep(k, begin + k); });
+        lanes.once([&] {
+          int next_near = 0;
+          int next_far = 0;
+          for (Offset e = begin; e < begin + near.length + far.length; ++e) {
+            const GlobalIndex column = columns[e];
+            if (first <= column && column < last) {
+              keep(next_near++, e);
+            } else {
+              global[far.begin + next_far] = column;
+              copy(far, next_far++, e);
+            }
           }
-        }
+        });
       });
 
   auto ghosts = distinct(executor, global_columns);

@@ -256,9 +256,12 @@ void Multigrid<Scalar, Device>::build(const Matrix& matrix, std::unique_ptr<Buil
       state.facts.is_dominant,
       state.refreshes_before_plan == 0,
       state.memory};
-  if (const auto bytes = matrix.split().bytes();
-      !workspace.is_spilled() && workspace.room<Device>() > room_for_an_arena * bytes)
-    setup.arena_bytes = bytes;
+  const Offset arena_bytes =
+      smaller<Offset>(matrix.split().bytes(),
+                      arena_bytes_per_row * matrix.row_layout().local_size() * matrix.block_size());
+  if (!workspace.is_spilled() &&
+      workspace.room<Device>() > room_for_an_arena * matrix.split().bytes())
+    setup.arena_bytes = arena_bytes;
   state.memory.resize(larger<std::size_t>(state.memory.size(), 1));
   FinestLevel<Scalar, Device> finest(matrix, state.facts, state.found_modes, workspace.temporaries,
                                      state.order ? &*state.order : nullptr, setup.plan_at(0));
