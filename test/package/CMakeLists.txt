@@ -6,7 +6,7 @@ set(consumer_settings CMAKE_BUILD_TYPE CMAKE_CXX_COMPILER CMAKE_CXX_FLAGS CMAKE_
 # What a copy of the source needs to compile as this one did, so that ccache has its objects.
 set(copy_settings ${consumer_settings} Kokkos_DIR KokkosKernels_DIR MPI_CXX_COMPILER
                   MPIEXEC_EXECUTABLE BUILD_SHARED_LIBS CAIRN_PRECOMPILE_ONLY_DOUBLE
-                  CAIRN_WARNINGS_AS_ERRORS)
+                  CAIRN_WARNINGS_AS_ERRORS CAIRN_FEWEST_UNITS)
 # A project in another language finds the C++ compiler through the package.
 set(languages_settings CMAKE_C_COMPILER CMAKE_Fortran_COMPILER CMAKE_CXX_FLAGS)
 foreach(kind consumer copy languages)
