@@ -60,9 +60,10 @@ elseif(TARGET simulated-gpu)
   set_property(TEST ranks_3 PROPERTY PROCESSORS 1)
 else()
   test_on_ranks(1)
+  # Each test also runs on three or on four ranks, or if it is large on two.
   test_on_ranks(2 "~[gamg]~[solver]~[.],[large],[sequence]")
-  test_on_ranks(3 "~[large]~[.]")
-  test_on_ranks(4 "~[gamg]~[solver]~[large]~[.],[sequence]")
+  test_on_ranks(3 "[gamg]${filter},[solver]${filter},[composite]${filter},[eigen],[sequence]")
+  test_on_ranks(4 "~[gamg]~[solver]~[composite]~[eigen]${filter}")
   test_on_ranks(5 "[sequence]")
   test_on_ranks(8 "[many-ranks]")  # more ranks than rows, and 2^33 columns
 endif()

@@ -28,6 +28,16 @@ void prefer_huge_pages([[maybe_unused]] void* address, [[maybe_unused]] std::int
 #endif
 }
 
+struct MemoryPool::Arena : Slab {
+  Arena(std::shared_ptr<MemoryPool> owner, std::int64_t size)
+      : Slab(owner->take(slab_label, size), size), pool(std::move(owner)) {}
+  Arena(const Arena&) = delete;
+  Arena& operator=(const Arena&) = delete;
+  ~Arena() { pool->give_back(block); }
+
+  std::shared_ptr<MemoryPool> pool;
+};
+
 MemoryPool::~MemoryPool() {
   for (const auto& slab : slabs_) give_back(slab.block);
 }
@@ -124,15 +134,7 @@ std::shared_ptr<void> MemoryPool::cut_from_slab(std::int64_t bytes) {
 std::shared_ptr<void> MemoryPool::cut_from_arena(std::int64_t bytes) {
   if (bytes > arena_bytes_ || policy_.slab_bytes == 0) return nullptr;
   auto arena = arena_.lock();
-  if (!arena) {
-    // The deleter lasts as long as `arena_` refers to it, and must not keep the pool alive so long.
-    const auto release = [pool = shared_from_this()](Slab* slab) mutable {
-      std::exchange(pool, nullptr)->give_back(slab->block);
-      delete slab;
-    };
-    arena.reset(new Slab(take(slab_label, arena_bytes_), arena_bytes_), release);
-    arena_ = arena;
-  }
+  if (!arena) arena_ = arena = std::make_shared<Arena>(shared_from_this(), arena_bytes_);
   void* address = arena->cut(bytes);
   if (address == nullptr) return nullptr;
   return {address, [arena, bytes](void* freed) { arena->restore(freed, bytes); }};

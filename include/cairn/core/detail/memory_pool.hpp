@@ -100,6 +100,8 @@ class MemoryPool : public std::enable_shared_from_this<MemoryPool> {
     std::map<std::int64_t, std::int64_t> gaps;  // start -> length
   };
 
+  struct Arena;
+
   Block take(const char* label, std::int64_t bytes);
   void give_back(const Block& block);
   std::int64_t spare_bytes() const;
@@ -114,7 +116,7 @@ class MemoryPool : public std::enable_shared_from_this<MemoryPool> {
   std::shared_ptr<MemoryAccount> account_;
   SlabPolicy policy_;
   std::list<Slab> slabs_;
-  std::weak_ptr<Slab> arena_;
+  std::weak_ptr<Arena> arena_;
   std::int64_t arena_bytes_ = 0;
   int recyclers_ = 0;
   std::vector<Block> spares_;

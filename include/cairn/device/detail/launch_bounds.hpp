@@ -12,7 +12,8 @@ namespace cairn::detail {
 
 using AnyBounds = Kokkos::LaunchBounds<0, 0>;
 
-/// Asking for several smaller teams would fail on a GPU that cannot hold their scratch memory.
+/// Stated as one large team: asking for several smaller teams would fail on a GPU that cannot hold
+/// their scratch memory.
 template <unsigned Registers>
 using RegisterBudget =
     Kokkos::LaunchBounds<registers_per_team / Registers / threads_per_team * threads_per_team, 1>;
