@@ -40,9 +40,15 @@ struct Setting {
   }
 };
 
+/// The best on most problems, and the only one for runs that are too long to try several.
+Setting usual_setting(int block_size) {
+  if (!is_on_gpu) return {6, block_size == 1, block_size > 1 ? 0.5 : 0.25};
+  return block_size > 1 ? Setting{18, false, 0.1, 6} : Setting{14, true, 0.25, 4, true};
+}
+
 std::vector<Setting> settings_on_gpu(int block_size, bool is_symmetric) {
   if (block_size > 1) {
-    return {{18, false, 0.1, 6},
+    return {usual_setting(block_size),
             {18, false, 0.25, 6},
             {.interpolation = 6, .threshold = 0.5, .filters_functions = false}};
   }
@@ -50,7 +56,7 @@ std::vector<Setting> settings_on_gpu(int block_size, bool is_symmetric) {
       {.interpolation = 18, .threshold = 0.5, .jacobi_weight = 0},
       {.interpolation = 18, .is_aggressive = true, .threshold = 0.5, .jacobi_weight = 0}};
   if (is_symmetric) {
-    settings.insert(settings.end(), {{14, true, 0.25, 4, true},
+    settings.insert(settings.end(), {usual_setting(block_size),
                                      {.interpolation = 18, .threshold = 0.5, .jacobi_weight = 0.7},
                                      {.interpolation = 6, .threshold = 0.5, .jacobi_weight = 0}});
     return settings;
@@ -63,24 +69,17 @@ std::vector<Setting> settings_on_gpu(int block_size, bool is_symmetric) {
   return settings;
 }
 
-std::vector<Setting> settings_for(const Case& problem, int block_size, bool is_symmetric = true) {
-  if (!is_on_gpu && block_size > 1) return {{6, false, 0.25}, {6, false, 0.5}};
-  if (!is_on_gpu) return {{6, true, 0.25}, {6, true, 0.5}, {6, false, 0.5}};
+std::vector<Setting> settings_for(const Case& problem, int block_size, bool is_symmetric) {
+  if (!is_on_gpu && block_size > 1) return {usual_setting(block_size), {6, false, 0.25}};
+  if (!is_on_gpu) return {usual_setting(block_size), {6, true, 0.5}, {6, false, 0.5}};
   if (!problem.n) return settings_on_gpu(block_size, is_symmetric);
   constexpr int small = 64;
   if (problem.name == "poisson7" && problem.n > small) return {{6, true}};
   if (problem.name == "poisson7" || problem.name == "poisson27")
     return {{14, false, 0.25, 4, true}};
   if (problem.name == "stretched") return {{18, true, 0.5, 2}};
-  if (problem.name == "elasticity") return {{18, false, 0.1, 6}};
   if (problem.name == "convection") return {{14, false, 0.25, 3}};
-  return {{14, true, 0.25, 4, true}};
-}
-
-/// For runs that are too long to try several.
-Setting usual_setting(int block_size) {
-  if (!is_on_gpu) return {6, block_size == 1, block_size > 1 ? 0.5 : 0.25};
-  return block_size > 1 ? Setting{18, false, 0.1, 6} : Setting{14, true, 0.25, 4, true};
+  return {usual_setting(block_size)};
 }
 
 Owned<HYPRE_Solver> make_boomer_amg(const Setting& setting, int block_size) {

@@ -20,7 +20,7 @@ enum {
   CAIRN_OUT_OF_MEMORY = 2,
   /** The solve ended and its results are written, but it missed the tolerance. */
   CAIRN_NOT_CONVERGED = 3,
-  /** A monitor ended the solve. */
+  /** A monitor or an interrupt ended the solve. */
   CAIRN_STOPPED = 4
 };
 
@@ -123,6 +123,8 @@ enum { CAIRN_KEEP, CAIRN_REFRESH, CAIRN_REBUILD, CAIRN_AUTOMATIC };
 
 /** Returns 0 to go on. Anything else, on any rank, ends the solve on all. */
 typedef int (*cairn_monitor)(int iteration, double residual_norm, void* data);
+/** The same, told nothing. It does not slow a solve, or keep columns from going in step. */
+typedef int (*cairn_interrupt)(void* data);
 
 /** The setup. `options` is null, or such as "-ksp_rtol 1e-6 -ksp_monitor". */
 cairn_status cairn_solver_create(const cairn_matrix* matrix, const char* options,
@@ -135,8 +137,9 @@ cairn_status cairn_solver_solve_columns(cairn_solver* solver, int count, cairn_a
                                         cairn_array x, cairn_result* results);
 /** Takes up a new matrix, or new values of the old. `reuse` is for the preconditioner. */
 cairn_status cairn_solver_update(cairn_solver* solver, const cairn_matrix* matrix, int reuse);
-/** Not collective. A null monitor takes the old one away. */
+/** Not collective. A null function takes the old one away. */
 cairn_status cairn_solver_set_monitor(cairn_solver* solver, cairn_monitor monitor, void* data);
+cairn_status cairn_solver_set_interrupt(cairn_solver* solver, cairn_interrupt interrupt, void* data);
 /** Not collective. The text of -ksp_view, which lasts until this is called again. */
 cairn_status cairn_solver_view(cairn_solver* solver, const char** text);
 cairn_status cairn_solver_destroy(cairn_solver** solver);

@@ -9,7 +9,8 @@ namespace cairn {
 ///
 /// The constructor is the setup, and a solve allocates nothing unless it has to move on to a
 /// stronger method. A Solver is a handle, and keeps its operators alive. Every call is collective,
-/// but for report() and those on monitors. As an Operator it applies the inverse of A.
+/// but for report() and those on monitors and interrupts. As an Operator it applies the inverse of
+/// A.
 template <class Scalar, class Device = DefaultDevice>
 class Solver : public Operator<Scalar, Device> {
   using Base = Operator<Scalar, Device>;
@@ -54,6 +55,12 @@ class Solver : public Operator<Scalar, Device> {
   void add_monitor(Monitor monitor) { state_->add_monitor(std::move(monitor)); }
 
   void clear_monitors() { state_->clear_monitors(); }
+
+  /// The same for a function that is told nothing, such as one that looks for Ctrl-C. Unlike a
+  /// monitor it costs no norm, and lets columns go in step. An empty one takes the old one away.
+  void set_interrupt(std::function<void()> interrupt) {
+    state_->set_interrupt(std::move(interrupt));
+  }
 
   const SolverReport& report() const { return state_->report(); }
 

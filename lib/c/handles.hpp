@@ -52,7 +52,7 @@ class Handle {
   Context context_;
 };
 
-inline constexpr const char* stopped_by_monitor = "a monitor stopped the solve";
+inline constexpr const char* stopped_by_monitor = "a monitor or an interrupt stopped the solve";
 
 /// Keeps `message` for cairn_message().
 cairn_status report(cairn_status status, const char* message) noexcept;

@@ -112,6 +112,18 @@ cairn_status cairn_solver_set_monitor(cairn_solver* solver, cairn_monitor monito
   });
 }
 
+cairn_status cairn_solver_set_interrupt(cairn_solver* solver, cairn_interrupt interrupt,
+                                        void* data) {
+  return c::guarded([&] {
+    c::require_idle(c::non_null(solver, "the solver"));
+    const std::function<void()> call = [=] {
+      if (interrupt(data) != 0) throw cairn::Error(c::stopped_by_monitor);
+    };
+    std::visit([&](auto& typed) { typed.set_interrupt(interrupt != nullptr ? call : nullptr); },
+               solver->typed);
+  });
+}
+
 cairn_status cairn_solver_view(cairn_solver* solver, const char** text) {
   return c::guarded([&] {
     std::visit([&](const auto& typed) { solver->view = cairn::detail::text(typed); },

@@ -23,7 +23,16 @@ class Watch {
   explicit Watch(nb::handle monitor) : monitor_(monitor) {}
 
   static int step(int iteration, double norm, void* self) {
-    return static_cast<Watch*>(self)->has_failed(iteration, norm) ? 1 : 0;
+    auto& watch = *static_cast<Watch*>(self);
+    return watch.fails([&] { watch.monitor_(iteration, norm); });
+  }
+
+  static int heed_signals(void* self) {
+    auto& watch = *static_cast<Watch*>(self);
+    if (Clock::now() < watch.last_look_ + interval) return 0;
+    return watch.fails([] {
+      if (PyErr_CheckSignals() != 0) throw nb::python_error();
+    });
   }
 
   void rethrow() const {
@@ -35,17 +44,16 @@ class Watch {
   /// A busy thread holds the GIL for 5 ms at a time, which is more than many iterations take.
   static constexpr std::chrono::milliseconds interval{50};
 
-  bool has_failed(int iteration, double norm) {
-    if (monitor_.is_none() && Clock::now() < last_look_ + interval) return false;
+  template <class Work>
+  int fails(const Work& work) {
     const nb::gil_scoped_acquire acquired;
     try {
-      if (PyErr_CheckSignals() != 0) throw nb::python_error();
-      if (!monitor_.is_none()) monitor_(iteration, norm);
+      work();
     } catch (...) {
       failure_ = std::current_exception();
     }
     last_look_ = Clock::now();
-    return failure_ != nullptr;
+    return failure_ != nullptr ? 1 : 0;
   }
 
   nb::handle monitor_;
@@ -77,10 +85,11 @@ nb::list with_results(int count, const Watch& watch, const Run& run) {
 nb::list solve(const Solver& solver, int count, const Input& b, const Output& x,
                nb::handle monitor) {
   Watch watch(monitor);
-  // A watched solver would take the columns one by one.
-  const cairn_monitor step = count == 1 || !monitor.is_none() ? Watch::step : nullptr;
+  const cairn_monitor step = monitor.is_none() ? nullptr : Watch::step;
   return with_results(count, watch, [&](cairn_result* results) {
-    const cairn_status status = cairn_solver_set_monitor(solver.handle, step, &watch);
+    cairn_status status = cairn_solver_set_monitor(solver.handle, step, &watch);
+    if (status == CAIRN_SUCCESS)
+      status = cairn_solver_set_interrupt(solver.handle, Watch::heed_signals, &watch);
     if (status != CAIRN_SUCCESS) return status;
     return cairn_solver_solve_columns(solver.handle, count, described(b), described(x), results);
   });

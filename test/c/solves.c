@@ -40,13 +40,18 @@ static int stop_at_third_call(int iteration, double residual_norm, void* calls) 
   return ++*(int*)calls == 3;
 }
 
+static int stop_at_once(void* calls) { return ++*(int*)calls; }
+
 static void test_monitor(cairn_solver* solver) {
   int calls = 0;
   if (on_last_rank()) SUCCEEDS(cairn_solver_set_monitor(solver, stop_at_third_call, &calls));
   EXPECT(cairn_solver_solve(solver, vector(chain.b), vector(x), nullptr) == CAIRN_STOPPED);
   SUCCEEDS(cairn_solver_set_monitor(solver, nullptr, nullptr));
+  if (on_last_rank()) SUCCEEDS(cairn_solver_set_interrupt(solver, stop_at_once, &calls));
+  EXPECT(cairn_solver_solve(solver, vector(chain.b), vector(x), nullptr) == CAIRN_STOPPED);
+  SUCCEEDS(cairn_solver_set_interrupt(solver, nullptr, nullptr));
   expect_solution(solver, 1);
-  EXPECT(calls == 3 * on_last_rank());
+  EXPECT(calls == 4 * on_last_rank());
 }
 
 static void test_guess_and_failure(const cairn_matrix* matrix) {

@@ -52,6 +52,18 @@ TEST_CASE("thin, distant and partly fixed bodies solve", "[gamg]") {
   CHECK(iterations_for(clamped(elasticity({{7, 7, 7}, 3}), on_rollers)) < 35);
 }
 
+TEST_CASE("a slender solid's last levels can still bend", "[gamg]") {
+  const auto beam = clamped(elasticity({{48, 5, 5}, 3}), at_left);
+  const auto with = [&](const char* options) {
+    const auto solved = solve(Solver(beam.distribute(world()), Options::parse(options)),
+                              beam.matrix, std::vector<double>(beam.matrix.rows.size(), 1.0));
+    CHECK(solved.is_solved(1e-6));
+    return solved.iterations;
+  };
+  CHECK(with("-pc_type gamg -ksp_rtol 1e-6") <=
+        with("-pc_type gamg -ksp_rtol 1e-6 -pc_gamg_coarse_eq_limit 1000") * 5 / 4);
+}
+
 TEST_CASE("repeated and zero modes do no harm", "[gamg]") {
   const auto a = laplacian({14, 14, 14});
   auto matrix = a.distribute(world());

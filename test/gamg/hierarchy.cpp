@@ -8,7 +8,7 @@ using Coarsener = detail::SmoothedAggregation<double, DefaultDevice>;
 
 detail::Level<double> finest(const DistCsrMatrix<double>& matrix) {
   return detail::FinestLevel<double, DefaultDevice>(matrix, matrix.facts(), {}, matrix.context(),
-                                                    nullptr, nullptr)
+                                                    nullptr, nullptr, true)
       .level.value();
 }
 

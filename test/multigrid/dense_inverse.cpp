@@ -23,7 +23,7 @@ Reference<double> pseudo_inverse(const Reference<double>& a, int expected_rank) 
 
 TEST_CASE("the dense inverse pivots past zeros on the diagonal", "[multigrid]") {
   std::mt19937 random(4);
-  for (const int size : {2, 31, 33, 150}) {
+  for (const int size : {2, 31, 33, 150, 340}) {
     Reference<double> a(size, size);
     for (int e = 0; e < size * size; ++e)
       a(e / size, e % size) = e / size == e % size ? 0 : random_value(random) / std::sqrt(size);

@@ -13,8 +13,9 @@ TEST_CASE("a few rows far longer than the rest do not upset a triple product", "
   const auto context = world();
   const GlobalIndex filling = detail::threads_to_fill_a_gpu / 3 * context.comm().size();
   const GlobalIndex size = std::max<GlobalIndex>(6000, detail::is_gpu<DefaultDevice> ? filling : 0);
-  // Past a GPU's first tables, past the room that the sample suggests, and past any loose row.
-  for (const GlobalIndex length : {60, 1300, 5000}) {
+  // Past a GPU's first tables, past the room that the sample suggests, nearly filling its last
+  // tables, and past any loose row.
+  for (const GlobalIndex length : {60, 1300, 2400, 5000}) {
     CAPTURE(length);
     std::mt19937 random(7);
     Reference<double> identity(size, size);

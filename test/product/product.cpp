@@ -106,6 +106,7 @@ TEMPLATE_LIST_TEST_CASE("products of any shape equal a serial reference", "[prod
 
 TEST_CASE("block products equal the scalar ones", "[product]") {
   const auto context = world();
+  context.thresholds().product_part_entries = 1;
   std::mt19937 random(5);
   const bool sends_sums = GENERATE(false, true);
   for (const auto [top, middle, last] :
@@ -139,6 +140,32 @@ TEST_CASE("block products equal the scalar ones", "[product]") {
     }
     CHECK(difference(rows.values, wanted) < 1e-13);
   }
+}
+
+TEST_CASE("a block product in any order holds only a part of A P", "[product]") {
+  const Context context(MPI_COMM_SELF);
+  context.thresholds().product_part_entries = 1;
+  std::mt19937 random(6);
+  const Layout fine(context, 1500);
+  const Layout coarse(context, 30);
+  const BlockMatrix a(fine, fine, {3, 3}, random);
+  const BlockMatrix p(fine, coarse, {3, 6}, random);
+  const auto on_device = [](detail::SplitMatrix<double> matrix) {
+    detail::bring_to_device<DefaultDevice>(matrix);
+    return matrix;
+  };
+  detail::Products<double, DefaultDevice> products(context, ProductPolicy::device);
+  const auto left = on_device(a.blocks);
+  const auto right = on_device(p.blocks);
+  const auto r = products.transpose(right, false);
+  const auto ap = products.multiply(left, right);
+  const auto expected = detail::rows_on_host<DefaultDevice>(products.multiply(r, ap));
+
+  const std::int64_t before = context.memory().held_bytes();
+  context.memory().reset_peak();
+  const auto result = products.triple_product(r, left, right);
+  CHECK(context.memory().peak_bytes() - before < ap.bytes() / 2);
+  CHECK(detail::rows_on_host<DefaultDevice>(result).values == expected.values);
 }
 
 TEST_CASE("rows that repeat a pattern, or nearly do, give the whole product", "[product]") {

@@ -251,13 +251,14 @@ def test_monitor(A, b):
     assert_solves(A, b, solver.solve(b))
 
 
-def test_interrupt(A, b):
+@pytest.mark.parametrize("columns", [1, 8])
+def test_interrupt(A, b, columns):
     """The signal comes from a thread, which runs only if the solve has released the GIL."""
     solver = cairn.Solver(A, ENDLESS)
     previous = signal.signal(signal.SIGINT, signal.default_int_handler)
     with pytest.raises(KeyboardInterrupt):
         threading.Timer(0.2, signal.raise_signal, [signal.SIGINT]).start()
-        solver.solve(b)
+        solver.solve(np.column_stack([b] * columns))
     signal.signal(signal.SIGINT, previous)
 
 

@@ -90,6 +90,30 @@ TEST_CASE("eight columns read the matrices as often as one", "[solver]") {
   for (const auto& result : solver.solve(b, x)) CHECK(result.converged());
 }
 
+TEST_CASE("an interrupt on one rank ends a solve on all, and otherwise changes nothing",
+          "[solver]") {
+  const int count = GENERATE(1, 8);
+  const auto a = laplacian({12, 12, 12});
+  Solver solver(a.distribute(world()));
+  const auto b = distribute_columns(solver.row_layout(), random_columns(a.size(), count));
+  DistMultiVector<double> x(solver.row_layout(), count);
+  const auto solve_all = [&] { solver.solve(b, x); };
+  const auto unwatched = kernels_of(solve_all);
+  const auto expected = gather(x.column(0));
+
+  const bool is_watcher = solver.context().comm().rank() == 0;
+  int calls_left = 3;
+  const auto count_down = [&] {
+    if (--calls_left == 0) throw Error("enough");
+  };
+  if (is_watcher) solver.set_interrupt(count_down);
+  CHECK_THAT(error_of(solve_all), contains("enough"));
+  CHECK(calls_left == (is_watcher ? 0 : 3));
+  CHECK(kernels_of(solve_all) == unwatched);
+  CHECK(gather(x.column(0)) == expected);
+  CHECK((calls_left < 0) == is_watcher);
+}
+
 TEST_CASE("a column with no solution does not spoil the others", "[solver]") {
   const auto a = laplacian({12, 12, 6}, Walls::neumann);
   auto b = random_columns(a.size(), 6);

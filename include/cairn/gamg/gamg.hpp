@@ -35,8 +35,9 @@ class Gamg : public detail::Multigrid<Scalar, Device> {
   bool adapt(const DistCsrMatrix<Scalar, Device>& matrix) override {
     if (!can_adapt()) return false;
     std::vector<DistVector<Scalar, Device>> modes;
-    const auto shortage = this->context().comm().shortage_in(
-        [&] { modes = detail::SlowModes<Scalar, Device>(matrix, this->panel_map()).run(); });
+    const auto shortage = this->context().comm().shortage_in([&] {
+      modes = detail::SlowModes<Scalar, Device>(matrix, this->for_panels().value()).run();
+    });
     if (shortage) modes.clear();
     return this->take_modes(matrix, modes);
   }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cairn/core/options.hpp>
-#include <cairn/linalg/detail/scaled_system.hpp>
+#include <cairn/linalg/detail/panel_preconditioner.hpp>
 #include <cairn/linalg/dist_csr_matrix.hpp>
 #include <optional>
 #include <string>
@@ -77,6 +77,15 @@ class Preconditioner : public Operator<Scalar, Device> {
   /// The form of the system that it works on, if a Krylov method can too. A refresh ends it.
   virtual const detail::SinglePrecisionSystem<Scalar, Device>* scaled_system() const {
     return nullptr;
+  }
+
+  /// The same for several vectors at once, if it has such a form.
+  virtual std::optional<detail::PanelPreconditioner<Scalar, Device>> for_panels() const {
+    return std::nullopt;
+  }
+  detail::PanelMap<Scalar> panel_map() const override {
+    const auto own = for_panels();
+    return own ? *own : detail::PanelMap<Scalar>{};
   }
 
   /// Positive weights that make the rows of a residual alike in size, if it knows of any.

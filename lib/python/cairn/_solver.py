@@ -12,9 +12,6 @@ from ._system import Hints, take_system
 Monitor = Callable[[int, float], object]
 Reuse = Literal["keep", "refresh", "rebuild", "automatic"]  # in the order of cairn.h
 
-# The library solves this many at a time. Between them, Python can heed Ctrl-C.
-_COLUMNS_IN_STEP = 8
-
 
 class Solver:
     """Solves A x = b, for as many b as you like. To make one is the setup.
@@ -50,11 +47,7 @@ class Solver:
                 x[:] = self._system.columns(x0, "x0")[1]
         if len(set(self._system.ranks.gather(count))) > 1 or count == 0:
             raise ValueError("b must have at least one column, and as many on each rank")
-        results: list[Result] = []
-        for first in range(0, count, _COLUMNS_IN_STEP):
-            width = min(_COLUMNS_IN_STEP, count - first)
-            part = slice(first * self._system.rows, (first + width) * self._system.rows)
-            results += starmap(Result, self._solver.solve(width, loads[part], x[part], monitor))
+        results = list(starmap(Result, self._solver.solve(count, loads, x, monitor)))
         return shaped_like(x, b), results[0] if b.ndim == 1 else joined(results)
 
     def update(self, A: Matrix, reuse: Reuse = "automatic") -> None:

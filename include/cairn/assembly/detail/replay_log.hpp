@@ -5,6 +5,7 @@
 
 #include <cairn/assembly/detail/row_log.hpp>
 #include <cairn/assembly/insert_mode.hpp>
+#include <cairn/device/detail/lanes.hpp>
 #include <cairn/linalg/detail/split_matrix.hpp>
 #include <cairn/sparse/detail/row_pattern.hpp>
 #include <cairn/sparse/detail/select_rows.hpp>
@@ -129,7 +130,7 @@ LocalIndex first_row_outside(const Executor<Cpu>& executor, const LoggedRows& lo
   const auto repeats_pattern = [](const Graph& graph, LocalIndex i) {
     const GraphRow row = graph.graph_ref().row(i);
     const GraphRow before = graph.graph_ref().row(i - 1);
-    return row.has_columns_of(before);
+    return row.has_columns_of(before, Lanes<HostDevice>{});
   };
   LocalIndex first = blocks.owned.row_count;
   const auto check_row = [&](LocalIndex i, SplitRow<Scalar> row, auto place) {

@@ -43,12 +43,17 @@ struct Thresholds {
 
 // Products.
 
-/// A P is held only in parts of about this size, so that setup needs no more than the solver.
+/// A merged A P is held only in batches of about this share of A, so that setup needs no more than
+/// the solver.
 inline constexpr double largest_share_for_ap = 0.4;
 /// Batches share many fine rows when the numbering is random. Past this, there is only one.
 inline constexpr double most_repeated_work = 1.3;
 /// Past this many batches their overlap and their launches cost more than the host does.
 inline constexpr LocalIndex most_useful_batches = 64;
+/// Each part of A P passes over the result once more. Where smaller ones are needed, batches help.
+inline constexpr int most_parts = 16;
+/// Batches and parts differ in size, so they aim well under the room.
+inline constexpr double share_of_room = 0.6;
 /// A refresh's plan is made only with this many times its room free, so that the levels below can
 /// still keep their patterns.
 inline constexpr Offset room_for_a_plan = 3;
@@ -224,9 +229,15 @@ inline constexpr int most_sources = 5;
 inline constexpr float least_useful_entry = 0.2F;
 /// The nodes of aggregates this large border on few others.
 inline constexpr GlobalIndex large_aggregate = 30;
+/// Large aggregates would cut a solid with fewer nodes into a handful of pieces, which cannot bend
+/// as it does. A bracket then takes up to two thirds more iterations.
+inline constexpr GlobalIndex fewest_nodes_for_large_aggregates = 200;
 /// Above the textbook's 4/3, because the bound and the l1 sums overstate the part of A that P
 /// sees.
 inline constexpr double prolongator_damping = 1.65;
+/// They overstate it more where stencils are wide. On meshes this saves up to a tenth of the
+/// iterations.
+inline constexpr double coarse_prolongator_damping = 1.9;
 /// About the entries that smoothing makes of one.
 inline constexpr double spread_by_smoothing = 6;
 /// A coarse level may fill up to this share of the finest's entries.

@@ -95,9 +95,13 @@ inline constexpr double tile_lane_headroom = 1.3;
 inline constexpr int short_right_row = 4;
 /// A longer row is summed in place.
 inline constexpr double most_row_scratch_bytes = 16 * 1024;
+/// For one row, beside what its lanes tell each other.
+inline constexpr int most_table_bytes = 44'000;
 /// A lone lane's table is large enough to keep searches short, and small enough for many
 /// threads.
 inline constexpr int most_own_slots = 56;
+/// Lone lanes that read longer rows than this would each read other cache lines.
+inline constexpr double longest_own_left_row = 48;
 /// More than this for each lane would leave the GPU short of threads.
 inline constexpr double merged_entries_per_lane = 10;
 /// A GPU samples a thousand rows as quickly as one.

@@ -18,6 +18,9 @@ template <unsigned Registers>
 using RegisterBudget =
     Kokkos::LaunchBounds<registers_per_team / Registers / threads_per_team * threads_per_team, 1>;
 
+/// What suits most such kernels.
+using GroupedLoads = RegisterBudget<80>;
+
 template <class Body>
 struct BoundsType : std::type_identity<AnyBounds> {};
 template <class Body>

@@ -30,11 +30,9 @@ struct GroupColumns {
     for (int first = 0, last = 1; first < size; first = last++) {
       if (member(group, first) < 0) continue;
       const GraphRow row = nodes.row(member(group, first));
-      for (; last < size && member(group, last) >= 0; ++last) {
-        const GraphRow next = nodes.row(member(group, last));
-        const auto differs = [&](int k) { return next.columns[k] != row.columns[k] ? 1 : 0; };
-        if (next.length != row.length || lanes.template sum<int, 2>(row.length, differs) > 0) break;
-      }
+      while (last < size && member(group, last) >= 0 &&
+             nodes.row(member(group, last)).has_columns_of(row, lanes))
+        ++last;
       use(row, first, last);
     }
   }

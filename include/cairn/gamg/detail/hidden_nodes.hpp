@@ -14,20 +14,14 @@ namespace cairn::detail {
 // show in their entries: those in the columns of a row's own component cancel its diagonal.
 
 /// The runs of rows that have the same columns.
+template <class Device>
 struct EqualRows : Split<GraphRef> {
   LocalIndex count;
 
   KOKKOS_INLINE_FUNCTION bool is_like_previous(LocalIndex i) const {
-    return i > 0 && i < count && are_equal(owned.row(i), owned.row(i - 1)) &&
-           are_equal(ghost.row(i), ghost.row(i - 1));
-  }
-
- private:
-  KOKKOS_INLINE_FUNCTION static bool are_equal(GraphRow a, GraphRow b) {
-    if (a.length != b.length || (a.length > 0 && a.columns[0] != b.columns[0])) return false;
-    int differences = 0;
-    for (int k = 0; k < a.length; ++k) differences |= a.columns[k] ^ b.columns[k];
-    return differences == 0;
+    const Lanes<Device> alone;
+    return i > 0 && i < count && owned.row(i).has_columns_of(owned.row(i - 1), alone) &&
+           ghost.row(i).has_columns_of(ghost.row(i - 1), alone);
   }
 };
 
@@ -56,14 +50,16 @@ class NodeFinder {
   std::optional<Grouping> run(int modes) {
     size_ = usual_size();
     if (size_ == 1) return std::nullopt;
-    mark_whole_nodes();
+    const auto is_too_padded = [&](GlobalIndex nodes) {
+      return modes<size_&& static_cast<double>(nodes * size_)> most_node_padding *
+             static_cast<double>(matrix_.rows.global_size());
+    };
+    // No node spans two runs, so their count may spare the passes over A.
+    if (is_too_padded(mark_whole_nodes())) return std::nullopt;
     for (int pass = 0; pass < component_passes; ++pass) guess_components(false);
     if (modes < size_ && guess_components(true) > largest_component_defect) return std::nullopt;
     const Grouping nodes = number();
-    const auto padded = static_cast<double>(nodes.layout.global_size() * size_);
-    if (modes < size_ &&
-        padded > most_node_padding * static_cast<double>(matrix_.rows.global_size()))
-      return std::nullopt;
+    if (is_too_padded(nodes.layout.global_size())) return std::nullopt;
     return nodes;
   }
 
@@ -71,7 +67,7 @@ class NodeFinder {
   int usual_size() const {
     constexpr int sampled = 256;
     using Lengths = Sums<double, largest_hidden_node + 2>;
-    const EqualRows rows = rows_;
+    const EqualRows<Device> rows = rows_;
     Lengths lengths = executor_.template sum<Lengths>(
         "cairn::gamg::nodes::sample", rows.count > 0 ? sampled : 0,
         CAIRN_LAMBDA(Offset s, Lengths & tally) {
@@ -87,8 +83,9 @@ class NodeFinder {
     return 1;
   }
 
-  void mark_whole_nodes() {
-    const EqualRows rows = rows_;
+  /// Returns the number of runs.
+  GlobalIndex mark_whole_nodes() {
+    const EqualRows<Device> rows = rows_;
     const int size = size_;
     joins_ = executor_.template allocate<char>(label, Offset{rows.count} + 1);
     is_whole_ = executor_.template allocate<char>(label, rows.count);
@@ -99,12 +96,13 @@ class NodeFinder {
     executor_.for_each(
         "cairn::gamg::nodes::compare", joins_.size(),
         CAIRN_LAMBDA(LocalIndex i) { joins[i] = rows.is_like_previous(i) ? 1 : 0; });
-    executor_.for_each(
-        "cairn::gamg::nodes::mark", rows.count, CAIRN_LAMBDA(LocalIndex i) {
+    return matrix_.comm().sum(executor_.template sum<GlobalIndex>(
+        "cairn::gamg::nodes::mark", rows.count, CAIRN_LAMBDA(LocalIndex i, GlobalIndex & runs) {
           const PlaceInRun run(i, [&](LocalIndex j) { return joins[j] != 0; });
           is_whole[i] = run.length == size ? 1 : 0;
           component[i] = run.length == size ? run.before : -1;
-        });
+          runs += run.before == 0 ? 1 : 0;
+        }));
   }
 
   /// With `measures`, returns the mean over the rows of what the constants leave, over the
@@ -175,7 +173,7 @@ class NodeFinder {
 
   const SplitMatrix<Scalar>& matrix_;
   const Executor<Device>& executor_;
-  EqualRows rows_;
+  EqualRows<Device> rows_;
   int size_ = 1;
   /// Whether a row has the columns of the one before, and whether its run is a node of `size_`.
   Array<char> joins_;

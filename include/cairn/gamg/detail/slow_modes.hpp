@@ -17,7 +17,7 @@ class SlowModes {
   using Row = Pack<Scalar>;
 
   /// `matrix` is Hermitian, and `cycle` is its preconditioner.
-  SlowModes(const DistCsrMatrix<Scalar, Device>& matrix, PanelMap<Scalar> cycle)
+  SlowModes(const DistCsrMatrix<Scalar, Device>& matrix, PanelPreconditioner<Scalar, Device> cycle)
       : matrix_(matrix), a_(matrix.panel_map()), m_(std::move(cycle)) {
     matrix.get_diagonal(diagonal_);
   }
@@ -131,7 +131,7 @@ class SlowModes {
 
   const DistCsrMatrix<Scalar, Device>& matrix_;
   PanelMap<Scalar> a_;
-  PanelMap<Scalar> m_;
+  PanelPreconditioner<Scalar, Device> m_;
   Vector diagonal_ = Vector::workspace(layout(), label);
   Panels<Scalar, Device> errors_{layout()};
   PanelCg<Scalar, Device> cg_{layout(), a_, m_};

@@ -143,7 +143,10 @@ Aggregates SmoothedAggregation<Scalar, Device>::aggregate(const Level<Scalar>& l
   // A wall bends in ways that large aggregates cannot follow: they take twice the iterations.
   const int aggressive = options_.aggressive_coarsening.value_or(
       level.lineage.is_thin ? 0 : level.lineage.coarsenings + 1);
-  const int distance = level.lineage.coarsenings < aggressive ? 2 : 1;
+  const bool is_nearly_done = !options_.aggressive_coarsening && level.lineage.coarsenings > 0 &&
+                              level.modes.count > 1 && !level.modes.are_constants &&
+                              level.matrix.rows.global_size() < fewest_nodes_for_large_aggregates;
+  const int distance = level.lineage.coarsenings < aggressive && !is_nearly_done ? 2 : 1;
   Aggregates aggregates = Aggregation<Device>(graph, distance).run();
   const double share = share_of_rows(level, aggregates);
   if (level.modes.count <= level.block_size() || share <= largest_share_for_modes)
@@ -195,7 +198,9 @@ auto SmoothedAggregation<Scalar, Device>::smooth(const Level<Scalar>& level,
                                                  const AggregationState& state,
                                                  const Modes<Scalar>& coarse, const Matrix& p) const
     -> Matrix {
-  const double step = state.is_smoothed ? prolongator_damping / level.top : 0;
+  const double damping =
+      level.lineage.coarsenings == 0 ? prolongator_damping : coarse_prolongator_damping;
+  const double step = state.is_smoothed ? damping / level.top : 0;
   fill_prolongator<Device>(p, couplings(level), level.scaling, state.aggregates, level.modes,
                            coarse, step, false);
   if (!level.adjoint) return p;

@@ -60,7 +60,8 @@ class Basis {
     add_to(w, count, components, -1);
   }
 
-  static constexpr int group = 4;
+  /// A GPU waits for each sum, and so takes more at once.
+  static constexpr int group = is_gpu<Device> ? 8 : 4;
 
   struct Group {
     Ptr<const Scalar> entries[group];

@@ -42,8 +42,18 @@ struct ExchangeSteps {
   /// The panel's rows.
   int begin = 0;
   int end = 0;
+  /// The row that `matrix` begins with.
+  int first_row = 0;
+  /// Whether a GPU takes the panel into scratch memory, as each step waits for the last.
+  bool uses_scratch = false;
 
-  KOKKOS_FORCEINLINE_FUNCTION Ptr<T> row_of(int i) const { return matrix + Offset{i} * size; }
+  KOKKOS_FORCEINLINE_FUNCTION int scratch_bytes() const {
+    return size * (panel_rows * int{sizeof(T)} + 2 * int{sizeof(int)});
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION Ptr<T> row_of(int i) const {
+    return matrix + Offset{i - first_row} * size;
+  }
 
   KOKKOS_FORCEINLINE_FUNCTION Ptr<T> pivot_row(int step) const {
     return pivot_rows + Offset{step - begin} * size;
@@ -73,11 +83,13 @@ struct ExchangeSteps {
   KOKKOS_FORCEINLINE_FUNCTION void take_steps(const Lanes<Device>& lanes, int i, int first,
                                               int last) const {
     const Ptr<T> row = row_of(i);
+    // Within the panel, a step's row is still as the step left it.
+    const auto source_of = [&](int s) { return Most == 1 ? row_of(s) : pivot_row(s); };
     if constexpr (!is_gpu<Device>) {
       // The same sums, in loops that a CPU can vectorise.
       for (int s = first; s < last; ++s) {
         const T factor = row[column_of[s]];
-        const RestrictPtr<const T> source = pivot_row(s);
+        const RestrictPtr<const T> source = source_of(s);
         row[column_of[s]] = T{};
         for (int j = 0; j < size; ++j) row[j] += factor * source[j];
       }
@@ -90,7 +102,7 @@ struct ExchangeSteps {
       const int p = column_of[step(k)];
       T entry = row[p];
       CAIRN_UNROLL
-      for (int m = 0; m < k; ++m) entry += factors[m] * pivot_row(step(m))[p];
+      for (int m = 0; m < k; ++m) entry += factors[m] * source_of(step(m))[p];
       factors[k] = first + k < last ? entry : T{};
     }
     lanes.meet();
@@ -99,7 +111,7 @@ struct ExchangeSteps {
       T sum = row[j];
       CAIRN_UNROLL
       for (int k = 0; k < Most; ++k)
-        sum = (k == own_step ? T{} : sum) + factors[k] * pivot_row(step(k))[j];
+        sum = (k == own_step ? T{} : sum) + factors[k] * source_of(step(k))[j];
       row[j] = sum;
     });
   }
@@ -121,7 +133,31 @@ struct ExchangeSteps {
 
   /// The panel, on one team of a GPU.
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const Member& team) const {
-    eliminate_panel(Lanes<Device>(team, max_lanes, nullptr), &team);
+    const Lanes<Device> lanes(team, max_lanes, nullptr);
+    if (!uses_scratch) return eliminate_panel(lanes, &team);
+    const int entries = (end - begin) * size;
+    T* scratch = in_scratch(static_cast<T*>(
+        team.team_shmem().get_shmem_aligned(scratch_bytes(), alignof(std::max_align_t))));
+    ExchangeSteps near = *this;
+    near.first_row = begin;
+    near.matrix = ptr_to(scratch, entries);
+    near.column_of = ptr_to(reinterpret_cast<int*>(scratch + entries), Offset{2} * size);
+    near.step_of = near.column_of + size;
+    const auto copy = [&](const ExchangeSteps& to, const ExchangeSteps& from) {
+      const int own = team.team_rank() * max_lanes + lanes.index();
+      const int stride = team.team_size() * max_lanes;
+      load_and_use<Device>(
+          own, stride, entries, [&](int e) { return from.row_of(begin)[e]; },
+          [&](int e, T value) { to.row_of(begin)[e] = value; });
+      for (int j = own; j < size; j += stride) {
+        to.column_of[j] = from.column_of[j];
+        to.step_of[j] = from.step_of[j];
+      }
+      team.team_barrier();
+    };
+    copy(near, *this);
+    near.eliminate_panel(lanes, &team);
+    copy(*this, near);
   }
 
   /// The other rows.
@@ -143,11 +179,13 @@ double invert_by_elimination(const Executor<Device>& executor, const Array<T>& m
   executor.copy(exchanged.ptr(), matrix.ptr(), matrix.size());
   ExchangeSteps<T, Device> steps{
       exchanged.ptr(), pivot_rows.ptr(), places.ptr(), places.ptr() + size, size, least_pivot};
+  steps.uses_scratch = steps.scratch_bytes() <= team_scratch_bytes;
   for (; steps.begin < size; steps.begin = steps.end) {
     steps.end = smaller(size, steps.begin + panel_rows);
     if constexpr (is_gpu<Device>) {
+      const int bytes = steps.uses_scratch ? steps.scratch_bytes() / panel_rows + 1 : 0;
       Kokkos::parallel_for(
-          label, team_policy<decltype(steps)>(executor, 1, panel_rows, {max_lanes}), steps);
+          label, team_policy<decltype(steps)>(executor, 1, panel_rows, {max_lanes, bytes}), steps);
     } else {
       executor.fence();
       steps.eliminate_panel({}, nullptr);

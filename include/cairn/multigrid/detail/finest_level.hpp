@@ -19,7 +19,7 @@ class FinestLevel {
   /// matrix; an empty one is filled first. `plan` may be null.
   FinestLevel(const Matrix& matrix, const MatrixFacts& facts,
               const std::vector<DistVector<Scalar, Device>>& found_modes, const Context& context,
-              Array<LocalIndex>* order, RefreshPlan* plan);
+              Array<LocalIndex>* order, RefreshPlan* plan, bool is_coarsened);
 
   /// Collective.
   static bool gains_by_renumbering(const Matrix& matrix);
@@ -42,7 +42,7 @@ template <class Scalar, class Device>
 FinestLevel<Scalar, Device>::FinestLevel(const Matrix& matrix, const MatrixFacts& facts,
                                          const std::vector<DistVector<Scalar, Device>>& found_modes,
                                          const Context& context, Array<LocalIndex>* order,
-                                         RefreshPlan* plan) {
+                                         RefreshPlan* plan, bool is_coarsened) {
   const auto& executor = context.executor<Device>();
   SplitMatrix<Scalar> a = matrix.split().on(context);
   // Rotations need the nodes.
@@ -78,7 +78,7 @@ FinestLevel<Scalar, Device>::FinestLevel(const Matrix& matrix, const MatrixFacts
 
   a = in_blocks<Device>(a, block_size);
   const auto scaling = scale_level<Device>(a, {});
-  if (modes.are_constants && modes.count == 1)
+  if (is_coarsened && modes.are_constants && modes.count == 1)
     modes = find_mode<Device>(a, scaling, facts.row_sum_share);
   level = {0, a, scaling, with_ghosts<Device>(a, modes), balanced.is_hermitian};
   level->adjoint = balanced.adjoint;

@@ -25,6 +25,11 @@ template <class Scalar, class Device>
 using LocalSolverMaker = std::function<PreconditionerPtr<Scalar, Device>(
     const DistCsrMatrix<Scalar, Device>&, const Level<Scalar>&, const std::any&)>;
 
+template <class Maker>
+bool smooths_by_jacobi(const Options& options, const Maker& make_local_solver) {
+  return options.gamg.smoother_pc.type == PreconditionerType::jacobi && !make_local_solver;
+}
+
 /// What the levels of one setup share, whichever ranks they lie on.
 template <class Scalar, class Device>
 struct HierarchySetup {

@@ -134,15 +134,10 @@ class LevelBuilder {
   SlicePlans* if_kept(SlicePlans& plans) const {
     return options_.keeps_patterns ? &plans : nullptr;
   }
-  /// Kept patterns would keep the arena, and so would a smoother that shares the level's arrays.
   auto use_arena() const {
-    const bool is_temporary = is_jacobi() && !options_.keeps_patterns;
-    return context().template executor<Where>().pool().use_arena(is_temporary ? setup_.arena_bytes
-                                                                              : 0);
+    return context().template executor<Where>().pool().use_arena(setup_.arena_bytes);
   }
-  bool is_jacobi() const {
-    return options_.smoother_pc.type == PreconditionerType::jacobi && !setup_.make_local_solver;
-  }
+  bool is_jacobi() const { return smooths_by_jacobi(setup_.options, setup_.make_local_solver); }
   LevelReport& report() { return setup_.reports[level_.depth]; }
 
   static void slice(std::optional<SlicedOperator<T, Where>>& result, int depth,

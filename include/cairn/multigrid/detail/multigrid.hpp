@@ -23,7 +23,7 @@ class Multigrid : public Preconditioner<Scalar, Device> {
             LocalSolverMaker<Scalar, Device> make_local_solver = {});
 
   void apply(const Vector& r, Vector& z) const override;
-  PanelMap<Scalar> panel_map() const override;
+  std::optional<PanelPreconditioner<Scalar, Device>> for_panels() const override;
   std::string description() const override;
   std::vector<LevelReport> levels() const override { return state_->reports; }
   bool keeps_symmetry() const override { return state_->keeps_symmetry; }
@@ -44,10 +44,8 @@ class Multigrid : public Preconditioner<Scalar, Device> {
   bool take_modes(const Matrix& matrix, const std::vector<Vector>& modes);
 
  private:
-  bool takes_panels() const {
-    return state_->in_single && !state_->make_local_solver &&
-           state_->options.gamg.smoother_pc.type == PreconditionerType::jacobi;
-  }
+  bool is_jacobi() const { return smooths_by_jacobi(state_->options, state_->make_local_solver); }
+  bool takes_panels() const { return state_->in_single && is_jacobi(); }
 
   template <class T>
   struct Built {
@@ -136,8 +134,7 @@ Multigrid<Scalar, Device>::Multigrid(const Matrix& matrix, const Options& option
   state_->lacks_hints =
       matrix.near_null_space().empty() && matrix.dimensions() == 0 && matrix.null_space().empty();
   // Other smoothers than Jacobi depend on the order, or would keep the copy alive.
-  if (options.gamg.smoother_pc.type == PreconditionerType::jacobi && !state_->make_local_solver &&
-      FinestLevel<Scalar, Device>::gains_by_renumbering(matrix))
+  if (is_jacobi() && FinestLevel<Scalar, Device>::gains_by_renumbering(matrix))
     state_->order.emplace();
   if ((state_->order || options.gamg.keeps_patterns) && try_to_build(matrix, false)) return;
   build_with_nothing_spare(matrix);
@@ -153,15 +150,11 @@ void Multigrid<Scalar, Device>::apply(const Vector& r, Vector& z) const {
 }
 
 template <class Scalar, class Device>
-PanelMap<Scalar> Multigrid<Scalar, Device>::panel_map() const {
-  using Low = Pack<Single<Scalar>>;
-  if (!takes_panels()) return {};
-  const auto* built = state_->in_single.get();
-  return [&system = built->system, cycle = widened(built->cycle, state_->options)](
-             Ptr<const Pack<Scalar>> r, Ptr<Pack<Scalar>> z) {
-    system.template take_residual<Pack<Scalar>, Low>(r, cycle.finest().b.ptr());
-    system.template give_solution<Low, Pack<Scalar>>(cycle.run(cycle.finest().b.ptr()), z);
-  };
+std::optional<PanelPreconditioner<Scalar, Device>> Multigrid<Scalar, Device>::for_panels() const {
+  if (!takes_panels()) return std::nullopt;
+  const auto cycle = widened(state_->in_single->cycle, state_->options);
+  const auto b = cycle.finest().b.ptr();
+  return {{&state_->in_single->system, b, [cycle, b] { return cycle.run(b); }}};
 }
 
 template <class Scalar, class Device>
@@ -259,12 +252,14 @@ void Multigrid<Scalar, Device>::build(const Matrix& matrix, std::unique_ptr<Buil
   const Offset arena_bytes =
       smaller<Offset>(matrix.split().bytes(),
                       arena_bytes_per_row * matrix.row_layout().local_size() * matrix.block_size());
-  if (!workspace.is_spilled() &&
+  // Kept patterns would keep the arena, and so would a smoother that shares a level's arrays.
+  if (!workspace.is_spilled() && is_jacobi() && !state.options.gamg.keeps_patterns &&
       workspace.room<Device>() > room_for_an_arena * matrix.split().bytes())
     setup.arena_bytes = arena_bytes;
   state.memory.resize(larger<std::size_t>(state.memory.size(), 1));
   FinestLevel<Scalar, Device> finest(matrix, state.facts, state.found_modes, workspace.temporaries,
-                                     state.order ? &*state.order : nullptr, setup.plan_at(0));
+                                     state.order ? &*state.order : nullptr, setup.plan_at(0),
+                                     state.options.gamg.max_levels > 1);
   if (finest.has_lost_entries) setup.options.gamg.keeps_patterns = false;
   Array<Scalar> scale = finest.level->scaling.left;
   auto cycle = build_cycle<T, Device>(*std::exchange(finest.level, std::nullopt), setup);

@@ -39,4 +39,43 @@ std::vector<Batch> plan_batches(const Executor<Device>& executor, const Graph& r
   return batches;
 }
 
+/// Cuts a graph's rows into `count` ranges with about equal numbers of entries.
+template <class Device>
+std::vector<RowRange> cut_evenly(const Executor<Device>& executor, const Graph& graph, int count) {
+  if (count <= 1 || graph.entries() == 0) return {{0, graph.row_count}};
+  const auto starts = executor.template allocate<LocalIndex>("cairn::batch::cuts", count);
+  Ptr<LocalIndex> start = starts.ptr();
+  Ptr<const Offset> offsets = graph.offsets.ptr();
+  const LocalIndex rows = graph.row_count;
+  executor.for_each(
+      "cairn::batch::cut", count, CAIRN_LAMBDA(LocalIndex part) {
+        start[part] = position_of(offsets, rows, offsets[rows] * part / count);
+      });
+  std::vector<RowRange> ranges;
+  for (const LocalIndex first : executor.download(starts)) {
+    if (!ranges.empty()) ranges.back().count = first - ranges.back().first;
+    ranges.push_back({first, rows - first});
+  }
+  return ranges;
+}
+
+/// Some rows of a graph, which share its columns.
+template <class Device>
+Graph rows_of(const Executor<Device>& executor, const Graph& graph, RowRange rows) {
+  if (rows.count == graph.row_count) return graph;
+  Graph part{rows.count, graph.column_count, {}, {}};
+  if (graph.entries() == 0) return part;
+  Ptr<const Offset> from = graph.offsets.ptr() + rows.first;
+  const Offset begin = executor.read(from);
+  const Offset entries = executor.read(from + rows.count) - begin;
+  if (entries == 0) return part;
+  part.columns = graph.columns.slice(begin, entries);
+  part.offsets = allocate_offsets(executor, rows.count);
+  Ptr<Offset> to = part.offsets.ptr();
+  executor.for_each(
+      "cairn::batch::offsets", part.offsets.size(),
+      CAIRN_LAMBDA(Offset i) { to[i] = from[i] - begin; });
+  return part;
+}
+
 }  // namespace cairn::detail

@@ -27,9 +27,11 @@ Array<RowSpan> allocate_spans(const Executor<Device>& executor, Offset rows) {
   return executor.template allocate<RowSpan>("cairn::loose::spans", rows);
 }
 
-/// No loose row is longer. That bounds a GPU's scratch memory, and the cost of sorting by counting.
-template <class Device>
-inline constexpr int longest_loose_row = is_gpu<Device> ? 1400 : 4096;
+/// No loose row is longer. That bounds the cost of sorting by counting, and a GPU's scratch memory,
+/// in which each sum comes with 10 bytes of a hash table at least.
+template <class Scalar, class Device>
+inline constexpr int longest_loose_row =
+    is_gpu<Device> ? most_table_bytes / (sizeof(Wide<Scalar>) + 10) : 4096;
 
 template <class Scalar>
 struct LooseRef {
@@ -76,7 +78,7 @@ void place_rows(const Executor<Device>& executor, const Blocks<Scalar>& blocks,
       "cairn::loose::place", blocks.owned.row_count, CAIRN_LAMBDA(LocalIndex i) {
         const auto row = from.row(i, {});
         const Offset begin = first_entry + row.begin();
-        const int length = smaller(row.length(), longest_loose_row<Device> + 1);
+        const int length = smaller(row.length(), longest_loose_row<Scalar, Device> + 1);
         to.spans[first_row + i] = {begin, length};
         for (int k = 0; k < length && copies; ++k) {
           to.columns[begin + k] = row.column(k);

@@ -133,7 +133,7 @@ class TripleMergeOnCpu {
         rap.add(left.ghost.values[k], far.ghost, fetched_ap_.owned_columns);
       }
 
-      const bool fits = rap.length <= longest_loose_row<Device>;
+      const bool fits = rap.length <= longest_loose_row<Scalar, Device>;
       const int length = fits ? static_cast<int>(rap.length) : 0;
       if (length > room) at = pass.claim(0, room = larger<Offset>(chunk, length));
       fits ? pass.record(index, at, length) : pass.defer(index);

@@ -123,14 +123,15 @@ struct MergeOnSharedLanes : MergeInTables<Scalar> {
   using Entry = typename Base::Entry;
   using Step = typename Base::Step;
   using Place = std::uint16_t;
+  static constexpr int sum_bytes = sizeof(Scalar) + sizeof(Place);
+  static constexpr int slot_bytes = sizeof(LocalIndex) + sizeof(Place);
 
   int limit;
   int lane_bits;
 
   KOKKOS_FORCEINLINE_FUNCTION int rows() const { return max_lanes >> lane_bits; }
   int scratch_bytes() const {
-    const auto row_bytes =
-        limit * (sizeof(Scalar) + sizeof(Place)) + slots * (sizeof(LocalIndex) + sizeof(Place));
+    const std::size_t row_bytes = limit * sum_bytes + slots * slot_bytes;
     const auto bytes = sizeof(typename Base::Board) + max_lanes * sizeof(Step) + rows() * row_bytes;
     return static_cast<int>(divide_up(static_cast<Offset>(bytes), alignof(Step)) * alignof(Step));
   }
@@ -167,7 +168,8 @@ struct MergeOnSharedLanes : MergeInTables<Scalar> {
     const auto left = this->left_row(group * rows() + row);
     const int longest = lanes.template max<int, 1>(max_lanes, [&](int) { return left.length(); });
     const Step* own_steps = steps + (lane - part);
-    for (int first = 0; first < longest; first += width) {
+    // A long row that has overflowed would hold up the whole pass for nothing.
+    for (int first = 0; first < longest && !(rows() == 1 && is_full()); first += width) {
       steps[lane] = first + part < left.length() ? this->step(left, first + part) : Step{0, {0, 0}};
       lanes.meet();
       // A lane with nothing to do reads the first entry, which saves a branch.
@@ -191,12 +193,13 @@ struct MergeOnSharedLanes : MergeInTables<Scalar> {
   }
 };
 
-/// The passes of left times right, whose rows hold about `right_length` entries.
+/// The passes of left times right, given the mean lengths of their rows.
 template <class Scalar, class Device>
 struct MergeOnGpu {
   const Executor<Device>& executor;
   SplitRef<Scalar> left;
   LooseRef<Scalar> right;
+  double left_length;
   double right_length;
 
   /// Runs a pass with tables for rows of up to `longest` entries.
@@ -208,15 +211,19 @@ struct MergeOnGpu {
     };
     const bool fills_gpu = pass.count >= threads_to_fill_a_gpu / 4;
     const int own_slots = longest + longest / 3 + 2;
-    if (fills_gpu && own_slots <= most_own_slots && right_length < 2 * loads_in_flight)
+    if (fills_gpu && own_slots <= most_own_slots && left_length < longest_own_left_row &&
+        right_length < 2 * loads_in_flight)
       return run(MergeOnOneLane<Scalar, Device>{{pass, left, right, own_slots}});
 
     const Offset lanes =
         power_of_two_at_least(larger(0.8 * right_length, longest / merged_entries_per_lane));
     const int lane_bits =
         std::ilogb(fills_gpu ? std::clamp<Offset>(lanes, 4, max_lanes) : max_lanes);
-    const int slots = 2 * longest + (1 << lane_bits) + 1;
-    run(MergeOnSharedLanes<Scalar, Device>{{pass, left, right, slots}, longest, lane_bits});
+    using Shared = MergeOnSharedLanes<Scalar, Device>;
+    const int slots =
+        smaller(2 * longest + (1 << lane_bits) + 1,
+                (most_table_bytes - longest * Shared::sum_bytes) / Shared::slot_bytes);
+    run(Shared{{pass, left, right, slots}, longest, lane_bits});
   }
 };
 

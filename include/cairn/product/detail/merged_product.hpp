@@ -16,16 +16,18 @@ struct LengthEstimate {
   int usual_longest;
 };
 
-/// Fills `sample` with rows of a range, one from each of equal stretches.
+/// Fills `sample` with rows of a range, one from each of equal stretches. A GPU would wait long for
+/// the longest, so it gives them up; their `spans` keep the guess that they get here.
 template <class Device>
 void scatter_sample(const Executor<Device>& executor, const Array<LocalIndex>& sample,
-                    RowRange rows) {
+                    Ptr<RowSpan> spans, RowRange rows) {
   Ptr<LocalIndex> listed = sample.ptr();
   const Offset size = sample.size();
   executor.for_each(
       "cairn::merge::choose_sample", size, CAIRN_LAMBDA(Offset s) {
         const Offset row = (s * rows.count + hash(s, 5) % rows.count) / size;
         listed[s] = rows.first + static_cast<LocalIndex>(row);
+        spans[s] = {0, 2 * limit_for_few_rows};
       });
 }
 
@@ -51,13 +53,13 @@ class MergedProduct {
                                            : std::clamp(rows.count / 64, 32, most_sampled_rows));
     const auto listed = executor_.template allocate<LocalIndex>("cairn::sample", size);
     const auto spans = executor_.template allocate<RowSpan>("cairn::sample", size);
-    scatter_sample(executor_, listed, rows);
+    scatter_sample(executor_, listed, spans.ptr(), rows);
     MergePass<Scalar> pass{};
     pass.result.spans = spans.ptr();
     pass.count = size;
     pass.rows = listed.ptr();
     pass.is_sample = true;
-    if (!run_pass(pass, longest_loose_row<Device>, 1)) return std::nullopt;
+    if (!run_pass(pass, limit_for_few_rows, 1)) return std::nullopt;
 
     std::vector<double> lengths;
     for (const RowSpan& span : executor_.download(spans)) lengths.push_back(span.length());
@@ -70,7 +72,7 @@ class MergedProduct {
     const bool is_few = rows.count < threads_to_fill_a_gpu / 4;
     const auto long_row = lengths.end() - 1 - (is_few ? 0 : size / 200);
     std::nth_element(lengths.begin(), long_row, lengths.end());
-    const double longest = is_few ? 2 * *long_row : *long_row;
+    const double longest = smaller<double>(is_few ? 2 * *long_row : *long_row, limit_for_few_rows);
     return {{mean + 4 * error, static_cast<int>(longest) + 1}};
   }
 
@@ -111,15 +113,16 @@ class MergedProduct {
     const auto counters = executor_.template filled<std::uint64_t>(
         "cairn::merge::counters", Offset{pass.bins + 1} * pass.counter_spacing, 0);
     pass.overflows = counters.ptr();
-    const int most = smaller(longest_loose_row<Device>, columns_);
+    const int most = smaller(longest_loose_row<Scalar, Device>, columns_);
     std::vector<std::uint64_t> counted{0};
     const auto run = [&] {
       const bool is_last = !is_gpu<Device> || longest >= most;
       merge_(label, pass, smaller(longest, most), chunk);
-      longest = 4 * longest + max_lanes;
+      longest = 5 * longest + max_lanes;
       counted = executor_.download(counters);
       // Rows that went again would claim their room twice.
       const auto overflows = static_cast<Offset>(counted.front());
+      if (is_gpu<Device> && pass.is_sample) return Offset{0};
       return overflows > (is_last ? 0 : pass.deferred_room) ? -1 : overflows;
     };
     if (!run_rounds(executor_, pass, 16, run)) return std::nullopt;

@@ -8,12 +8,31 @@
 
 namespace cairn::detail {
 
+/// Places [first, last) in a row.
+struct Places {
+  int first;
+  int last;
+};
+
 /// left times right, where `right` begins at the row that column `origin` of `left` refers to.
 template <class Ref>
 struct Term {
   Ref left;
   Ref right;
   LocalIndex origin;
+  /// If not negative, `right` has only this many rows, and other columns of `left` are passed over.
+  LocalIndex right_rows = -1;
+
+  /// The entries of a row of `left` that take part.
+  template <class Row>
+  KOKKOS_FORCEINLINE_FUNCTION Places places(const Row& row) const {
+    if (right_rows < 0 || row.length == 0) return {0, row.length};
+    const auto below = [&](LocalIndex column) {
+      const int at = position_of(row.columns, row.length, column);
+      return row.columns[at] < column ? at + 1 : at;
+    };
+    return {below(origin), below(origin + right_rows)};
+  }
 };
 
 /// Calls use(column, a_ik b_kj) for row i of a scalar term, with the lanes meeting after each k. A
@@ -43,7 +62,8 @@ KOKKOS_FORCEINLINE_FUNCTION void for_each_product(const Lanes<Device>& lanes,
     return Step{right, left.values[k],
                 LeftAhead > 1 ? entry(lane < right.length ? right.begin + lane : 0) : Entry{}};
   };
-  load_and_use<Device, LeftAhead>(0, 1, left.length, load, [&](int, const Step& step) {
+  const Places places = term.places(left);
+  load_and_use<Device, LeftAhead>(places.first, 1, places.last, load, [&](int, const Step& step) {
     if (LeftAhead > 1 && lane < step.right.length)
       use(step.first.column, step.factor * step.first.value);
     load_and_use<Device, RightAhead>(
@@ -93,8 +113,9 @@ KOKKOS_FORCEINLINE_FUNCTION void for_each_tile(const Lanes<Device>& lanes,
     const CsrRow<Scalar> right = right_row(k);
     for (; item < right.length * across; item += lanes.count()) use(multiply(k, right, item));
   };
+  const Places places = term.places(left);
   if constexpr (!is_gpu<Device>) {
-    for (int k = 0; k < left.length; ++k) use_from(0, k);
+    for (int k = places.first; k < places.last; ++k) use_from(0, k);
   } else {
     struct Step {
       int items;
@@ -108,11 +129,13 @@ KOKKOS_FORCEINLINE_FUNCTION void for_each_tile(const Lanes<Device>& lanes,
       const bool is_idle = lane >= right.length * across;
       return Step{right.length * across, multiply(k, is_idle ? any : right, is_idle ? 0 : lane)};
     };
-    load_and_use<Device, Inner <= 3 ? 2 : 1>(0, 1, left.length, load, [&](int k, const Step& step) {
-      if (lane < step.items) use(step.first);
-      if (lane + lanes.count() < step.items) use_from(lane + lanes.count(), k);
-      lanes.meet();
-    });
+    load_and_use<Device, Inner <= 3 ? 2 : 1>(places.first, 1, places.last, load,
+                                             [&](int k, const Step& step) {
+                                               if (lane < step.items) use(step.first);
+                                               if (lane + lanes.count() < step.items)
+                                                 use_from(lane + lanes.count(), k);
+                                               lanes.meet();
+                                             });
   }
 }
 

@@ -81,6 +81,13 @@ class Spgemm {
   /// Whether the right factor has no entries, as the ghost block has on a single rank.
   bool is_empty() const { return right_length_ == 0; }
 
+  /// For fill_values() with a local right factor that comes in parts, of which this is one. Each
+  /// part after the first goes on from the sums of the last.
+  void take_as_part(bool is_first) {
+    local_.right_rows = right_.row_count;
+    adds_ = !is_first;
+  }
+
   /// First symbolic phase: the length of each selected row.
   void count(Ptr<Offset> lengths) const {
     if (is_empty()) return executor_.fill(lengths, selection_.count, Offset{0});
@@ -167,8 +174,8 @@ class Spgemm {
     }
     CsrRef<Scalar> rows = result.ref();
     if (rows.graph.offsets != nullptr) rows.graph.offsets += first;
-    SpgemmNumeric<Scalar, Device, Rows, Inner, Columns> kernel{local_, fetched_, selection_, rows,
-                                                               flag.ptr()};
+    SpgemmNumeric<Scalar, Device, Rows, Inner, Columns> kernel{local_, fetched_,   selection_,
+                                                               rows,   flag.ptr(), adds_};
     const char* label = "cairn::spgemm::numeric";
     const Offset count = Offset{selection_.count} * kernel.strips();
     if constexpr (is_gpu<Device>) {
@@ -218,6 +225,7 @@ class Spgemm {
   LocalIndex column_count_;
   double left_length_;
   double right_length_;
+  bool adds_ = false;
 };
 
 }  // namespace cairn::detail

@@ -81,6 +81,8 @@ struct SpgemmNumeric {
   RowSelection selection;
   CsrRef<Scalar> result;
   Ptr<int> is_off_pattern;  // null if the pattern is known to be right
+  /// Whether the sums go on from the result's values.
+  bool adds;
   /// What fits in a row's scratch memory: entries of the result, and that rounded up for searching.
   int scratch_entries = 0;
   int scratch_keys = 0;
@@ -91,7 +93,7 @@ struct SpgemmNumeric {
 
   /// On a CPU, with `slots` to map a column to its place in the row.
   void with_slots(LocalIndex i, Ptr<LocalIndex> slots) const {
-    if (selection.skips(i)) return;
+    if (is_untouched(i)) return;
     const CsrRow<Scalar> row = result_row(i);
     for (int k = 0; k < row.length; ++k) slots[row.columns[k]] = k;
     sum_row(Lanes<Device>{}, i, 0, row, row.values, SlotInTable{slots});
@@ -117,11 +119,18 @@ struct SpgemmNumeric {
     return result.row(i, {rows() * strips(), columns()});
   }
 
+  KOKKOS_FORCEINLINE_FUNCTION bool is_untouched(LocalIndex i) const {
+    if (selection.skips(i)) return true;
+    if (!adds) return false;
+    const Places places = local.places(local.left.graph.row(selection.first + i));
+    return places.first == places.last && fetched.left.graph.row(selection.first + i).length == 0;
+  }
+
   // A row too long for the scratch memory sums in place, which is slower but has no limit.
   template <class Values, class Keys>
   KOKKOS_FORCEINLINE_FUNCTION void compute(const Lanes<Device>& lanes, LocalIndex i, int top,
                                            Values sums, Keys keys) const {
-    if (selection.skips(i)) return;
+    if (is_untouched(i)) return;
     const CsrRow<Scalar> row = result_row(i);
     Ptr<Scalar> values = row.values + Offset{top} * row.length * columns();
     if (!is_gpu<Device> || row.length > scratch_entries) {
@@ -142,7 +151,14 @@ struct SpgemmNumeric {
                                            const CsrRow<Scalar>& row, Values sums,
                                            const Find& find) const {
     if (row.length == 0 && is_off_pattern == nullptr) return;
-    lanes.for_each(row.length * rows() * columns(), [&](int e) { sums[e] = Scalar{}; });
+    Ptr<const Scalar> earlier = row.values + Offset{top} * row.length * columns();
+    if (adds) {
+      lanes.template transform<4>(
+          row.length * rows() * columns(), [&](int e) { return earlier[e]; },
+          [&](int e, Scalar value) { sums[e] = value; });
+    } else {
+      lanes.for_each(row.length * rows() * columns(), [&](int e) { sums[e] = Scalar{}; });
+    }
     const auto checked = [&](LocalIndex column, const auto& add) {
       const int at = find(column);
       if (is_off_pattern != nullptr && (at < 0 || at >= row.length || row.columns[at] != column)) {
@@ -174,7 +190,8 @@ struct SpgemmNumeric {
         const int pieces = is_gpu<Device> ? columns() : 1;
         const int inner = term.left.shape.columns;
         const CsrRow<Scalar> left = term.left.row(selection.first + i, {rows(), inner});
-        for (int k = 0; k < left.length; ++k) {
+        const Places places = term.places(left);
+        for (int k = places.first; k < places.last; ++k) {
           const CsrRow<Scalar> right =
               term.right.row(left.columns[k] - term.origin, {inner, columns()});
           lanes.for_each(right.length * pieces, [&](int item) {

@@ -48,6 +48,11 @@ struct SplitSpgemm : Split<Spgemm<Scalar, Device>> {
     return {owned.values(pattern.owned), ghost.values(pattern.ghost)};
   }
 
+  void take_as_part(bool is_first) {
+    owned.take_as_part(is_first);
+    ghost.take_as_part(is_first);
+  }
+
   /// Row 0 of the selection is row `first` of `result`.
   void fill_values(const Blocks<Scalar>& result, LocalIndex first, bool checks_pattern) const {
     owned.fill_values(result.owned, first, checks_pattern);

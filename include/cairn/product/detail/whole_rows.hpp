@@ -30,7 +30,7 @@ class WholeRows {
     Ptr<RowSpan> spans = spans_.ptr();
     executor.for_each("cairn::whole_rows", owned_.row_count, [=](LocalIndex i) {
       const GraphRow row = graph.row(i);
-      spans[i] = {row.begin, smaller(row.length, longest_loose_row<Device> + 1)};
+      spans[i] = {row.begin, smaller(row.length, longest_loose_row<Scalar, Device> + 1)};
     });
     executor.for_each("cairn::whole_rows", copies_.spans.size(), [&](Offset k) {
       const Offset i =

@@ -2,6 +2,7 @@
 
 #include <cairn/krylov/detail/panel_cg.hpp>
 #include <cairn/linalg/dist_multi_vector.hpp>
+#include <cairn/precond/preconditioner.hpp>
 #include <cairn/solver/detail/system.hpp>
 
 namespace cairn::detail {
@@ -15,19 +16,22 @@ struct HeadStart {
 
 /// Collective. Runs CG for the columns from `first` on that one panel holds, and adds the steps to
 /// those of x that seem to meet the tolerance. The others are left to be solved alone, as are all
-/// if there is no room or `m` has no panel_map(). The system must be a matrix with no declared null
-/// space.
+/// if there is no room or `m` has no form for panels. The system must be a matrix with no declared
+/// null space. `poll` is called after each step of each column.
 template <class Scalar, class Device>
 PerColumn<HeadStart> run_in_step(const System<Scalar, Device>& system,
-                                 const Operator<Scalar, Device>& m, const Options::Krylov& options,
+                                 const Preconditioner<Scalar, Device>& m,
+                                 const Options::Krylov& options,
                                  const DistMultiVector<Scalar, Device>& b,
-                                 DistMultiVector<Scalar, Device>& x, int first) {
+                                 DistMultiVector<Scalar, Device>& x, int first,
+                                 const std::function<void()>& poll) {
   using Vector = DistVector<Scalar, Device>;
   const Layout& layout = b.layout();
   std::optional<PanelCg<Scalar, Device>> cg;
   std::optional<Vector> r;
   const auto shortage = layout.comm().shortage_in([&] {
-    if (auto map = m.panel_map()) cg.emplace(layout, system.matrix->panel_map(), std::move(map));
+    if (auto wide = m.for_panels())
+      cg.emplace(layout, system.matrix->panel_map(), std::move(*wide));
     r = Vector::workspace(layout, "cairn::residual");
   });
   if (shortage || !cg) return {};
@@ -59,6 +63,7 @@ PerColumn<HeadStart> run_in_step(const System<Scalar, Device>& system,
   PerColumn<HeadStart> starts{};
   PanelColumns<Scalar> solved;
   cg->run(is_running, system.rows->inverse_diagonal.ptr(), [&](int c, double plain, double scaled) {
+    poll();
     const double scale = scale_for<Scalar>(first_sizes[c]);
     if (!progress[c]->ends_run(scale * plain, [&] { return scale * scaled; })) return false;
     if (progress[c]->has_met_run_target()) {

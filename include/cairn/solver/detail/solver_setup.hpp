@@ -190,9 +190,10 @@ void SolverState<Scalar, Device>::write_report() {
 template <class Scalar, class Device>
 bool SolverState<Scalar, Device>::catch_up() {
   std::array seen{operators_.checksums() != checksums_ ? 1.0 : 0.0,
-                  options_.ksp.monitor || !monitors_.empty() ? 1.0 : 0.0};
-  comm().max_each(seen.data(), 2);
-  const auto [has_changed, is_watched] = seen;
+                  options_.ksp.monitor || !monitors_.empty() ? 1.0 : 0.0, interrupt_ ? 1.0 : 0.0};
+  comm().max_each(seen.data(), 3);
+  const auto [has_changed, is_watched, has_interrupt] = seen;
+  is_interruptible_ = has_interrupt > 0;
   if (has_changed > 0 || !iteration_) {
     const GlobalIndex decoupled_rows = source_facts_.decoupled_rows;
     set_operators(operators_, Reuse::keep);

@@ -55,7 +55,7 @@ PerColumn<HeadStart> SolverState<Scalar, Device>::start_panel(const MultiVector&
   // Should GPU-aware MPI be at fault, it only spoils a guess.
   const ScopedValue direct(context().transport().is_gpu_aware, route_.is_gpu_aware(context()));
   const Region region(context(), Phase::krylov);
-  return run_in_step(system_, *known_preconditioner(), ksp, b, x, first);
+  return run_in_step(system_, *known_preconditioner(), ksp, b, x, first, [this] { poll(); });
 }
 
 template <class Scalar, class Device>
@@ -104,6 +104,14 @@ Monitor SolverState<Scalar, Device>::joined_monitors() const {
 }
 
 template <class Scalar, class Device>
+void SolverState<Scalar, Device>::poll() const {
+  if (!is_interruptible_) return;
+  comm().call_application([&] {
+    if (interrupt_) interrupt_();
+  });
+}
+
+template <class Scalar, class Device>
 void SolverState<Scalar, Device>::finish(const std::vector<SolveResult>& results) {
   report_.halos = route_.description(context());
   report_.steps_in_single_precision = iteration_ && iteration_->steps_in_single_precision();
@@ -140,8 +148,12 @@ SolveResult SolverState<Scalar, Device>::iterate(const Problem& problem, bool ha
   Progress progress(options_.ksp, epsilon<Scalar>, iteration_->measure(problem.b, problem.b_sizes),
                     head_start.iterations);
   SolveClock clock(context(), options_.ksp);
-  if (clock.is_needed())
-    progress.watch([&](int iteration, double residual) { return clock.tick(iteration, residual); });
+  if (clock.is_needed() || is_interruptible_) {
+    progress.watch([&](int iteration, double residual) {
+      poll();
+      return clock.tick(iteration, residual);
+    });
+  }
   lu_allowance_ = cheap_lu_iterations;
   for (const std::size_t first = current_;;) {
     const int spent = progress.iterations();

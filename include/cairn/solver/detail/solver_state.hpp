@@ -35,6 +35,7 @@ class SolverState {
   const SolverReport& report() const { return report_; }
   void clear_monitors() { monitors_.clear(); }
   void add_monitor(Monitor monitor) { monitors_.push_back(std::move(monitor)); }
+  void set_interrupt(std::function<void()> interrupt) { interrupt_ = std::move(interrupt); }
 
  private:
   using Problem = typename Iteration<Scalar, Device>::Problem;
@@ -82,6 +83,7 @@ class SolverState {
   bool adapt(const Progress& progress);
   bool move_on(Reason reason, const Progress& progress);
   Monitor joined_monitors() const;
+  void poll() const;
   void finish(const std::vector<SolveResult>& results);
 
   Options options_;
@@ -114,6 +116,9 @@ class SolverState {
   /// Whether the last update left the choice to that.
   bool is_reuse_automatic_ = false;
   std::vector<Monitor> monitors_;
+  std::function<void()> interrupt_;
+  /// Whether any rank has one, in the present solve.
+  bool is_interruptible_ = false;
   HaloRoute route_;
   SolverLog log_;
   SolverReport report_;

@@ -60,10 +60,13 @@ struct GraphRow {
   Offset begin;
   int length;
 
-  /// For rows in host memory.
-  bool has_columns_of(const GraphRow& other) const {
-    const LocalIndex* own = bare(columns, length);
-    return length == other.length && std::equal(own, own + length, bare(other.columns, length));
+  /// `lanes` share the work.
+  template <class RowLanes>
+  KOKKOS_FORCEINLINE_FUNCTION bool has_columns_of(const GraphRow& other,
+                                                  const RowLanes& lanes) const {
+    if (length != other.length || (length > 0 && columns[0] != other.columns[0])) return false;
+    return 0 == lanes.template sum<int, 2>(
+                    length, [&](int k) { return columns[k] != other.columns[k] ? 1 : 0; });
   }
 };
 

@@ -21,7 +21,7 @@ struct Addend {
 template <class V, class Device, int Block, int Height, int Loads>
 struct SlicedSpmv {
   using T = Unpacked<V>;
-  using Bounds = std::conditional_t<(Loads < loads_in_flight), AnyBounds, RegisterBudget<80>>;
+  using Bounds = std::conditional_t<(Loads < loads_in_flight), AnyBounds, GroupedLoads>;
 
   SlicesRef<T, Device> slices;
   Ptr<const LocalIndex> row_indices;

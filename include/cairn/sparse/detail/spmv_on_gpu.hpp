@@ -30,7 +30,7 @@ KOKKOS_FORCEINLINE_FUNCTION V row_times_vector(Ptr<const LocalIndex> columns, Pt
 /// A GPU's product, with some lanes for each row.
 template <class V, class Device>
 struct SpmvByRows {
-  using Bounds = RegisterBudget<80>;
+  using Bounds = GroupedLoads;
   SpmvOperands<V> operands;
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const Lanes<Device>& lanes, LocalIndex index) const {
@@ -54,7 +54,7 @@ struct SpmvByRows {
 /// each row's lanes to add up.
 template <class Scalar, class Device>
 struct SpmvByRuns {
-  using Bounds = RegisterBudget<80>;
+  using Bounds = GroupedLoads;
   static constexpr int run_length = max_lanes * loads_in_flight;
   static constexpr int scratch_bytes = run_length * sizeof(Scalar);
   SpmvOperands<Scalar> product;
@@ -115,7 +115,7 @@ struct SpmvByRuns {
 /// The same for a matrix that has_triples(), with some lanes for each three rows.
 template <class V, class Device>
 struct SpmvByTriples {
-  using Bounds = RegisterBudget<80>;
+  using Bounds = GroupedLoads;
   SpmvOperands<V> operands;
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const Lanes<Device>& lanes, LocalIndex node) const {

@@ -18,12 +18,9 @@ bool are_triples(const Executor<Device>& executor, const Graph& graph, LocalInde
                   CAIRN_LAMBDA(const Lanes<Device>& lanes, LocalIndex k)->Offset {
                     const LocalIndex first = 3 * k * stride;
                     const GraphRow row = rows.row(first);
-                    if (rows.row(first + 1).length != row.length ||
-                        rows.row(first + 2).length != row.length)
-                      return 1;
-                    return lanes.template sum<int, 2>(2 * row.length, [&](int e) {
-                      return row.columns[e] != row.columns[e + row.length] ? 1 : 0;
-                    });
+                    const bool are_alike = row.has_columns_of(rows.row(first + 1), lanes) &&
+                                           row.has_columns_of(rows.row(first + 2), lanes);
+                    return are_alike ? 0 : 1;
                   });
 }
 
