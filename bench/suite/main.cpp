@@ -7,8 +7,8 @@
 //
 // Any of Cairn's options may follow; -help lists all. PETSc GAMG and hypre run too if the build
 // found them: tuned on the gallery and on -systems, and at PETSc's defaults elsewhere. They use
-// ranks, not threads. The exit status is 1 if Cairn failed on a suite problem or on one that a peer
-// solved.
+// ranks, and AMGCL threads. The exit status is 1 if Cairn failed on a suite problem or on one that
+// a peer solved.
 
 #include "cairn_runs.hpp"
 #include "cases.hpp"
@@ -27,7 +27,7 @@ struct Request {
   bool further = false;
   double scale = 1;
   int runs = 3;
-  std::string peers = "gamg,hypre";
+  std::string peers = "gamg,hypre,amgcl";
   bool kernels = false;
   bool refresh = false;
   bool squeeze = false;
@@ -50,7 +50,7 @@ OptionTable options_of(Request& request) {
   table.add("-further", request.further, "Runs problems of other kinds than the suite's.");
   table.add("-scale", request.scale, "Their size, in units of about 100,000 unknowns.");
   table.add("-runs", request.runs, "The fastest of this many runs counts.");
-  table.add("-peers", request.peers, "Any of gamg and hypre, or none.");
+  table.add("-peers", request.peers, "Any of gamg, hypre and amgcl, or none.");
   table.add("-kernels", request.kernels, "Prints the time of each kernel in setup and solve.");
   table.add("-refresh", request.refresh, "Also times update(Reuse::refresh).");
   table.add("-squeeze", request.squeeze,
@@ -104,6 +104,8 @@ Row measure(const Case& problem, const Request& request) {
       row.hypre = run_petsc(PetscPeer::hypre, system, is_symmetric, request.runs);
     if (!row.hypre) row.hypre = run_tuned_hypre(problem, system, is_symmetric, request.runs);
   }
+  if (request.peers.find("amgcl") != std::string::npos)
+    row.amgcl = run_tuned_amgcl(system, is_symmetric, request.runs);
   return row;
 }
 

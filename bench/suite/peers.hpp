@@ -16,6 +16,9 @@ std::optional<Run> run_petsc(PetscPeer peer, const LinearSystem<>& system, bool 
 std::optional<Run> run_tuned_hypre(const Case& problem, const LinearSystem<>& system,
                                    bool is_symmetric, int runs);
 
+/// On OpenMP's threads, and only on one rank.
+std::optional<Run> run_tuned_amgcl(const LinearSystem<>& system, bool is_symmetric, int runs);
+
 /// Solves the steps of a run in turn, each from the solution of the one before.
 using StepSolver = std::function<Run(const LinearSystem<>&)>;
 

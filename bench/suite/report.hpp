@@ -22,6 +22,7 @@ struct Row {
   Run cairn;
   std::optional<Run> gamg;
   std::optional<Run> hypre;
+  std::optional<Run> amgcl;
   std::optional<Run> squeezed;
   std::optional<Run> refreshed;
   std::optional<std::int64_t> driver_peak_bytes;
@@ -119,6 +120,7 @@ inline void print_row(Table& table, const Row& row) {
             cell(ratio(total_ms(row.cairn), 1e-6 * static_cast<double>(row.entries))));
   if (row.gamg) add_peer(table, "PETSc GAMG", *row.gamg, row.cairn);
   if (row.hypre) add_peer(table, "hypre", *row.hypre, row.cairn);
+  if (row.amgcl) add_peer(table, "AMGCL", *row.amgcl, row.cairn);
   add_memory(table, row);
   if (n && detail::is_gpu<DefaultDevice>) add_gpu_figures(table, row);
   const auto listed = row.problem.listed_gamg_iterations;
@@ -151,6 +153,7 @@ inline Json as_json(const Row& row) {
   json["cairn"] = as_json(row.cairn);
   if (row.gamg) json["gamg"] = as_json(*row.gamg);
   if (row.hypre) json["hypre"] = as_json(*row.hypre);
+  if (row.amgcl) json["amgcl"] = as_json(*row.amgcl);
   if (row.squeezed) json["squeezed"] = as_json(*row.squeezed);
   if (row.refreshed) json["refreshed"] = as_json(*row.refreshed);
   if (row.driver_peak_bytes) json["driver_peak_bytes"] = *row.driver_peak_bytes;

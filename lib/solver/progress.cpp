@@ -126,14 +126,11 @@ double Progress::run_target() const {
   return std::max(margin_ * options_.atol, target_level() * b_.plain);
 }
 
-double Progress::likely_target() const {
-  return std::max(margin_ * options_.atol, run_start_.plain * target_level() / level(run_start_));
-}
-
 bool Progress::meets_run_target(double norm, const std::function<double()>& scaled_norm) const {
   if (norm <= margin_ * options_.atol) return true;
-  if (!scaled_norm) return norm <= likely_target();
   const double target = target_level();
+  // With no residual vector, both norms are taken to fall alike.
+  if (!scaled_norm) return norm <= run_start_.plain * target / level(run_start_);
   return norm <= target * b_.plain && level({norm, scaled_norm()}) <= target;
 }
 

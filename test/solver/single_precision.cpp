@@ -116,20 +116,6 @@ TEST_CASE("an outlying eigenvalue costs one restart, in the first solve only", "
   CHECK(solve(solver, a, b).iterations <= expected + 1);
 }
 
-TEST_CASE("the residual is still replaced where only the scaled test is unmet", "[solver]") {
-  // The load is on a stiff spot, whose rows make up the plain norm and converge first.
-  const double stiffness = GENERATE(1e4, 1e6, 1e8);
-  auto a = laplacian({150, 140, 1});
-  std::vector<double> b(a.rows.size(), 1.0);
-  tie(a, 0, 1, stiffness);
-  a(0, 0) += stiffness;
-  b[0] = stiffness;
-  const auto solved = solve(a, b, "-ksp_type cg");
-  CAPTURE(stiffness);
-  CHECK(solved.is_solved());
-  CHECK(solved.iterations <= solve_in_double(a, b, "-ksp_type cg").iterations + 1);
-}
-
 TEST_CASE("a monitor sees the plain norm, and changes nothing", "[solver]") {
   const auto a = scaled(laplacian({150, 140, 1}), [](GlobalIndex i, GlobalIndex j) {
     return static_cast<double>((1 + i % 7) * (1 + j % 7));

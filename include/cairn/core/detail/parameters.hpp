@@ -235,7 +235,7 @@ inline constexpr GlobalIndex fewest_nodes_for_large_aggregates = 200;
 /// Above the textbook's 4/3, because the bound and the l1 sums overstate the part of A that P
 /// sees.
 inline constexpr double prolongator_damping = 1.65;
-/// They overstate it more where stencils are wide. On meshes this saves up to a tenth of the
+/// They overstate it more on scalar coarse levels. On meshes this saves up to a tenth of the
 /// iterations.
 inline constexpr double coarse_prolongator_damping = 1.9;
 /// About the entries that smoothing makes of one.

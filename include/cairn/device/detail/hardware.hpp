@@ -100,8 +100,6 @@ inline constexpr int most_table_bytes = 44'000;
 /// A lone lane's table is large enough to keep searches short, and small enough for many
 /// threads.
 inline constexpr int most_own_slots = 56;
-/// Lone lanes that read longer rows than this would each read other cache lines.
-inline constexpr double longest_own_left_row = 48;
 /// More than this for each lane would leave the GPU short of threads.
 inline constexpr double merged_entries_per_lane = 10;
 /// A GPU samples a thousand rows as quickly as one.

@@ -107,7 +107,9 @@ void SmoothedAggregation<Scalar, Device>::refresh(Transfer<Scalar>& transfer, Le
                transfer.prolongator);
   }
   Galerkin<Scalar, Device>(level, policy_).refresh(transfer, std::move(q));
-  if (has_coupled_nodes(level, transfer)) uncouple_nodes<Device>(transfer);
+  // A kept P keeps its coarse unknowns too, which stay nearly uncoupled.
+  if (!options_.reuse_interpolation && has_coupled_nodes(level, transfer))
+    uncouple_nodes<Device>(transfer);
 }
 
 template <class Scalar, class Device>
@@ -198,8 +200,9 @@ auto SmoothedAggregation<Scalar, Device>::smooth(const Level<Scalar>& level,
                                                  const AggregationState& state,
                                                  const Modes<Scalar>& coarse, const Matrix& p) const
     -> Matrix {
-  const double damping =
-      level.lineage.coarsenings == 0 ? prolongator_damping : coarse_prolongator_damping;
+  const double damping = level.lineage.coarsenings > 0 && level.block_size() == 1
+                             ? coarse_prolongator_damping
+                             : prolongator_damping;
   const double step = state.is_smoothed ? damping / level.top : 0;
   fill_prolongator<Device>(p, couplings(level), level.scaling, state.aggregates, level.modes,
                            coarse, step, false);

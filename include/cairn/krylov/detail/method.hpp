@@ -33,8 +33,6 @@ struct KrylovRun {
   double target = 0;
   /// Whether the user sees each norm.
   bool shows_norm = false;
-  /// About where it does find that, which is lower if the scaled test is the harder one.
-  double likely_target = 0;
   /// Writes b - A x to r, not divided by `scale`.
   std::function<void()> write_true_residual = {};
 };

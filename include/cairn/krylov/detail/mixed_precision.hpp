@@ -46,7 +46,6 @@ class MixedPrecisionMethod : public KrylovMethod<Scalar, Device> {
   Sizes replace_residual(const Run& run, Real<Scalar> factor) {
     const Sizes sizes = system_.replace_residual(run.r, factor);
     ratio_ = sizes.plain / sizes.scaled;
-    last_ = sizes;
     drift_ = age_ = 0;
     return sizes;
   }
@@ -58,9 +57,7 @@ class MixedPrecisionMethod : public KrylovMethod<Scalar, Device> {
     if ((age_ & (age_ - 1)) == 0 || run.needs_x)
       drift_ = epsilon<T> / 2 * steps_.norm() + (run.needs_x ? drift_ : 0);
     if (run.needs_x) move_steps(run);
-    // Under high contrast the scaled test may lag the plain one by digits, and the run goes on.
-    const double lag = (last_.relaxed / first_.relaxed) / (last_.plain / first_.plain);
-    const double target = smaller(run.target, run.likely_target / lag) / ratio_;
+    const double target = run.target / ratio_;
     return scaled > target && drift_ > larger(share * scaled, last_drift * target);
   }
 
@@ -85,8 +82,6 @@ class MixedPrecisionMethod : public KrylovMethod<Scalar, Device> {
   int age_ = 0;
 
  private:
-  /// Of the last true residual.
-  Sizes last_{};
   /// Of the plain norm to the scaled one.
   double ratio_ = 1;
   double drift_ = 0;

@@ -59,14 +59,11 @@ struct ScaledSystem {
     double plain;
     double scaled;
     double change;
-    /// Of |L| L W r, which is about r over the diagonal.
-    double relaxed;
   };
 
   /// Collective. take_residual() for `factor` times r, with the norms.
   Sizes replace_residual(const Vector& r, Real<Scalar> factor) const {
-    using Squares = Sums<double, 4>;
-    Ptr<const Scalar> right = scale.ptr();
+    using Squares = Sums<double, 3>;
     Ptr<const Scalar> left = row_scale.ptr();
     const UnknownOrder order{places.ptr()};
     Ptr<const Scalar> from = r.ptr();
@@ -75,12 +72,10 @@ struct ScaledSystem {
         "cairn::scaled::replace_residual", CAIRN_LAMBDA(LocalIndex i, Squares & sums) {
           const Scalar value = factor * from[order[i]];
           const T scaled(left[i] * value);
-          sums += Squares{{squared(value), squared(scaled), squared(scaled - to[i]),
-                           squared(Wide<Scalar>(right[i]) * Wide<Scalar>(scaled))}};
+          sums += Squares{{squared(value), squared(scaled), squared(scaled - to[i])}};
           to[i] = scaled;
         });
-    return {std::sqrt(squares[0]), std::sqrt(squares[1]), std::sqrt(squares[2]),
-            std::sqrt(squares[3])};
+    return {std::sqrt(squares[0]), std::sqrt(squares[1]), std::sqrt(squares[2])};
   }
 
   /// Collective. The inverse of take_residual(). Returns the norm of r.

@@ -193,13 +193,12 @@ struct MergeOnSharedLanes : MergeInTables<Scalar> {
   }
 };
 
-/// The passes of left times right, given the mean lengths of their rows.
+/// The passes of left times right, whose rows hold about `right_length` entries.
 template <class Scalar, class Device>
 struct MergeOnGpu {
   const Executor<Device>& executor;
   SplitRef<Scalar> left;
   LooseRef<Scalar> right;
-  double left_length;
   double right_length;
 
   /// Runs a pass with tables for rows of up to `longest` entries.
@@ -211,8 +210,7 @@ struct MergeOnGpu {
     };
     const bool fills_gpu = pass.count >= threads_to_fill_a_gpu / 4;
     const int own_slots = longest + longest / 3 + 2;
-    if (fills_gpu && own_slots <= most_own_slots && left_length < longest_own_left_row &&
-        right_length < 2 * loads_in_flight)
+    if (fills_gpu && own_slots <= most_own_slots && right_length < 2 * loads_in_flight)
       return run(MergeOnOneLane<Scalar, Device>{{pass, left, right, own_slots}});
 
     const Offset lanes =

@@ -32,8 +32,7 @@ Pieces<Scalar> pieces_on_gpu(const Executor<Device>& executor, const Blocks<Scal
   LooseRows<Scalar> loose_p = loosen(executor, p);
   const double p_length = 1.0 * (p.local.entries() + p.fetched.entries()) / loose_p.spans.size();
   const MergedProduct<Scalar, Device> a_times_p(
-      executor, columns,
-      Merge{executor, split_ref(a), loose_p.ref(), a.owned.mean_length(), p_length});
+      executor, columns, Merge{executor, split_ref(a), loose_p.ref(), p_length});
   const auto ap_lengths = a_times_p.estimate({0, fine_rows});
   if (!ap_lengths) return {};
 
@@ -65,9 +64,7 @@ Pieces<Scalar> pieces_on_gpu(const Executor<Device>& executor, const Blocks<Scal
     if (batches.size() == 1) loose_p = {};
     place_rows(executor, fetched_ap, ap, fine_rows, ap.columns.size() - fetched_ap.entries());
     const MergedProduct<Scalar, Device> product(
-        executor, columns,
-        Merge{executor, split_ref(r), ap.ref(), r.owned.mean_length(),
-              1.0 * *entries / fine.count});
+        executor, columns, Merge{executor, split_ref(r), ap.ref(), 1.0 * *entries / fine.count});
     if (!add_piece(pieces, product, coarse, spans)) return {};
   }
   return pieces;

@@ -139,7 +139,7 @@ class Iteration {
       const bool shows_norm = options_.monitor_true_residual || problem.monitor;
       run_method({&a, preconditioner_.get(), r_, x, scale, options_.norm_type,
                   options_.monitor_true_residual, should_stop, progress.run_target() / scale,
-                  shows_norm, progress.likely_target() / scale, write_true_residual},
+                  shows_norm, write_true_residual},
                  progress);
     }
   }

@@ -61,8 +61,6 @@ class Progress {
 
   /// The plain norm above which the run does not meet its target.
   double run_target() const;
-  /// The plain norm at which it would, if both norms fell alike.
-  double likely_target() const;
 
   /// Counts an iteration, and says whether the run should end. `scaled_norm` is called only when it
   /// matters, and is empty if the method has no residual vector.
