@@ -24,7 +24,8 @@ void Options::Gamg::declare_aggregation(OptionTable& table) {
             "Multiplies the last of -pc_gamg_threshold at each coarser level.", {0});
   table.add("-pc_gamg_agg_nsmooths", agg_nsmooths,
             "Smoothing steps for the prolongator: 1, or 0 for plain aggregation.", {0, 1});
-  table.add("-pc_gamg_aggressive_coarsening", aggressive_coarsening, "all; none in a thin wall",
+  table.add("-pc_gamg_aggressive_coarsening", aggressive_coarsening,
+            "all but thin walls' and a solid's last",
             "How many levels take aggregates from the square of the graph.", {0});
   table.add("-pc_gamg_square_graph", aggressive_coarsening, "", "The same, by its older name.");
   table.add("-pc_gamg_reuse_interpolation", reuse_interpolation,

@@ -53,7 +53,7 @@ TEST_CASE("thin, distant and partly fixed bodies solve", "[gamg]") {
 }
 
 TEST_CASE("a slender solid's last levels can still bend", "[gamg]") {
-  const auto beam = clamped(elasticity({{48, 5, 5}, 3}), at_left);
+  const auto beam = clamped(elasticity({{40, 10, 2}, 3}), at_left);
   const auto with = [&](const char* options) {
     const auto solved = solve(Solver(beam.distribute(world()), Options::parse(options)),
                               beam.matrix, std::vector<double>(beam.matrix.rows.size(), 1.0));
@@ -61,7 +61,7 @@ TEST_CASE("a slender solid's last levels can still bend", "[gamg]") {
     return solved.iterations;
   };
   CHECK(with("-pc_type gamg -ksp_rtol 1e-6") <=
-        with("-pc_type gamg -ksp_rtol 1e-6 -pc_gamg_coarse_eq_limit 1000") * 5 / 4);
+        with("-pc_type gamg -ksp_rtol 1e-6 -pc_gamg_coarse_eq_limit 1000") + 2);
 }
 
 TEST_CASE("repeated and zero modes do no harm", "[gamg]") {

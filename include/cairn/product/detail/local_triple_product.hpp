@@ -132,7 +132,6 @@ class LocalTripleProduct {
         batch_rows_ = larger(fewest_batch_rows_, static_cast<LocalIndex>(count * share_that_fits_));
       }
     }
-    if (kept_ap_ != nullptr) *kept_ap_ = whole_ap_;
   }
 
   Stage prepare(Batch batch) {
@@ -192,6 +191,7 @@ class LocalTripleProduct {
       if (parts.size() > 1) product.take_as_part(k == 0);
       product.fill_values(result, batch.coarse.first, checks_pattern);
     }
+    if (kept_ap_ != nullptr) *kept_ap_ = whole_ap_;
   }
 
   const Executor<Device>& executor_;
