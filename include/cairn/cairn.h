@@ -139,7 +139,8 @@ cairn_status cairn_solver_solve_columns(cairn_solver* solver, int count, cairn_a
 cairn_status cairn_solver_update(cairn_solver* solver, const cairn_matrix* matrix, int reuse);
 /** Not collective. A null function takes the old one away. */
 cairn_status cairn_solver_set_monitor(cairn_solver* solver, cairn_monitor monitor, void* data);
-cairn_status cairn_solver_set_interrupt(cairn_solver* solver, cairn_interrupt interrupt, void* data);
+cairn_status cairn_solver_set_interrupt(cairn_solver* solver, cairn_interrupt interrupt,
+                                        void* data);
 /** Not collective. The text of -ksp_view, which lasts until this is called again. */
 cairn_status cairn_solver_view(cairn_solver* solver, const char** text);
 cairn_status cairn_solver_destroy(cairn_solver** solver);
