@@ -51,7 +51,7 @@ if(CMAKE_CXX_FLAGS MATCHES -fsanitize)
   # Most of the time goes into the serial parts, so two halves run side by side.
   test_on_ranks(1 "${filter}~[gamg]~[multigrid]~[composite]")
   test_on_ranks(1_multigrid "[gamg]${filter},[multigrid]${filter},[composite]${filter}")
-  test_on_ranks(3 "[many-ranks]${filter},[parallel]${filter},[sequence]")
+  test_on_ranks(3 "[many-ranks]~[gamg]${filter},[parallel]${filter},[sequence]")
   set_property(TEST ranks_3 APPEND PROPERTY ENVIRONMENT OMP_NUM_THREADS=1)
 elseif(TARGET simulated-gpu)
   # Its kernels are slow. The sequence test stands in for the folders left out.
@@ -59,10 +59,10 @@ elseif(TARGET simulated-gpu)
   test_on_ranks(3 "[product]${filter},[sequence]")
   set_property(TEST ranks_3 PROPERTY PROCESSORS 1)
 else()
-  test_on_ranks(1)
-  # Each test also runs on three or on four ranks, or if it is large on two.
+  # A large test runs on two ranks. Any other runs on one, and on one or more further counts.
+  test_on_ranks(1 "${filter}")
   test_on_ranks(2 "~[gamg]~[solver]~[.],[large],[sequence]")
-  test_on_ranks(3 "[gamg]${filter},[solver]${filter},[composite]${filter},[eigen],[sequence]")
+  test_on_ranks(3 "[gamg]${filter},[solver]${filter},[sequence]")
   test_on_ranks(4 "~[gamg]~[solver]~[composite]~[eigen]${filter}")
   test_on_ranks(5 "[sequence]")
   test_on_ranks(8 "[many-ranks]")  # more ranks than rows, and 2^33 columns

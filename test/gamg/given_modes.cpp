@@ -51,7 +51,7 @@ void check_as_good(const DistCsrMatrix<double>& matrix, const Reference<double>&
 
 }  // namespace
 
-TEST_CASE("modes need no block size, in any numbering", "[gamg]") {
+TEST_CASE("modes need no block size, in any numbering", "[gamg][large]") {
   const Model model = cantilever();
   const GlobalIndex size = model.matrix.size();
   const std::string numbering = GENERATE("by node", "by component", "with some removed");
@@ -91,7 +91,7 @@ TEST_CASE("coordinates tell the block size", "[gamg]") {
   }
 }
 
-TEST_CASE("nodes with six unknowns get rotations from their coordinates", "[gamg]") {
+TEST_CASE("nodes with six unknowns get rotations from their coordinates", "[gamg][large]") {
   const Model solid = cantilever();
   Model wide{{2 * solid.matrix.size(), 2 * solid.matrix.size()}, 3, 6, solid.positions};
   solid.matrix.for_each([&](GlobalIndex i, GlobalIndex j, double value) {

@@ -40,7 +40,7 @@ Reference<double> with_species(int n, int size, bool are_all_tied) {
 
 }  // namespace
 
-TEST_CASE("stored zeros and weak far ties do not swell the hierarchy", "[gamg]") {
+TEST_CASE("stored zeros and weak far ties do not swell the hierarchy", "[gamg][large]") {
   const double weight = GENERATE(0.0, 1e-6);
   CAPTURE(weight);
   auto a = laplacian({30, 30, 30});

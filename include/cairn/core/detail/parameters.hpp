@@ -233,11 +233,8 @@ inline constexpr GlobalIndex large_aggregate = 30;
 /// as it does. A bracket then takes up to two thirds more iterations.
 inline constexpr GlobalIndex fewest_nodes_for_large_aggregates = 200;
 /// Above the textbook's 4/3, because the bound and the l1 sums overstate the part of A that P
-/// sees.
+/// sees. With 1.9, even on coarse levels alone, a strong wind can take twice the iterations.
 inline constexpr double prolongator_damping = 1.65;
-/// They overstate it more on scalar coarse levels. On meshes this saves up to a tenth of the
-/// iterations.
-inline constexpr double coarse_prolongator_damping = 1.9;
 /// About the entries that smoothing makes of one.
 inline constexpr double spread_by_smoothing = 6;
 /// A coarse level may fill up to this share of the finest's entries.

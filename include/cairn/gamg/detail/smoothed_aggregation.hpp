@@ -200,10 +200,7 @@ auto SmoothedAggregation<Scalar, Device>::smooth(const Level<Scalar>& level,
                                                  const AggregationState& state,
                                                  const Modes<Scalar>& coarse, const Matrix& p) const
     -> Matrix {
-  const double damping = level.lineage.coarsenings > 0 && level.block_size() == 1
-                             ? coarse_prolongator_damping
-                             : prolongator_damping;
-  const double step = state.is_smoothed ? damping / level.top : 0;
+  const double step = state.is_smoothed ? prolongator_damping / level.top : 0;
   fill_prolongator<Device>(p, couplings(level), level.scaling, state.aggregates, level.modes,
                            coarse, step, false);
   if (!level.adjoint) return p;
