@@ -51,8 +51,9 @@ class NodeFinder {
     size_ = usual_size();
     if (size_ == 1) return std::nullopt;
     const auto is_too_padded = [&](GlobalIndex nodes) {
-      return modes<size_&& static_cast<double>(nodes * size_)> most_node_padding *
-             static_cast<double>(matrix_.rows.global_size());
+      const auto padded = static_cast<double>(nodes * size_);
+      const auto rows = static_cast<double>(matrix_.rows.global_size());
+      return size_ > modes && padded > most_node_padding * rows;
     };
     // No node spans two runs, so their count may spare the passes over A.
     if (is_too_padded(mark_whole_nodes())) return std::nullopt;
