@@ -62,7 +62,7 @@ else()
   # A large test runs on two ranks. Any other runs on one, and on one or more further counts.
   test_on_ranks(1 "${filter}")
   test_on_ranks(2 "~[gamg]~[solver]~[.],[large],[sequence]")
-  test_on_ranks(3 "[gamg]${filter},[solver]${filter},[sequence]")
+  test_on_ranks(3 "[gamg]${filter},[solver]${filter},[eigen],[sequence]")
   test_on_ranks(4 "~[gamg]~[solver]~[composite]~[eigen]${filter}")
   test_on_ranks(5 "[sequence]")
   test_on_ranks(8 "[many-ranks]")  # more ranks than rows, and 2^33 columns
