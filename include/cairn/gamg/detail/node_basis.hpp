@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cairn/gamg/detail/tentative.hpp>
+#include <cairn/gamg/detail/triangular_factor.hpp>
 #include <cairn/multigrid/detail/coarsener.hpp>
 
 namespace cairn::detail {
@@ -46,30 +46,6 @@ Array<Scalar> factor_diagonal_blocks(const SplitMatrix<Scalar>& matrix, LocalInd
         }
       });
   return result;
-}
-
-/// Multiplies each block on the left by the inverse of its row's G^H.
-template <class Scalar, class Device>
-void divide_rows_by_factors(const Executor<Device>& executor, const Csr<Scalar>& matrix,
-                            Ptr<const Scalar> factors) {
-  if (matrix.entries() == 0) return;
-  const CsrRef<Scalar> a = matrix.ref();
-  for_each_row_on_lanes(
-      executor, "cairn::gamg::node_basis::rows", matrix.row_count, RowShape{max_lanes},
-      CAIRN_LAMBDA(const Lanes<Device>& lanes, LocalIndex i) {
-        const auto row = a.row(i);
-        const Offset size = a.shape.rows;
-        const int width = row.length * a.shape.columns;
-        Ptr<const Scalar> g = factors + i * size * size;
-        for (Offset m = 1; m < size; ++m) {
-          lanes.for_each(width, [&](int e) {
-            Scalar rest = row.values[m * width + e];
-            for (Offset q = 0; q < m; ++q)
-              rest -= conjugate(g[q * size + m]) * row.values[q * width + e];
-            row.values[m * width + e] = rest;
-          });
-        }
-      });
 }
 
 /// Collective. Gives a Hermitian transfer the coarse unknowns G x. Coarse modes that are triangular

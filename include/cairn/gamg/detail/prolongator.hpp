@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cairn/gamg/detail/tentative.hpp>
+#include <cairn/gamg/detail/triangular_factor.hpp>
 #include <cairn/gamg/detail/truncation.hpp>
 
 namespace cairn::detail {
@@ -19,25 +20,36 @@ struct SmoothedModes {
   Real<Scalar> step;
   bool is_adjoint;
 
-  /// On a GPU: one element, with the sums in registers.
+  /// The rows of a node that share the reads of its edges and of the modes.
+  static constexpr int strip = 3;
+  static constexpr int rows_on_gpu = Block > 0 && Block % strip == 0 ? strip : 1;
+
+  /// On a GPU: one mode in `rows_on_gpu` rows, with the sums in registers.
   KOKKOS_FORCEINLINE_FUNCTION void operator()(Offset item) const {
+    using Column = Sums<Scalar, rows_on_gpu>;
     const int count = p.owned.shape.columns;
-    const Offset unknown = count == 1 ? item : item / count;
+    const Offset piece = count == 1 ? item : item / count;
+    const Offset unknown = piece * rows_on_gpu;
     const auto i = static_cast<LocalIndex>(unknown / block());
-    const Element element{i, static_cast<int>(unknown % block()),
-                          static_cast<int>(item - unknown * count)};
+    const Element top{i, static_cast<int>(unknown % block()),
+                      static_cast<int>(item - piece * count)};
     const auto out = p.row(i, {block(), count});
     LocalIndex sources[most_sources];
     for (int s = 0; s < most_sources; ++s) sources[s] = s < out.length() ? out.column(s) : -2;
-    Scalar sums[most_sources] = {};
-    Scalar total{};
-    for_each_part(element, [&](Part part) {
-      total += part.label >= 0 ? part.value : Scalar{};
+    Column sums[most_sources];
+    Column total;
+    for_each_part<rows_on_gpu>(top, [&](LocalIndex aggregate, const Column& part) {
+      if (aggregate >= 0) total += part;
       for (int s = 0; s < most_sources; ++s) {
-        if (sources[s] == part.label) sums[s] += part.value;
+        if (sources[s] == aggregate) sums[s] += part;
       }
     });
-    write(element, out, sums, total);
+    CAIRN_UNROLL
+    for (int r = 0; r < rows_on_gpu; ++r) {
+      Scalar parts[most_sources];
+      for (int s = 0; s < most_sources; ++s) parts[s] = sums[s][r];
+      write({i, top.r + r, top.m}, out, parts, total[r]);
+    }
   }
 
   /// On a CPU: some nodes. `slots` gives the sum that each aggregate, or none, adds to.
@@ -59,10 +71,10 @@ struct SmoothedModes {
         for (int m = 0; m < count; ++m) {
           // Sums that a variable indexed would lie in memory, and each addition wait for the last.
           Scalar sums[left_out + 1] = {};
-          own.for_each_part({i, r, m}, [&](Part part) {
-            const auto& share = shares[place[part.label]];
+          own.template for_each_part<1>({i, r, m}, [&](LocalIndex aggregate, const auto& part) {
+            const auto& share = shares[place[aggregate]];
             CAIRN_UNROLL_ON_CPU
-            for (int s = 0; s <= left_out; ++s) sums[s] += share[s] * part.value;
+            for (int s = 0; s <= left_out; ++s) sums[s] += share[s] * part[0];
           });
           Scalar all[left_out];  // a copy that write() may index
           for (int s = 0; s < left_out; ++s) all[s] = sums[s];
@@ -82,16 +94,10 @@ struct SmoothedModes {
     int r;
     int m;
   };
-  struct Part {
-    LocalIndex label;
-    Scalar value;
-  };
 
   KOKKOS_FORCEINLINE_FUNCTION int block() const { return Block > 0 ? Block : a.owned.shape.rows; }
 
   static constexpr int rigid_motions = 6;
-
-  static constexpr int strip = 3;
 
   /// On a CPU: all elements in a strip of rows from `first` on, in one pass over the node's edges.
   KOKKOS_FORCEINLINE_FUNCTION void by_strips(LocalIndex i, int first, const SplitRow<Scalar>& out,
@@ -122,22 +128,33 @@ struct SmoothedModes {
     });
   }
 
-  /// Calls use() with each edge's part of the element of A B.
-  template <class Use>
-  KOKKOS_FORCEINLINE_FUNCTION void for_each_part(Element e, const Use& use) const {
+  /// Calls use(aggregate, part) with each edge's part of `Rows` elements of A B, from `top` down.
+  template <int Rows, class Use>
+  KOKKOS_FORCEINLINE_FUNCTION void for_each_part(Element top, const Use& use) const {
+    struct Part {
+      LocalIndex label;
+      Sums<Scalar, Rows> values;
+    };
     const int count = p.owned.shape.columns;
-    const auto row = a.row(e.node, {block(), block()});
+    const auto row = a.row(top.node, {block(), block()});
     const auto load = [&](int k) {
       const LocalIndex j = row.column(k);
-      if (modes == nullptr) return Part{label[j], row.value(k, e.r, e.m)};
-      Ptr<const Scalar> mode = modes + Offset{j} * block() * count + e.m;
-      Scalar product{};
-      for (int c = 0; c < block(); ++c) product += row.value(k, e.r, c) * mode[Offset{c} * count];
-      return Part{label[j], product};
+      Part part{label[j], {}};
+      if (modes == nullptr) {
+        for (int r = 0; r < Rows; ++r) part.values[r] = row.value(k, top.r + r, top.m);
+        return part;
+      }
+      Ptr<const Scalar> mode = modes + Offset{j} * block() * count + top.m;
+      for (int c = 0; c < block(); ++c) {
+        for (int r = 0; r < Rows; ++r)
+          part.values[r] += row.value(k, top.r + r, c) * mode[Offset{c} * count];
+      }
+      return part;
     };
+    constexpr int group = Block == 1 ? loads_in_flight : Rows == 1 ? 2 : 1;
     const auto all = [&] {
-      load_and_use<Device, Block == 1 ? loads_in_flight : 2>(0, 1, row.length(), load,
-                                                             [&](int, Part part) { use(part); });
+      load_and_use<Device, group>(0, 1, row.length(), load,
+                                  [&](int, const Part& part) { use(part.label, part.values); });
     };
     takes_shortcut(modes == nullptr) ? on_row(row, all) : all();
   }
@@ -181,7 +198,8 @@ void fill_prolongator(const SplitMatrix<Scalar>& p, const SplitMatrix<Scalar>& a
         static_cast<Real<Scalar>>(step),
         is_adjoint};
     if constexpr (is_gpu<Device>) {
-      executor.for_each(label, Offset{a.row_count()} * p.shape().size(), kernel);
+      executor.for_each(label, Offset{a.row_count()} * p.shape().size() / kernel.rows_on_gpu,
+                        kernel);
     } else {
       for_each_share_with_slots(executor, label, a.row_count(), Offset{p.column_count()} + 1,
                                 static_cast<double>(a.entries()), kernel.left_out, kernel);

@@ -105,46 +105,4 @@ Modes<Scalar> tentative_prolongator(const Layout& nodes, int block, const Modes<
   return {fine.count, false, factors};
 }
 
-/// x U^-1 for each row x of each block, where U is `Count` square if that is not zero.
-template <class Scalar, class Device, int Count>
-struct DivideByFactors {
-  CsrRef<Scalar> p;
-  Ptr<const Scalar> factors;
-
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(const Lanes<Device>& lanes, LocalIndex i) const {
-    const int count = Count > 0 ? Count : p.shape.columns;
-    const auto row = p.row(i / p.shape.rows, {p.shape.rows, count});
-    lanes.for_each(row.length, [&](int k) {
-      Ptr<const Scalar> u = factors + Offset{row.columns[k]} * count * count;
-      const Ptr<Scalar> stored = ptr_to(&row.value(k, i % p.shape.rows, 0), count);
-      Scalar in_registers[larger(Count, 1)];
-      const Ptr<Scalar> x = Count > 0 ? Ptr<Scalar>(in_registers) : stored;
-      CAIRN_UNROLL
-      for (int m = 0; m < count; ++m) {
-        // This division need not wait for the earlier ones.
-        const Scalar inverse =
-            u[m * count + m] == Scalar{} ? Scalar{} : Scalar(1) / u[m * count + m];
-        Scalar rest = stored[m];
-        CAIRN_UNROLL
-        for (int q = 0; q < m; ++q) rest -= x[q] * u[q * count + m];
-        stored[m] = x[m] = rest * inverse;
-      }
-    });
-  }
-};
-
-/// Multiplies each block on the right by the inverse of its column's U, leaving zeros for modes
-/// that are redundant there.
-template <class Scalar, class Device>
-void divide_by_factors(const Executor<Device>& executor, const Csr<Scalar>& matrix,
-                       Ptr<const Scalar> factors) {
-  if (matrix.entries() == 0) return;
-  with_block_size(matrix.shape.columns, [&](auto known) {
-    for_each_row(executor, "cairn::gamg::divide_by_factors",
-                 Offset{matrix.row_count} * matrix.shape.rows,
-                 shape_for(matrix.row_count, matrix.entries(), 1),
-                 DivideByFactors<Scalar, Device, decltype(known)::value>{matrix.ref(), factors});
-  });
-}
-
 }  // namespace cairn::detail

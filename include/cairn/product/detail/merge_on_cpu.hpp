@@ -151,11 +151,9 @@ class TripleMergeOnCpu {
   /// Sums a row of R times A's owned block, and returns its length.
   [[gnu::noinline]] Offset times_a(const CsrRow<Scalar> left, RowRange reach, Row ra) const {
     const CsrRef<Scalar> a = a_.owned;
-    Ptr<const Offset> offsets = a.graph.offsets;
     const Offset last = r_entries_ - left.begin - 1;
     for (Offset k = 0; k < left.length; ++k) {
-      prefetch(offsets + left.columns[smaller(k + 2 * rows_prefetched, last)]);
-      const Offset soon = offsets[left.columns[smaller(k + rows_prefetched, last)]];
+      const Offset soon = look_ahead(a.graph.offsets, left.columns + k, last - k);
       prefetch(a.graph.columns + soon);
       prefetch(a.values + soon);
       prefetch(a.values + soon + 8);

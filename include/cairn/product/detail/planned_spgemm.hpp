@@ -83,10 +83,8 @@ struct PlannedRows {
 
  private:
   [[gnu::always_inline]] void prefetch_rows(const CsrRow<Scalar>& row, Offset k) const {
-    const Offset last = left_entries - row.begin - 1;
     const ValueRows<Scalar>& from = right.owned;
-    prefetch(from.offsets + row.columns[smaller(k + 2 * rows_prefetched, last)]);
-    const Offset soon = from.offsets[row.columns[smaller(k + rows_prefetched, last)]];
+    const Offset soon = look_ahead(from.offsets, row.columns + k, left_entries - row.begin - k - 1);
     prefetch(from.values + soon);
     prefetch(from.values + soon, 56);
   }

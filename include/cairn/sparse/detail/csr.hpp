@@ -70,6 +70,14 @@ struct GraphRow {
   }
 };
 
+/// For a CPU that visits the rows that `listed` names, of which `remaining` follow. Returns where a
+/// row that comes soon begins, so that the caller can prefetch it.
+KOKKOS_FORCEINLINE_FUNCTION Offset look_ahead(Ptr<const Offset> offsets,
+                                              Ptr<const LocalIndex> listed, Offset remaining) {
+  prefetch(offsets + listed[smaller(2 * rows_prefetched, remaining)]);
+  return offsets[listed[smaller(Offset{rows_prefetched}, remaining)]];
+}
+
 /// What a kernel sees of a Graph.
 struct GraphRef {
   Ptr<const Offset> offsets = nullptr;

@@ -124,15 +124,32 @@ void look_up_blocks(const Executor<Device>& executor, const Csr<Scalar>& from, F
   const CsrRef<Scalar> source = from.ref();
   const CsrRef<Scalar> target = to.ref();
   const bool is_flipped = flip != Flip::none;
+  const bool looks_ahead = is_flipped && from.entries() > 0;
+  const Offset last = to.entries() - 1;
+  // A GPU's lane takes one column of a block, so that the lanes' stores fall together.
+  const int pieces = is_gpu<Device> ? to.shape.columns : 1;
+  const BlockShape piece{to.shape.rows, to.shape.columns / pieces};
   for_each_row_on_lanes(
-      executor, "cairn::look_up_blocks", to.row_count, shape_for(to.row_count, to.entries(), 2),
+      executor, "cairn::look_up_blocks", to.row_count,
+      shape_for(to.row_count, to.entries() * pieces, 2),
       CAIRN_LAMBDA(const Lanes<Device>& lanes, LocalIndex i) {
         const auto row = target.row(i);
-        lanes.for_each(row.length, [&](int k) {
+        const bool is_cut = is_gpu<Device> && pieces > 1;
+        lanes.for_each(is_cut ? row.length * pieces : row.length, [&](int item) {
+          const int k = is_cut ? item / pieces : item;
+          const int first = is_cut ? item % pieces : 0;
+          if (!is_gpu<Device> && looks_ahead) {
+            const Offset soon =
+                look_ahead(source.graph.offsets, row.columns + k, last - row.begin - k);
+            prefetch(source.graph.columns + soon);
+            prefetch(source.values + soon * source.shape.size());
+            prefetch(source.values + soon * source.shape.size(), 64);
+          }
           const LocalIndex wanted = is_flipped ? i : row.columns[k];
           const auto other = source.row(is_flipped ? row.columns[k] : i);
           const int at = place_of(other, wanted);
-          for_each_element(target.shape, [&](int r, int c) {
+          for_each_element(piece, [&](int r, int n) {
+            const int c = first + n;
             const Scalar value = at < 0       ? Scalar{}
                                  : is_flipped ? other.value(at, c, r)
                                               : other.value(at, r, c);
