@@ -4,8 +4,10 @@
 namespace cairn::test {
 namespace {
 
-// A Laplacian on a strip of a grid for each rank, with the strip's nodes numbered at random.
-DistCsrMatrix<double> shuffled_strips(const Layout& layout, int width, bool shuffles) {
+// A Laplacian on a strip of a grid for each rank, with the strip's nodes numbered at random. A
+// hub's row has an entry for each node of its strip.
+DistCsrMatrix<double> shuffled_strips(const Layout& layout, int width, bool shuffles,
+                                      bool has_hub = false) {
   const LocalIndex size = layout.local_size();
   std::vector<LocalIndex> node_at(size);
   std::iota(node_at.begin(), node_at.end(), 0);
@@ -14,6 +16,10 @@ DistCsrMatrix<double> shuffled_strips(const Layout& layout, int width, bool shuf
   for (LocalIndex i = 0; i < size; ++i) row_of[node_at[i]] = i;
 
   HostRows<double> rows;
+  for (LocalIndex i = 0; i < (has_hub ? size : 0); ++i) {
+    rows.columns.push_back(layout.begin() + i);
+    rows.values.push_back(1);
+  }
   for (const LocalIndex node : node_at) {
     for (const int leap : {-width, -1, 0, 1, width}) {
       const GlobalIndex other = layout.begin() + node + leap;
@@ -72,6 +78,13 @@ TEST_CASE("a scattered order is noticed, mended, and never shows in x", "[multig
     CHECK(solver.solve(b, x).iterations < 28);
     CHECK(difference(gather(x), expected) < 1e-6);
   }
+}
+
+TEST_CASE("a row that is tied to all others does not spoil the new order", "[multigrid]") {
+  const auto context = world();
+  const auto a = shuffled_strips(Layout(context, 100'000), 400, true, true).split();
+  CHECK(!detail::is_scattered<DefaultDevice>(
+      detail::renumbered<DefaultDevice>(a, detail::patch_order(context.executor(), a.owned))));
 }
 
 }  // namespace cairn::test

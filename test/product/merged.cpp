@@ -29,6 +29,28 @@ TEST_CASE("a few rows far longer than the rest do not upset a triple product", "
   }
 }
 
+TEST_CASE("long left rows that are cut into parts give the same triple product", "[product]") {
+  const auto context = world();
+  context.thresholds().cut_product_entries = 0;
+  const GlobalIndex size = GlobalIndex{500} * context.comm().size();
+  std::mt19937 random(8);
+  auto r = random_matrix(size / 10, size, 3, random);
+  auto a = random_matrix(size, size, 3, random);
+  const auto p = random_matrix(size, size / 10, 2, random);
+  for (GlobalIndex k = 0; k < size; ++k) {
+    r(0, k) = r(size / 10 - 1, k) = random_value(random);
+    a(size / 2, k) = a(size - 1, k) = random_value(random);
+  }
+  const Layout fine(context, 500);
+  const Layout coarse(context, 50);
+  const auto kernels = kernels_of([&] {
+    CHECK(difference(
+              rap(r.distribute(coarse, fine), a.distribute(fine, fine), p.distribute(fine, coarse)),
+              r * a * p) < 1e-12);
+  });
+  CHECK(context.comm().any(kernels.contains("cairn::cut::parts")) == detail::is_gpu<DefaultDevice>);
+}
+
 TEST_CASE("a triple product in batches or on threads acts as its factors do", "[product]") {
   const auto context = world();
   const double rows_for_batches =

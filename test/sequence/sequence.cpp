@@ -33,7 +33,7 @@ Context with_random_thresholds(Dice& dice) {
   perhaps_lower(at.lanczos_rows, 0);
   perhaps_lower(at.inverted_rows_after_a_stall, 0);
   perhaps_lower(at.product_part_entries, 500);
-  perhaps_lower(at.unsampled_product_entries, 0);
+  perhaps_lower(at.unsampled_product_rows, 0);
   perhaps_lower(at.serial_scan_items, 4);
   perhaps_lower(at.host_sort_items, 0);
   return context;

@@ -2,6 +2,7 @@
 
 // The little that Cairn takes from CUDA itself. No threads run at once, so atomics are plain.
 
+#include <bit>
 #include <cstdio>
 
 #include "device.hpp"
@@ -32,6 +33,8 @@ inline bool __isShared(const void* address) {
   return address >= simulated::scratch() &&
          address <= simulated::scratch() + simulated::shape.scratch_bytes;
 }
+
+inline int __popc(unsigned bits) { return std::popcount(bits); }
 
 inline int atomicCAS(int* address, int expected, int value) {
   const int old = *address;

@@ -32,8 +32,10 @@ struct Thresholds {
 
   /// A GPU forms A P in parts of at least this many entries.
   double product_part_entries = 2e7;
-  /// A GPU does not sample a product that has at most this many entries even if dense.
-  Offset unsampled_product_entries = 1 << 17;
+  /// A GPU looks for rows to cut in a left factor of at least this many entries.
+  Offset cut_product_entries = 100'000;
+  /// So few rows all run at once on a GPU, so that a sample would take as long as the product.
+  LocalIndex unsampled_product_rows = 2700;
 
   /// Up to here, a second launch or waking a CPU's threads takes longer than a scan.
   Offset serial_scan_items = 8192;
@@ -153,6 +155,8 @@ inline constexpr int largest_block_size = 64;
 inline constexpr int most_padding = 8;
 /// A matrix is renumbered if this share of its columns would miss a cache.
 inline constexpr double most_cache_misses = 0.5;
+/// No patch of the new order grows through a row that is this many times as long as the mean.
+inline constexpr double hub_factor = 16;
 /// The constant is the mode if its defect is under this. Any other is relaxed this often.
 inline constexpr double acceptable_mode_defect = 0.1;
 inline constexpr int mode_sweeps = 12;

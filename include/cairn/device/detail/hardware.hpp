@@ -100,8 +100,19 @@ inline constexpr int most_table_bytes = 44'000;
 /// A lone lane's table is large enough to keep searches short, and small enough for many
 /// threads.
 inline constexpr int most_own_slots = 56;
+/// Longer right rows would keep shared lanes busy, so those take over sooner.
+inline constexpr int most_own_slots_for_long_rows = 40;
 /// More than this for each lane would leave the GPU short of threads.
 inline constexpr double merged_entries_per_lane = 10;
+/// A pass lasts as long as its longest left row, and cutting the rows costs a second pass. That
+/// pays past this length, plus one entry for so many rows.
+inline constexpr int longest_uncut_row = 300;
+inline constexpr int rows_per_uncut_entry = 450;
+/// Rows this long on average have too many columns for one lane, however short the right rows are.
+inline constexpr double longest_uncut_mean = 96;
+inline constexpr int longest_row_part = 32;
+/// The room that a product's first pass gets if there is no sample.
+inline constexpr double unsampled_entries = 350'000;
 /// A GPU samples a thousand rows as quickly as one.
 inline constexpr int most_sampled_rows = 1024;
 /// So many that all bins fill alike.

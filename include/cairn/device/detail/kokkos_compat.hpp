@@ -3,6 +3,7 @@
 // Everything that differs between Kokkos versions or back ends.
 
 #include <Kokkos_Core.hpp>
+#include <bit>
 #include <cairn/device/detail/ptr.hpp>
 #include <cstdint>
 #include <optional>
@@ -113,6 +114,14 @@ KOKKOS_FORCEINLINE_FUNCTION void lane_barrier([[maybe_unused]] const Member& mem
   __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "wavefront");
 #elif defined(__SYCL_DEVICE_ONLY__)
   sycl::group_barrier(member.item().get_sub_group());
+#endif
+}
+
+KOKKOS_FORCEINLINE_FUNCTION int count_bits(std::uint32_t bits) {
+#if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
+  return static_cast<int>(__popc(bits));
+#else
+  return std::popcount(bits);
 #endif
 }
 

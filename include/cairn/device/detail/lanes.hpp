@@ -123,6 +123,13 @@ class Lanes {
     return accumulate<int>(count(), [&](int, int& total) { total += own; });
   }
 
+  /// A bit for each lane, which is set if that lane's `is_set` is.
+  KOKKOS_FORCEINLINE_FUNCTION std::uint32_t ballot(bool is_set) const {
+    return accumulate<std::uint32_t>(count(), [&](int lane, std::uint32_t& bits) {
+      bits += static_cast<std::uint32_t>(is_set) << lane;
+    });
+  }
+
   /// Calls store(k, load(k)), with all of a group's loads before its stores.
   template <int Group = loads_in_flight, class Load, class Store>
   KOKKOS_FORCEINLINE_FUNCTION void transform(int size, const Load& load, const Store& store) const {

@@ -47,11 +47,9 @@ Cycle<T, Where> build_cycle(Level<Scalar> first, HierarchySetup<Scalar, Device>&
   if (first.depth == 0) setup.reports.push_back(first_report(first, std::nullopt));
   if (first.depth == 0 && !setup.make_local_solver) finest = first.matrix;
   auto levels = build_hierarchy<T, Where>(std::move(first), setup);
-  // A level in fibres takes no residual, and a thin wall is too ill-conditioned for a Krylov method
-  // to step on a rounded copy.
-  const bool is_thin_wall = finest && finest->shape().rows > 1 && levels.front().restriction &&
-                            levels.front().smoother_weights.empty();
-  if (finest && !is_thin_wall && !levels.front().inverse && !levels.front().matrix)
+  // A thin wall's finest level takes no residual, and is too ill-conditioned for a Krylov method to
+  // step on a rounded copy.
+  if (finest && !setup.is_thin_wall && !levels.front().inverse && !levels.front().matrix)
     LevelBuilder<T, Where, Scalar, Device>::slice_matrix(levels.front(), *finest, scale);
   finest.reset();
   for (const auto& level : levels) setup.reports[level.depth].held_bytes += level.bytes();

@@ -51,6 +51,8 @@ struct HierarchySetup {
   std::vector<LevelReport> reports = {};
   /// Whether the smoothers that this rank has seen do.
   bool keeps_symmetry = true;
+  /// Whether the finest level was regrouped into fibres.
+  bool is_thin_wall = false;
 
   RefreshPlan* plan_at(int depth) {
     return options.gamg.keeps_patterns && has_plan ? &memory[depth].plan : nullptr;

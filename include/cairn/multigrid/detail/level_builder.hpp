@@ -80,6 +80,7 @@ class LevelBuilder {
     auto coarse = next_level();
     auto& transfer = memory().transfer;
     if (!coarse) return coarse;
+    if (level_.depth == 0) setup_.is_thin_wall = transfer->is_thin;
     if (transfer->has_lost_entries) {
       setup_.options.gamg.keeps_patterns = false;
       memory().plan = {};

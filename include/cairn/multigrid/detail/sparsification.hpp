@@ -70,8 +70,10 @@ Csr<Scalar> copy_kept(const Executor<Device>& executor, const Csr<Scalar>& block
   const CsrRef<Scalar> from = block.ref();
   const CsrRef<Scalar> to = result.ref();
   Ptr<LocalIndex> columns = result.columns.ptr();
-  executor.for_each(
-      "cairn::sparsify::copy", block.row_count, CAIRN_LAMBDA(LocalIndex i) {
+  for_each_row_on_lanes(
+      executor, "cairn::sparsify::copy", block.row_count,
+      shape_for(block.row_count, block.entries(), 4),
+      CAIRN_LAMBDA(const Lanes<Device>& lanes, LocalIndex i) {
         struct Entry {
           LocalIndex column;
           Scalar value;
@@ -80,22 +82,28 @@ Csr<Scalar> copy_kept(const Executor<Device>& executor, const Csr<Scalar>& block
         const auto row = from.row(i, {});
         const auto out = to.row(i, {});
         const Scalar lumped = dropped[i];
+        const int lane = lanes.index();
         int size = 0;
-        load_and_use<Device>(
-            0, 1, row.length,
-            [&](int k) {
+        // All lanes take each round, so that they can count what stays.
+        load_and_use<Device, 4>(
+            0, lanes.count(), row.length,
+            [&](int first) {
+              const int k = is_gpu<Device> ? smaller(first + lane, row.length - 1) : first;
               const LocalIndex j = row.columns[k];
-              return Entry{j, row.values[k], sieve.keeps(i, first_column + j, row.values[k])};
+              const bool stays = sieve.keeps(i, first_column + j, row.values[k]);
+              return Entry{j, row.values[k], stays && k == first + lane};
             },
-            // An entry that does not stay is overwritten, which spares a CPU a branch.
             [&](int, const Entry& entry) {
-              if (size == out.length) return;
-              columns[out.begin + size] = entry.column;
-              out.values[size] =
+              const std::uint32_t staying = lanes.ballot(entry.stays);
+              const int place = size + count_bits(staying & ((1U << lane) - 1));
+              size += is_gpu<Device> ? count_bits(staying) : entry.stays;
+              // On a CPU an entry that does not stay is overwritten, which spares a branch.
+              if (is_gpu<Device> ? !entry.stays : place == out.length) return;
+              columns[out.begin + place] = entry.column;
+              out.values[place] =
                   entry.value + (first_column + entry.column != i ? Scalar{}
                                  : sieve.lumping == Lumping::sum  ? lumped
                                                                   : phase(entry.value) * lumped);
-              size += entry.stays ? 1 : 0;
             });
       });
   return result;

@@ -210,7 +210,9 @@ struct MergeOnGpu {
     };
     const bool fills_gpu = pass.count >= threads_to_fill_a_gpu / 4;
     const int own_slots = longest + longest / 3 + 2;
-    if (fills_gpu && own_slots <= most_own_slots && right_length < 2 * loads_in_flight)
+    const int most_slots =
+        right_length > short_right_row ? most_own_slots_for_long_rows : most_own_slots;
+    if (fills_gpu && own_slots <= most_slots && right_length < 2 * loads_in_flight)
       return run(MergeOnOneLane<Scalar, Device>{{pass, left, right, own_slots}});
 
     const Offset lanes =

@@ -44,9 +44,8 @@ class MergedProduct {
       : executor_(executor), columns_(columns), merge_(std::move(merge)) {}
 
   std::optional<LengthEstimate> estimate(RowRange rows) const {
-    const Offset few_entries =
-        is_gpu<Device> ? executor_.thresholds().unsampled_product_entries : 0;
-    if (Offset{rows.count} * columns_ <= few_entries) return {{1.0 * columns_, columns_}};
+    if (is_gpu<Device> && rows.count <= executor_.thresholds().unsampled_product_rows)
+      return {{smaller<double>(columns_, unsampled_entries / rows.count), limit_for_few_rows}};
 
     const int size =
         smaller(rows.count, is_gpu<Device> ? most_sampled_rows

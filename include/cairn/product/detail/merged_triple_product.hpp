@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cairn/linalg/detail/split_matrix.hpp>
+#include <cairn/product/detail/cut_rows.hpp>
 #include <cairn/product/detail/merge_on_cpu.hpp>
 #include <cairn/product/detail/merge_on_gpu.hpp>
 #include <cairn/product/detail/merged_product.hpp>
@@ -21,19 +22,47 @@ bool add_piece(Pieces<Scalar>& pieces, const MergedProduct<Scalar, Device>& prod
   return lengths && product.run(rows, *lengths, piece.spans.ptr(), piece, 0);
 }
 
+/// Some rows of left times right, whose rows hold about `right_length` entries. If the left rows
+/// are cut, their parts are multiplied here, and the product that is returned adds them.
+template <class Scalar, class Device>
+MergedProduct<Scalar, Device> product_on_gpu(const Executor<Device>& executor,
+                                             const Blocks<Scalar>& left, RowRange rows,
+                                             LooseRef<Scalar> right, double right_length,
+                                             LocalIndex columns) {
+  using Merge = MergeOnGpu<Scalar, Device>;
+  using Product = MergedProduct<Scalar, Device>;
+  const Product whole(executor, columns, Merge{executor, split_ref(left), right, right_length});
+  if (!gains_by_cutting(executor, left.owned, rows, right_length)) return whole;
+  try {
+    const auto cut = cut_rows(executor, left, rows);
+    const RowRange parts{0, cut.parts.owned.row_count};
+    const Product of_parts(executor, columns,
+                           Merge{executor, split_ref(cut.parts), right, right_length});
+    const auto lengths = of_parts.estimate(parts);
+    if (!lengths) return whole;
+    LooseRows<Scalar> partial{allocate_spans(executor, parts.count), {}, {}};
+    const auto entries = of_parts.run(parts, *lengths, partial.spans.ptr(), partial, 0);
+    if (!entries) return whole;
+    const Merge add{executor, split_ref(cut.sums), partial.ref(), 1.0 * *entries / parts.count};
+    // The captures keep alive the arrays that `add` points into.
+    return {executor, columns, [add, cut, partial](const auto&... pass) { add(pass...); }};
+  } catch (const OutOfMemory&) {
+    return whole;
+  }
+}
+
 /// A GPU's tables cannot hold a row of R A, so it forms A P first, a batch at a time.
 template <class Scalar, class Device>
 Pieces<Scalar> pieces_on_gpu(const Executor<Device>& executor, const Blocks<Scalar>& r,
                              const Blocks<Scalar>& a, const RightFactor<Scalar>& p,
                              const Blocks<Scalar>& fetched_ap, LocalIndex columns) {
-  using Merge = MergeOnGpu<Scalar, Device>;
   const LocalIndex fine_rows = a.owned.row_count;
   const Array<RowSpan> spans = allocate_spans(executor, r.owned.row_count);
   LooseRows<Scalar> loose_p = loosen(executor, p);
   const double p_length = 1.0 * (p.local.entries() + p.fetched.entries()) / loose_p.spans.size();
-  const MergedProduct<Scalar, Device> a_times_p(
-      executor, columns, Merge{executor, split_ref(a), loose_p.ref(), p_length});
-  const auto ap_lengths = a_times_p.estimate({0, fine_rows});
+  std::optional a_times_p =
+      product_on_gpu(executor, a, {0, fine_rows}, loose_p.ref(), p_length, columns);
+  const auto ap_lengths = a_times_p->estimate({0, fine_rows});
   if (!ap_lengths) return {};
 
   const double part = larger(executor.thresholds().product_part_entries,
@@ -59,12 +88,15 @@ Pieces<Scalar> pieces_on_gpu(const Executor<Device>& executor, const Blocks<Scal
   for (const auto& [coarse, fine] : batches) {
     const LengthEstimate room{ap_lengths->mean * widest / fine.count, ap_lengths->usual_longest};
     const auto entries =
-        a_times_p.run(fine, room, ap.spans.ptr() + fine.first, ap, fetched_ap.entries());
+        a_times_p->run(fine, room, ap.spans.ptr() + fine.first, ap, fetched_ap.entries());
     if (!entries) return {};
-    if (batches.size() == 1) loose_p = {};
+    if (batches.size() == 1) {
+      a_times_p.reset();
+      loose_p = {};
+    }
     place_rows(executor, fetched_ap, ap, fine_rows, ap.columns.size() - fetched_ap.entries());
-    const MergedProduct<Scalar, Device> product(
-        executor, columns, Merge{executor, split_ref(r), ap.ref(), 1.0 * *entries / fine.count});
+    const auto product =
+        product_on_gpu(executor, r, coarse, ap.ref(), 1.0 * *entries / fine.count, columns);
     if (!add_piece(pieces, product, coarse, spans)) return {};
   }
   return pieces;

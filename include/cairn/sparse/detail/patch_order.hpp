@@ -51,6 +51,7 @@ Array<LocalIndex> patch_order(const Executor<Device>& executor, const Graph& gra
   const LocalIndex size = graph.row_count;
   const auto claims = executor.template allocate<LocalIndex>("cairn::renumber::claims", size);
   const GraphRef rows = graph.graph_ref();
+  const auto longest_row = static_cast<int>(hub_factor * graph.mean_length());
   Ptr<LocalIndex> claim = claims.ptr();
   executor.for_each(
       "cairn::renumber::seed", size, CAIRN_LAMBDA(LocalIndex i) {
@@ -63,8 +64,10 @@ Array<LocalIndex> patch_order(const Executor<Device>& executor, const Graph& gra
           ++count;
           const LocalIndex next = claim[i] - (1 << patch_bits);
           const GraphRow row = rows.row(i);
+          // A hub would draw most of the graph into one patch.
           load_and_use<Device>(
-              0, 1, row.length, [&](int k) { return claim[row.columns[k]]; },
+              0, 1, row.length > longest_row ? 0 : row.length,
+              [&](int k) { return claim[row.columns[k]]; },
               [&](int k, LocalIndex held) {
                 if (held < next) raise_to<Device>(claim + row.columns[k], next);
               });
