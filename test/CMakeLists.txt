@@ -49,8 +49,8 @@ endfunction()
 
 if(CMAKE_CXX_FLAGS MATCHES -fsanitize)
   # Most of the time goes into the serial parts, so two halves run side by side.
-  test_on_ranks(1 "${filter}~[gamg]~[multigrid]~[composite]")
-  test_on_ranks(1_multigrid "[gamg]${filter},[multigrid]${filter},[composite]${filter}")
+  test_on_ranks(1 "${filter}~[gamg]~[multigrid]~[composite]~[eigen]")
+  test_on_ranks(1_multigrid "[gamg]${filter},[multigrid]${filter},[composite]${filter},[eigen]")
   test_on_ranks(3 "[many-ranks]~[gamg]${filter},[parallel]${filter},[sequence]")
   set_property(TEST ranks_3 APPEND PROPERTY ENVIRONMENT OMP_NUM_THREADS=1)
 elseif(TARGET simulated-gpu)

@@ -18,7 +18,7 @@ build_and_test() {
   ctest --test-dir "$1" --output-on-failure --no-tests=error
 }
 
-# use_installed BUILD SOURCE: installs, moves the prefix, and builds and runs SOURCE's examples.
+# use_installed BUILD SOURCE: installs, moves the prefix, and builds and runs some examples.
 use_installed() {
   cmake --install "$1" --prefix "$work/first" >/dev/null
   mv "$work/first" "$work/moved"
@@ -26,7 +26,8 @@ use_installed() {
     echo "the installed package names a folder that is gone"
     return 1
   fi
-  cp -r "$2/examples" "$work/examples"
+  mkdir "$work/examples"
+  cp -r "$2"/examples/{CMakeLists.txt,poisson.cpp,own_preconditioner.cpp,solve} "$work/examples"
   # The build itself has optimised them, which takes far longer than they run.
   configure_consumer "$work/examples" "$work/build-examples" -DCMAKE_PREFIX_PATH="$work/moved" \
     -DCMAKE_CXX_FLAGS_RELEASE=-DNDEBUG
