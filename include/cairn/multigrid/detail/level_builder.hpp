@@ -71,7 +71,8 @@ class LevelBuilder {
     }
     if (estimates) level_.top = bound_eigenvalues(*result_.matrix, context(), steps);
     memory().is_bound_tight = level_.top == 1;
-    if (estimates && level_.depth == 0 && !options_.keeps_patterns && !can_spare_room())
+    if (estimates && (level_.depth == 0 || is_regrouped()) && !options_.keeps_patterns &&
+        !can_spare_room())
       result_.matrix.reset();
   }
 
@@ -104,6 +105,8 @@ class LevelBuilder {
           level_.block_size() == 1 ? "none; regrouped into nodes" : "none; regrouped into fibres";
       return;
     }
+    if (is_regrouped() && !result_.matrix && !setup_.make_local_solver)
+      slice_matrix(result_, level_.matrix, level_.scaling.left);
     const Region region(context(), Phase::smoother, level_.depth);
     const double cost = static_cast<double>(report().nonzeros) /
                         static_cast<double>(larger<Offset>(setup_.reports.front().nonzeros, 1));
@@ -139,6 +142,10 @@ class LevelBuilder {
     return context().template executor<Where>().pool().use_arena(setup_.arena_bytes);
   }
   bool is_jacobi() const { return smooths_by_jacobi(setup_.options, setup_.make_local_solver); }
+  /// Whether it is the finest matrix in larger nodes.
+  bool is_regrouped() const {
+    return level_.depth > 0 && level_.lineage.coarsenings == 0 && level_.block_size() > 1;
+  }
   LevelReport& report() { return setup_.reports[level_.depth]; }
 
   static void slice(std::optional<SlicedOperator<T, Where>>& result, int depth,
@@ -170,9 +177,9 @@ class LevelBuilder {
     return top_above > fair_bound && level_.global_rows() < context().thresholds().lanczos_rows;
   }
 
-  // The finest matrix is otherwise sliced last, so that its room can go to the products. Long
-  // scalar rows take long to slice again, and make large aggregates, whose products need little
-  // room.
+  // The finest matrix is otherwise sliced again later, so that its room can go to the products.
+  // Long scalar rows take long to slice again, and make large aggregates, whose products need
+  // little room.
   bool can_spare_room() {
     return level_.block_size() == 1 &&
            !context().comm().any(workspace_.room<Where>() < 2 * level_.matrix.bytes());
