@@ -112,7 +112,7 @@ inline constexpr int rows_per_uncut_entry = 450;
 inline constexpr double longest_uncut_mean = 96;
 inline constexpr int longest_row_part = 32;
 /// The room that a product's first pass gets if there is no sample.
-inline constexpr double unsampled_entries = 350'000;
+inline constexpr double unsampled_entries = 1 << 17;
 /// A GPU samples a thousand rows as quickly as one.
 inline constexpr int most_sampled_rows = 1024;
 /// So many that all bins fill alike.
