@@ -27,7 +27,8 @@ use_installed() {
     return 1
   fi
   mkdir "$work/examples"
-  cp -r "$2"/examples/{CMakeLists.txt,poisson.cpp,own_preconditioner.cpp,solve} "$work/examples"
+  cp -r "$2"/examples/{CMakeLists.txt,poisson.cpp,own_preconditioner.cpp,stokes.hpp,solve} \
+    "$work/examples"
   # The build itself has optimised them, which takes far longer than they run.
   configure_consumer "$work/examples" "$work/build-examples" -DCMAKE_PREFIX_PATH="$work/moved" \
     -DCMAKE_CXX_FLAGS_RELEASE=-DNDEBUG
