@@ -65,8 +65,10 @@ def settings(
     symmetry = "hermitian" if is_hermitian else "nonsymmetric"
     if points is None:
         aggregate = partial(pyamg.smoothed_aggregation_solver, A, symmetry=symmetry)
-        yield "classical", partial(pyamg.ruge_stuben_solver, A)
-        if not is_hermitian:
+        is_real = A.dtype == float  # the classical methods take nothing else
+        if is_real:
+            yield "classical", partial(pyamg.ruge_stuben_solver, A)
+        if is_real and not is_hermitian:
             yield "AIR", partial(pyamg.air_solver, A)
     else:
         blocks = A.tobsr((3, 3))
