@@ -141,7 +141,8 @@ def main() -> None:
     ratios = [
         each for name in names if (each := compare(given.folder, name, given.limit)) is not None
     ]
-    print(f"Geometric mean: {statistics.geometric_mean(ratios):.1f}")
+    if ratios:
+        print(f"Geometric mean: {statistics.geometric_mean(ratios):.1f}")
 
 
 if __name__ == "__main__":
